@@ -1,0 +1,1 @@
+"""The mathematics: shape, warp, modes, appearance, the two fitters and the model file."""

@@ -1,0 +1,65 @@
+"""Checked access to a model file's arrays. Kernels check no bounds, so this must."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracker.errors import AamtrackError
+
+Arrays = dict[str, np.ndarray]
+Dimensions = tuple[int | None, ...]
+
+# Far above any trained value, and low enough that float32 sums of products stay finite.
+_LARGEST_VALUE = 1e9
+
+
+def prefixed(prefix: str, arrays: Mapping[str, np.ndarray | float]) -> Arrays:
+    return {f"{prefix}.{name}": np.asarray(array) for name, array in arrays.items()}
+
+
+@dataclass(frozen=True)
+class ArrayReader:
+    """In `dimensions`, None stands for any length."""
+
+    arrays: Mapping[str, np.ndarray]
+    prefix: str = ""
+
+    def section(self, name: str) -> "ArrayReader":
+        return ArrayReader(self.arrays, f"{self.prefix}{name}.")
+
+    def floats(self, name: str, dimensions: Dimensions, dtype: type = np.float32) -> np.ndarray:
+        array = self._take(name, dimensions, "f").astype(np.float64)
+        self.require(bool((np.abs(array) < _LARGEST_VALUE).all()), name, "is out of range")
+        return np.ascontiguousarray(array, dtype)
+
+    def integers(
+        self, name: str, dimensions: Dimensions, low: int, high: int, dtype: type = np.int32
+    ) -> np.ndarray:
+        """Values from `low` to `high`, both included."""
+        array = self._take(name, dimensions, "iu")
+        in_range = array.size == 0 or low <= int(array.min()) <= int(array.max()) <= high
+        self.require(in_range, name, f"is outside {low} to {high}")
+        return np.ascontiguousarray(array, dtype)
+
+    def number(self, name: str, low: float, high: float) -> float:
+        value = float(self._take(name, (), "fiu"))
+        self.require(low <= value <= high, name, f"is outside {low} to {high}")
+        return value
+
+    def text(self, name: str) -> str:
+        return str(self._take(name, (), "U"))
+
+    def require(self, holds: bool, name: str, problem: str) -> None:
+        if not holds:
+            raise AamtrackError(f"'{self.prefix}{name}' {problem}")
+
+    def _take(self, name: str, dimensions: Dimensions, kinds: str) -> np.ndarray:
+        self.require(self.prefix + name in self.arrays, name, "is missing")
+        array = self.arrays[self.prefix + name]
+        self.require(array.dtype.kind in kinds, name, f"has the wrong type, {array.dtype}")
+        fits = array.ndim == len(dimensions) and all(
+            wanted in (None, length) for wanted, length in zip(dimensions, array.shape, strict=True)
+        )
+        self.require(fits, name, f"has the wrong shape, {array.shape}")
+        return array

@@ -1,0 +1,28 @@
+"""What the tracker needs of a fitter."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from tracker.aam.arrays import Arrays
+
+
+class Fit(NamedTuple):
+    points: np.ndarray
+    """(N, 2) in the image. Finite, whatever the image held."""
+    evidence: float
+    """The log-odds, from this image alone, that the points lie on a face."""
+    point_confidence: np.ndarray
+    """(N,) from 0 to 1."""
+    signature: np.ndarray
+    """How this face differs from the average one, as a vector; alike for the same person."""
+
+
+class Fitter(Protocol):
+    def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
+        """Fit from the points `start`. `near` promises that they are close already."""
+
+    def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
+        """A cheap first look: better points, and rough log-odds that a face is there."""
+
+    def to_arrays(self) -> Arrays: ...

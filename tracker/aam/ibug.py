@@ -1,0 +1,41 @@
+"""The 68-point iBUG scheme. Left and right are the subject's."""
+
+import numpy as np
+
+N_POINTS = 68
+JAW = np.arange(0, 17)
+RIGHT_BROW = np.arange(17, 22)
+LEFT_BROW = np.arange(22, 27)
+NOSE = np.arange(27, 36)
+RIGHT_EYE = np.arange(36, 42)
+LEFT_EYE = np.arange(42, 48)
+OUTER_LIPS = np.arange(48, 60)
+INNER_LIPS = np.arange(60, 68)
+
+CONTOURS = (
+    JAW,
+    RIGHT_BROW,
+    LEFT_BROW,
+    NOSE[:4],
+    NOSE[4:],
+    *(np.append(loop, loop[0]) for loop in (RIGHT_EYE, LEFT_EYE, OUTER_LIPS, INNER_LIPS)),
+)
+
+MIRRORED = np.r_[
+    16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40,
+    54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1,
+]  # fmt: skip
+"""Point i of a mirrored face is point MIRRORED[i] of the original."""
+
+
+def eye_span(points: np.ndarray) -> np.ndarray:
+    """The distance between the outer eye corners of (..., 68, 2) points."""
+    return np.linalg.norm(points[..., 36, :] - points[..., 45, :], axis=-1)
+
+
+def is_scheme_of(mean: np.ndarray) -> bool:
+    """Whether an upright mean shape has these 68 points, and not 68 in another order."""
+    if len(mean) != N_POINTS:
+        return False
+    lopsided = np.abs(mean[MIRRORED] * (-1, 1) - mean).mean() / np.ptp(mean[:, 0])
+    return bool(lopsided < 0.12 and mean[36, 0] < mean[45, 0] and mean[27, 1] < mean[8, 1])

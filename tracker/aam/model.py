@@ -1,0 +1,119 @@
+"""A trained model, and its file: plain arrays in an .npz with a format version."""
+
+import hashlib
+import io
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from tracker.aam import ibug
+from tracker.aam.appearance import AppearanceModel
+from tracker.aam.arrays import ArrayReader, Arrays, prefixed
+from tracker.aam.cascade import Cascade
+from tracker.aam.fit import Fitter
+from tracker.aam.modes import Mode, mode_named
+from tracker.aam.shape import ShapeModel
+from tracker.errors import AamtrackError
+from tracker.limits import MAX_MODEL_BYTES
+from tracker.resources import MODELS
+
+FORMAT_VERSION = 1
+FITTERS: dict[str, Callable[[ArrayReader, AppearanceModel], Fitter]] = {
+    "cascade": Cascade.from_arrays,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    appearance: AppearanceModel
+    fitter_name: str
+    fitter: Fitter
+    path: Path | None = None
+    fingerprint: str = ""
+    """The SHA-256 of the file."""
+
+    @property
+    def mode(self) -> Mode:
+        return self.appearance.mode
+
+    @property
+    def shape(self) -> ShapeModel:
+        return self.appearance.shape
+
+    @property
+    def n_points(self) -> int:
+        return len(self.shape.mean)
+
+    @property
+    def is_ibug68(self) -> bool:
+        return ibug.is_scheme_of(self.shape.mean)
+
+
+def save_model(model: Model, path: Path) -> None:
+    """Write the whole file or nothing."""
+    header = {"format": FORMAT_VERSION, "mode": model.mode.name, "fitter": model.fitter_name}
+    arrays = {name: np.array(value) for name, value in header.items()}
+    arrays |= prefixed("shape", model.shape.to_arrays())
+    arrays |= prefixed("appearance", model.appearance.to_arrays())
+    arrays |= prefixed(model.fitter_name, model.fitter.to_arrays())
+    partial = path.with_name(path.name + ".partial")
+    try:
+        with partial.open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, **arrays)
+        partial.replace(path)
+    except OSError as error:
+        raise AamtrackError(f"cannot write the model {path}: {error.strerror}") from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def load_model(path: Path | str) -> Model:
+    path = Path(path)
+    try:
+        with path.open("rb") as file:
+            _refuse_past_limit(path.stat().st_size)
+            content = file.read(MAX_MODEL_BYTES)
+        reader = ArrayReader(_unpack(content))
+        version = reader.number("format", 1, np.inf)
+        if version != FORMAT_VERSION:
+            raise AamtrackError(f"its format, {version:g}, needs a newer aamtrack")
+        shape = ShapeModel.from_arrays(reader.section("shape"))
+        mode = mode_named(reader.text("mode"))
+        appearance = AppearanceModel.from_arrays(reader.section("appearance"), mode, shape)
+        name = reader.text("fitter")
+        reader.require(name in FITTERS, "fitter", f"is unknown: {name!r}")
+        fitter = FITTERS[name](reader.section(name), appearance)
+    except OSError as error:
+        raise AamtrackError(f"cannot read the model {path}: {error.strerror}") from error
+    except AamtrackError as error:
+        raise AamtrackError(f"cannot use the model {path}: {error}") from error
+    return Model(appearance, name, fitter, path, hashlib.sha256(content).hexdigest())
+
+
+@cache
+def shipped_model(mode: str) -> Model:
+    return load_model(MODELS / f"{mode_named(mode).name}.npz")
+
+
+def _refuse_past_limit(n_bytes: int) -> None:
+    if n_bytes > MAX_MODEL_BYTES:
+        raise AamtrackError(f"it is larger than the limit of {MAX_MODEL_BYTES >> 20} MB")
+
+
+def _unpack(content: bytes) -> Arrays:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            _refuse_past_limit(sum(member.file_size for member in archive.infolist()))
+            return {
+                name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
+                for name in archive.namelist()
+            }
+    except AamtrackError:
+        raise
+    except Exception as error:  # zipfile, zlib and numpy each have their own errors.
+        raise AamtrackError("it is damaged, or not an .npz file of plain arrays") from error

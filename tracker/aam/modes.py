@@ -1,0 +1,101 @@
+"""The table of modes. A mode is a channel function and a normalization."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracker.aam import channels as ch
+from tracker.aam.normalization import BY_SCALE, GLOBAL, NONE, PER_CHANNEL
+from tracker.aam.orientations import pool_gradients, pool_nearness
+from tracker.errors import AamtrackError
+
+ArrayFunction = Callable[[np.ndarray], np.ndarray]
+
+# The part-based stages look this many pixels from an edge. The gain puts a distance map's
+# slopes on the scale of an image's, for which the patches' noise floor is set.
+_EDGE_REACH_PX = 2.0
+_EDGE_GAIN = 16.0
+
+
+@dataclass(frozen=True)
+class Channels:
+    names: tuple[str, ...]
+    compute: ArrayFunction
+    """BGR window → (C, H, W) planes."""
+    orientations: ArrayFunction = lambda planes: pool_gradients(planes[0])
+    """Planes → the pooled map that the part-based stages read."""
+    from_bgr: np.ndarray | None = None
+    """The matrix, for channels that are linear in B, G and R and so can be turned back."""
+
+
+@dataclass(frozen=True)
+class Mode:
+    name: str
+    title: str
+    channels: Channels
+    normalization: int
+    description: str
+
+
+def _linear(names: tuple[str, ...], matrix: np.ndarray, brightest: int = 0) -> Channels:
+    return Channels(
+        names,
+        lambda window: ch.mix(window, matrix),
+        lambda planes: pool_gradients(planes[brightest]),
+        matrix,
+    )
+
+
+_I1I2I3 = _linear(("I1", "I2", "I3"), ch.OHTA)
+_I1I2 = _linear(("I1", "I2"), ch.OHTA[:2])
+_GRAY = _linear(("intensity",), ch.OHTA[:1])
+_RGB = _linear(("R", "G", "B"), ch.RGB, brightest=1)
+_CLAHE = Channels(("CLAHE",), ch.clahe)
+_GRADIENT = Channels(("gradient norm",), ch.gradient_norm)
+_DISTANCE = Channels(
+    ("distance",),
+    ch.distance_map,
+    lambda planes: pool_gradients(np.minimum(planes[0], _EDGE_REACH_PX) * _EDGE_GAIN),
+)
+_ORIENTED = Channels(
+    tuple(f"{360 * k // ch.DIRECTIONS}°" for k in range(ch.DIRECTIONS)),
+    ch.oriented_distance_maps,
+    lambda planes: pool_nearness(planes, _EDGE_REACH_PX, _EDGE_GAIN),
+)
+
+# fmt: off
+MODES = {mode.name: mode for mode in (
+    Mode("i1i2i3", "I1I2I3", _I1I2I3, PER_CHANNEL,
+         "Ohta's brightness and two colour channels, each normalized alone. Ignores colour casts."),
+    Mode("i1i2", "I1I2", _I1I2, PER_CHANNEL,
+         "Ohta's first two channels, each normalized alone."),
+    Mode("rgb-none", "RGB, raw", _RGB, NONE,
+         "Red, green and blue as the camera gives them. A baseline."),
+    Mode("rgb-global", "RGB, global", _RGB, GLOBAL,
+         "Red, green and blue, normalized together. The usual colour AAM."),
+    Mode("rgb-channel", "RGB, by channel", _RGB, PER_CHANNEL,
+         "Red, green and blue, each normalized alone. A baseline."),
+    Mode("gray", "Grey", _GRAY, GLOBAL,
+         "Brightness alone, normalized. The original AAM."),
+    Mode("clahe", "CLAHE", _CLAHE, GLOBAL,
+         "Brightness with its contrast evened out in 8 × 8 tiles, normalized."),
+    Mode("gradient", "Gradient", _GRADIENT, GLOBAL,
+         "The strength of the CLAHE image's edges, normalized."),
+    Mode("gradient-raw", "Gradient, raw", _GRADIENT, NONE,
+         "The strength of the CLAHE image's edges, not normalized."),
+    Mode("distance-map", "Distance map", _DISTANCE, BY_SCALE,
+         "The distance to the nearest edge, normalized by the face's size. Ignores shading."),
+    Mode("distance-photometric", "Distance map, photometric", _DISTANCE, GLOBAL,
+         "The distance to the nearest edge, normalized like an image. A baseline."),
+    Mode("oriented-distance", "Oriented distance", _ORIENTED, BY_SCALE,
+         "One distance map for each of eight edge directions, normalized by the face's size."),
+)}
+# fmt: on
+DEFAULT_MODE = "i1i2i3"
+
+
+def mode_named(name: str) -> Mode:
+    if name not in MODES:
+        raise AamtrackError(f"there is no mode {name!r}; choose from {', '.join(MODES)}")
+    return MODES[name]

@@ -1,0 +1,142 @@
+"""One level of the cascade: a window size, what is read in it, and its stages δp = R · r."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.aam.arrays import ArrayReader
+from tracker.aam.normalization import normalize
+from tracker.aam.orientations import PATCH_LENGTH, describe_patches
+from tracker.aam.shape import POSE_PARAMETERS, ShapeModel, similarity
+from tracker.aam.warp import Mesh, sample_texture
+from tracker.jit import kernel
+
+# A residual is cut off at this many deviations, so that an occluder cannot outvote the face.
+_RESIDUAL_LIMIT = 2.0
+# These scale each kind of feature to the patches', since one ridge penalty covers them all.
+_RESIDUAL_GAIN = 0.04
+_SHAPE_GAIN = 0.2
+
+
+class Reading(NamedTuple):
+    """What a level reads: patches, the texture residual, then the current shape parameters."""
+
+    anchors: np.ndarray
+    """(A,) int32 points that have a patch."""
+    cell_step: float
+    """The distance between a patch's cells, in face widths."""
+    mesh: Mesh
+    normalization: int
+    target: np.ndarray
+    """(C, P) what the texture is normalized against."""
+    mean_texture: np.ndarray
+    texture_precision: np.ndarray
+    """(C,) one over each channel's deviation from the mean."""
+    mean_shape: np.ndarray
+    whitened_modes: np.ndarray
+    """(K, 2N) shape modes over their deviations. With these R also holds the shape prior."""
+
+    @property
+    def n_features(self) -> int:
+        return len(self.anchors) * PATCH_LENGTH + self.target.size + len(self.whitened_modes)
+
+
+class Stages(NamedTuple):
+    weights: np.ndarray
+    """(S, B, D) int8: R of each stage, onto the first B rows of the shape basis."""
+    scales: np.ndarray
+    """(S, B) float32, the worth of one step of a row's weights."""
+    biases: np.ndarray
+    """(S, B) float32"""
+
+    @classmethod
+    def from_arrays(cls, reader: ArrayReader, shape: ShapeModel, n_features: int) -> "Stages":
+        weights = reader.integers("weights", (None, None, n_features), -127, 127, np.int8)
+        n_stages, n_outputs, _ = weights.shape
+        fits = 1 <= n_stages <= 16 and POSE_PARAMETERS <= n_outputs <= len(shape.basis)
+        reader.require(fits, "weights", f"has the wrong shape, {weights.shape}")
+        size = n_stages, n_outputs
+        return cls(weights, reader.floats("scales", size), reader.floats("biases", size))
+
+
+@kernel
+def read_features(
+    reading: Reading, channels: np.ndarray, cells: np.ndarray, points: np.ndarray, out: np.ndarray
+) -> complex:
+    """Fill `out` for a face at `points` of the window, and return that face's turn."""
+    turn, centre = similarity(reading.mean_shape, points)
+    n_anchors = len(reading.anchors)
+    end = n_anchors * PATCH_LENGTH
+    patches = out[:end].reshape(n_anchors, PATCH_LENGTH)
+    describe_patches(cells, points, reading.anchors, turn * reading.cell_step, patches)
+
+    texture = out[end : end + reading.target.size].reshape(reading.target.shape)
+    sample_texture(channels, points, turn, reading.mesh, texture)
+    gains = np.empty((len(texture), 2))
+    normalize(texture, reading.target, reading.normalization, abs(turn), gains)
+    limit = np.float32(_RESIDUAL_LIMIT)
+    for c in range(len(texture)):
+        row, mean, precision = texture[c], reading.mean_texture[c], reading.texture_precision[c]
+        for p in range(len(row)):
+            residual = (row[p] - mean[p]) * precision
+            row[p] = np.float32(_RESIDUAL_GAIN) * min(max(residual, -limit), limit)
+
+    upright = np.empty(points.size)
+    back = turn.conjugate() * (1 / (turn.real**2 + turn.imag**2))
+    for i in range(len(points)):
+        z = (complex(points[i, 0], points[i, 1]) - centre) * back
+        upright[2 * i], upright[2 * i + 1] = z.real, z.imag
+    for k in range(len(reading.whitened_modes)):
+        total = 0.0
+        for i in range(len(upright)):
+            total += reading.whitened_modes[k, i] * upright[i]
+        out[end + texture.size + k] = _SHAPE_GAIN * total
+    return turn
+
+
+@kernel
+def _predict(weights: np.ndarray, features: np.ndarray, out: np.ndarray) -> None:
+    """out = weights @ features, four rows at a time to load each feature less often."""
+    last = len(weights) - 1
+    for row in range(0, len(weights), 4):
+        second, third, fourth = min(row + 1, last), min(row + 2, last), min(row + 3, last)
+        w0, w1, w2, w3 = weights[row], weights[second], weights[third], weights[fourth]
+        s0 = s1 = s2 = s3 = np.float32(0)
+        for i in range(len(features)):
+            s0 += np.float32(w0[i]) * features[i]
+            s1 += np.float32(w1[i]) * features[i]
+            s2 += np.float32(w2[i]) * features[i]
+            s3 += np.float32(w3[i]) * features[i]
+        out[row], out[second], out[third], out[fourth] = s0, s1, s2, s3
+
+
+@kernel
+def run_stages(
+    reading: Reading,
+    stages: Stages,
+    basis: np.ndarray,
+    channels: np.ndarray,
+    cells: np.ndarray,
+    points: np.ndarray,
+    features: np.ndarray,
+) -> float:
+    """Move `points` through the stages. Leaves the last one's `features`; returns its step."""
+    n_outputs = stages.weights.shape[1]
+    update = np.empty(n_outputs, np.float32)
+    move = np.empty(points.size)
+    squares = 0.0
+    for stage in range(len(stages.weights)):
+        turn = read_features(reading, channels, cells, points, features)
+        _predict(stages.weights[stage], features, update)
+        move[:] = 0.0
+        squares = 0.0
+        for k in range(n_outputs):
+            amount = update[k] * stages.scales[stage, k] + stages.biases[stage, k]
+            squares += amount * amount
+            for i in range(len(move)):
+                move[i] += amount * basis[k, i]
+        for i in range(len(points)):
+            z = turn * complex(move[2 * i], move[2 * i + 1])
+            points[i, 0] += z.real
+            points[i, 1] += z.imag
+    return np.sqrt(squares / len(points))

@@ -1,0 +1,96 @@
+"""The piecewise-affine warp from a face in an image to the shape-free texture."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.aam.arrays import ArrayReader
+from tracker.aam.shape import ShapeModel
+from tracker.jit import kernel
+
+_LARGEST_PICTURE = 1024
+
+
+class Mesh(NamedTuple):
+    """The P pixels of the mean shape, each tied to its triangle."""
+
+    corners: np.ndarray
+    """(P, 3) int32 point indices."""
+    weights: np.ndarray
+    """(P, 3) float32 barycentric coordinates."""
+    offsets: np.ndarray
+    """(P, 2) float32, in face widths. Nonzero in the outer ring, which rides on the outline."""
+    pixels: np.ndarray
+    """(P, 2) int32 column and row in a picture of the texture."""
+
+    @classmethod
+    def over(cls, shape: ShapeModel, face_px: int, ring_px: int = 0) -> "Mesh":
+        from scipy.ndimage import distance_transform_edt
+        from scipy.spatial import Delaunay
+
+        points = (shape.mean - shape.mean.min(0)) * face_px + ring_px
+        columns, rows = np.ceil(points.max(0)).astype(int) + ring_px + 1
+        grid = np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), -1)
+        triangulation = Delaunay(points)
+        triangle = triangulation.find_simplex(grid)
+        gap, (near_row, near_column) = distance_transform_edt(triangle < 0, return_indices=True)
+        kept = gap <= ring_px
+        inside = near_row[kept], near_column[kept]
+        affine = triangulation.transform[triangle[inside]]
+        two = np.einsum("pij,pj->pi", affine[:, :2], grid[inside] - affine[:, 2])
+        return cls(
+            triangulation.simplices[triangle[inside]].astype(np.int32),
+            np.ascontiguousarray(np.c_[two, 1 - two.sum(1)], np.float32),
+            ((grid[kept] - grid[inside]) / face_px).astype(np.float32),
+            grid[kept].astype(np.int32),
+        )
+
+    def picture(self, texture: np.ndarray) -> np.ndarray:
+        """A (C, P) texture as a (rows, columns, C) image, zero outside the face."""
+        columns, rows = self.pixels.max(0) + 1
+        image = np.zeros((rows, columns, len(texture)), texture.dtype)
+        image[self.pixels[:, 1], self.pixels[:, 0]] = texture.T
+        return image
+
+    @classmethod
+    def from_arrays(cls, reader: ArrayReader, n_points: int) -> "Mesh":
+        corners = reader.integers("corners", (None, 3), 0, n_points - 1)
+        n = len(corners)
+        reader.require(n > 0, "corners", "is empty")
+        return cls(
+            corners,
+            reader.floats("weights", (n, 3)),
+            reader.floats("offsets", (n, 2)),
+            reader.integers("pixels", (n, 2), 0, _LARGEST_PICTURE),
+        )
+
+
+@kernel
+def locate(position: float, length: int) -> tuple[np.uint64, np.float32]:
+    """The first of two neighbours to interpolate, and the second's share. Safe for NaN."""
+    position = position if position > 0 else 0.0
+    position = position if position < length - 1.001 else length - 1.001
+    first = np.int64(position)
+    return np.uint64(first), np.float32(position - first)
+
+
+@kernel
+def sample_texture(
+    channels: np.ndarray, points: np.ndarray, turn: complex, mesh: Mesh, texture: np.ndarray
+) -> None:
+    """Fill the (C, P) `texture` from (C, H, W) `channels` under the face at `points`."""
+    one = np.uint64(1)
+    corners, weights, offsets = mesh.corners, mesh.weights, mesh.offsets
+    for p in range(len(corners)):
+        x = turn.real * offsets[p, 0] - turn.imag * offsets[p, 1]
+        y = turn.imag * offsets[p, 0] + turn.real * offsets[p, 1]
+        for k in range(3):
+            x += weights[p, k] * points[np.uint64(corners[p, k]), 0]
+            y += weights[p, k] * points[np.uint64(corners[p, k]), 1]
+        left, across = locate(x, channels.shape[2])
+        top, down = locate(y, channels.shape[1])
+        for c in range(len(channels)):
+            upper, lower = channels[c, top, left], channels[c, top + one, left]
+            upper += across * (channels[c, top, left + one] - upper)
+            lower += across * (channels[c, top + one, left + one] - lower)
+            texture[c, p] = upper + down * (lower - upper)
