@@ -111,7 +111,9 @@ class AppearanceModel:
         mesh = Mesh.from_arrays(reader.section("mesh"), len(shape.mean))
         size = len(mode.channels.names), len(mesh.corners)
         modes = reader.floats("texture_modes", (None, size[0] * size[1]))
-        combined = reader.floats("combined_modes", (None, len(shape.modes) + len(modes)), np.float64)
+        combined = reader.floats(
+            "combined_modes", (None, len(shape.modes) + len(modes)), np.float64
+        )
         return cls(
             mode,
             shape,

@@ -27,7 +27,12 @@ def _smooth(cells: np.ndarray) -> np.ndarray:
     above, here, below = flat, flat[row:], flat[2 * row :]
     for i in range(len(down)):
         down[i] = above[i] + np.float32(2) * here[i] + below[i]
-    left, here, right, out = down, down[DIRECTIONS:], down[2 * DIRECTIONS :], flat[row + DIRECTIONS :]
+    left, here, right, out = (
+        down,
+        down[DIRECTIONS:],
+        down[2 * DIRECTIONS :],
+        flat[row + DIRECTIONS :],
+    )
     for i in range(len(right)):
         out[i] = left[i] + np.float32(2) * here[i] + right[i]
     return cells

@@ -111,6 +111,9 @@ class ShapeModel:
     def modes(self) -> np.ndarray:
         return self.basis[POSE_PARAMETERS:]
 
+    def whitened_modes(self, count: int) -> np.ndarray:
+        return self.modes[:count] / self.deviations[:count, None]
+
     def pose_of(self, points: np.ndarray) -> Pose:
         return Pose(*similarity(self.mean, points))
 

@@ -1,0 +1,1 @@
+"""Annotated images to a model."""

@@ -1,0 +1,150 @@
+"""The cascade fitter: a learned R for each of several coarse-to-fine stages."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.aam.appearance import MOST_FACE_PX, AppearanceModel
+from tracker.aam.arrays import ArrayReader, Arrays, prefixed
+from tracker.aam.fit import Fit
+from tracker.aam.judge import Judge, gather_cues, linear_score
+from tracker.aam.modes import Mode
+from tracker.aam.shape import Pose, ShapeModel
+from tracker.aam.stage import Reading, Stages, run_stages
+from tracker.aam.warp import Mesh
+from tracker.aam.window import cut_window
+
+LEVELS = ("coarse", "middle", "fine")
+
+
+class Scene(NamedTuple):
+    """A window as a level's stages see it."""
+
+    channels: np.ndarray
+    cells: np.ndarray
+    placement: Pose
+
+    @classmethod
+    def cut(cls, mode: Mode, image: np.ndarray, pose: Pose, face_px: int, side_px: int) -> "Scene":
+        window = cut_window(image, pose, face_px, side_px)
+        channels = mode.channels.compute(window.pixels)
+        return cls(channels, mode.channels.orientations(channels), window.placement)
+
+
+class Outcome(NamedTuple):
+    points: np.ndarray
+    score: float
+    last_step: float
+    features: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """Stages that share one window, since cutting it costs more than a stage does."""
+
+    mode: Mode
+    shape: ShapeModel
+    face_px: int
+    side_px: int
+    reading: Reading
+    stages: Stages
+    score_weights: np.ndarray
+    """(D + 1,) the log-odds that the level ends on a face, from its last features."""
+
+    def run(self, image: np.ndarray, start: np.ndarray) -> Outcome:
+        pose = self.shape.pose_of(start)
+        channels, cells, placement = Scene.cut(self.mode, image, pose, self.face_px, self.side_px)
+        points = placement.undo(start)
+        features = np.empty(len(self.score_weights) - 1, np.float32)
+        basis = self.shape.basis
+        step = run_stages(self.reading, self.stages, basis, channels, cells, points, features)
+        if not step < 1:  # No real update is a face's width; NaN is caught too.
+            return Outcome(start, -100.0, 1.0, np.zeros_like(features))
+        score = linear_score(self.score_weights, features)
+        return Outcome(placement.apply(points), score, step, features)
+
+    def to_arrays(self) -> Arrays:
+        reading = self.reading
+        return prefixed("mesh", reading.mesh._asdict()) | {
+            "face_px": np.array(self.face_px),
+            "side_px": np.array(self.side_px),
+            "anchors": reading.anchors,
+            "cell_step": np.array(reading.cell_step),
+            "target": reading.target,
+            "mean_texture": reading.mean_texture,
+            "texture_precision": reading.texture_precision,
+            "shape_features": np.array(len(reading.whitened_modes)),
+            "score_weights": self.score_weights,
+            **self.stages._asdict(),
+        }
+
+    @classmethod
+    def from_arrays(cls, reader: ArrayReader, mode: Mode, shape: ShapeModel) -> "Level":
+        mesh = Mesh.from_arrays(reader.section("mesh"), len(shape.mean))
+        size = len(mode.channels.names), len(mesh.corners)
+        anchors = reader.integers("anchors", (None,), 0, len(shape.mean) - 1)
+        reader.require(len(anchors) > 0, "anchors", "is empty")
+        reading = Reading(
+            anchors,
+            reader.number("cell_step", 0, 1),
+            mesh,
+            mode.normalization,
+            reader.floats("target", size),
+            reader.floats("mean_texture", size),
+            reader.floats("texture_precision", size[:1]),
+            shape.mean,
+            shape.whitened_modes(int(reader.number("shape_features", 0, len(shape.modes)))),
+        )
+        return cls(
+            mode,
+            shape,
+            int(reader.number("face_px", 8, MOST_FACE_PX)),
+            int(reader.number("side_px", 16, 2 * MOST_FACE_PX)),
+            reading,
+            Stages.from_arrays(reader, shape, reading.n_features),
+            reader.floats("score_weights", (reading.n_features + 1,)),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Cascade:
+    coarse: Level
+    middle: Level
+    fine: Level
+    judge: Judge
+
+    def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
+        return self.coarse.run(image, start)[:2]
+
+    def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
+        middle = self.middle.run(image, start if near else self.coarse.run(image, start).points)
+        fine = self.fine.run(image, middle.points)
+        judge = self.judge
+        cues, confidence = gather_cues(
+            judge.patch_weights,
+            fine.features,
+            (middle.score, fine.score),
+            fine.last_step,
+            len(self.fine.reading.whitened_modes),
+        )
+        return Fit(
+            fine.points,
+            linear_score(judge.cue_weights, cues),
+            confidence[judge.nearest_anchor],
+            fine.features[: judge.mean_patches.size] - judge.mean_patches.ravel(),
+        )
+
+    def to_arrays(self) -> Arrays:
+        arrays = prefixed("judge", self.judge._asdict())
+        for name in LEVELS:
+            arrays |= prefixed(name, getattr(self, name).to_arrays())
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, reader: ArrayReader, appearance: AppearanceModel) -> "Cascade":
+        mode, shape = appearance.mode, appearance.shape
+        coarse, middle, fine = (Level.from_arrays(reader.section(n), mode, shape) for n in LEVELS)
+        n_anchors = len(fine.reading.anchors)
+        judge = Judge.from_arrays(reader.section("judge"), len(shape.mean), n_anchors)
+        return cls(coarse, middle, fine, judge)

@@ -1,0 +1,217 @@
+"""Training the cascade. Each stage learns from the errors left on faces that it has not seen."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from tracker.aam.appearance import raw_texture
+from tracker.aam.cascade import Cascade, Level, Scene
+from tracker.aam.judge import Judge, gather_cues
+from tracker.aam.modes import Mode
+from tracker.aam.normalization import normalize_examples
+from tracker.aam.orientations import PATCH_LENGTH
+from tracker.aam.shape import POSE_PARAMETERS, ShapeModel
+from tracker.aam.stage import Reading, Stages, read_features
+from tracker.aam.warp import Mesh
+from tracker.training import trials as tr
+from tracker.training.augment import Picture
+from tracker.training.regression import logistic, ridge
+from tracker.training.trials import Trials, in_threads
+
+_SHAPE_FEATURES = 30
+_POINT_IN_PLACE = 0.05
+_STRAY_SHARE = 0.2
+_STRAYS_TRIED_FOR_EACH_KEPT = 6
+
+
+@dataclass(frozen=True)
+class LevelRecipe:
+    face_px: int
+    side_px: int
+    anchors: int
+    cell_px: float
+    texture_values: int
+    """About how many, over all channels."""
+    modes: int
+    stages: int
+
+
+RECIPES = (
+    LevelRecipe(28, 48, 14, 4.0, 1000, 10, 3),
+    LevelRecipe(52, 76, 40, 4.5, 600, 36, 2),
+    LevelRecipe(96, 128, 68, 4.5, 150, 64, 2),
+)
+
+
+@dataclass
+class _Lesson:
+    """What a level leaves for the judge, for each trial."""
+
+    level: Level
+    scores: np.ndarray
+    last_steps: np.ndarray
+
+
+class CascadeTrainer:
+    def __init__(
+        self,
+        mode: Mode,
+        shape: ShapeModel,
+        pictures: Sequence[Picture],
+        folds: np.ndarray,
+        rng: np.random.Generator,
+        report: Callable[[str], None],
+    ) -> None:
+        """`folds` has one entry for each picture. `report` is told of each finished step."""
+        self.mode, self.shape, self.pictures, self.folds = mode, shape, pictures, folds
+        self.rng, self.report = rng, report
+        self.with_face = np.flatnonzero([np.isfinite(p.points[0, 0]) for p in pictures])
+        self.features = np.empty((0, 0), np.float32)
+
+    def train(self, starts: int, recipes: Sequence[LevelRecipe] = RECIPES) -> Cascade:
+        """`starts` is the number of fits on each picture."""
+        faces = np.tile(self.with_face, starts)
+        n_strays = int(_STRAY_SHARE * len(faces))
+        trials = self._trials(faces, tr.far_start) + self._strays(n_strays)
+        coarse = self._train_level(recipes[0], trials).level
+
+        # Followed faces skip the coarse level, and the strays that matter are those it believes.
+        near = self.rng.random(len(faces)) < 0.25
+        trials = trials[np.flatnonzero(~near)] + self._trials(faces[near], tr.near_start)
+        trials += self._strays(n_strays // 3) + self._convincing_strays(coarse, n_strays)
+        middle = self._train_level(recipes[1], trials)
+        fine = self._train_level(recipes[2], trials)
+        return Cascade(coarse, middle.level, fine.level, self._train_judge(trials, middle, fine))
+
+    def _trials(self, chosen: np.ndarray, start: Callable, teaches: bool = True) -> Trials:
+        begin = partial(start, self.shape, rng=self.rng)
+        return Trials.of(self.pictures, self.folds, chosen, begin, teaches)
+
+    def _strays(self, count: int) -> Trials:
+        faceless = np.setdiff1d(np.arange(len(self.pictures)), self.with_face)
+        chosen = [self.rng.choice(kind, count // 2 + 1) for kind in (faceless, self.with_face)]
+        return self._trials(np.concatenate(chosen), tr.stray_start, teaches=False)
+
+    def _convincing_strays(self, coarse: Level, count: int) -> Trials:
+        strays = self._strays(count * _STRAYS_TRIED_FOR_EACH_KEPT)
+
+        def screen(i: int) -> float:
+            outcome = coarse.run(self.pictures[strays.picture[i]].image, strays.points[i])
+            strays.points[i] = outcome.points
+            return outcome.score
+
+        scores = np.array(in_threads(screen, len(strays)))
+        scores[strays.point_errors(self.shape).mean(1) < 0.15] = -np.inf
+        return strays[np.argsort(-scores)[:count]]
+
+    def _reading(self, recipe: LevelRecipe) -> Reading:
+        pixels = recipe.texture_values / len(self.mode.channels.names)
+        width = max(round(np.sqrt(pixels / 1.3)), 5)
+        mesh = Mesh.over(self.shape, width, ring_px=round(0.12 * width))
+        sample = [self.pictures[i] for i in self.with_face[:: len(self.with_face) // 1500 + 1]]
+        raw = [raw_texture(self.mode, self.shape, mesh, recipe.face_px, *p[:2]) for p in sample]
+        textures, target = normalize_examples(
+            np.array(raw), self.mode.normalization, recipe.face_px
+        )
+        mean = textures.mean(0)
+        return Reading(
+            _spread_out(self.shape.mean, recipe.anchors),
+            recipe.cell_px / recipe.face_px,
+            mesh,
+            self.mode.normalization,
+            target,
+            mean,
+            1 / np.maximum((textures - mean).std((0, 2)), np.float32(0.05)),
+            self.shape.mean,
+            self.shape.whitened_modes(_SHAPE_FEATURES),
+        )
+
+    def _train_level(self, recipe: LevelRecipe, trials: Trials) -> _Lesson:
+        """Moves the trials' points on, and leaves the last stage's `features`."""
+        reading = self._reading(recipe)
+        basis = self.shape.basis[: POSE_PARAMETERS + recipe.modes]
+        poses = [self.shape.pose_of(points) for points in trials.points]
+        del self.features  # The largest array; two of them must not be alive at once.
+        self.features = np.empty((len(trials), reading.n_features), np.float32)
+
+        def read(i: int) -> None:
+            image = self.pictures[trials.picture[i]].image
+            scene = Scene.cut(self.mode, image, poses[i], recipe.face_px, recipe.side_px)
+            points = scene.placement.undo(trials.points[i])
+            read_features(reading, scene.channels, scene.cells, points, self.features[i])
+
+        penalty, learned = 16.0, []
+        for _ in range(recipe.stages):
+            in_threads(read, len(trials))
+            turns = tr.turns(self.shape, trials.points)[:, None, None]
+            wanted = np.nan_to_num(trials.truth - trials.points).view(np.complex128) / turns
+            targets = wanted.view(np.float64).reshape(len(trials), -1) @ basis.T
+            # Weights of 1 / error minimize the mean error, so hopeless fits do not set the rule.
+            errors = np.abs(wanted).mean((1, 2))
+            usual = np.median(errors[trials.teaches])
+            weights = trials.teaches / np.maximum(errors / usual, 1) ** 1.5
+            result = ridge(self.features, targets, weights, trials.folds, penalty)
+            moves = (result.unseen @ basis).reshape(trials.points.shape).view(np.complex128)
+            trials.points += (moves * turns).view(np.float64)
+            penalty = result.penalty
+            learned.append(_quantized(result.weights, result.biases, self.features.mean(0)))
+            error = trials.point_errors(self.shape)[trials.teaches].mean(1)
+            self.report(
+                f"stage at {recipe.face_px} px: median error {np.median(error):.2%} {error.mean():.2%} {penalty}"
+            )
+        score_weights, scores = logistic(self.features, trials.good(self.shape), trials.folds, 3.0)
+        stages = Stages(*(np.array(part) for part in zip(*learned, strict=True)))
+        sizes = recipe.face_px, recipe.side_px
+        level = Level(self.mode, self.shape, *sizes, reading, stages, score_weights)
+        return _Lesson(level, scores, np.sqrt((np.abs(moves) ** 2).mean((1, 2))))
+
+    def _train_judge(self, trials: Trials, middle: _Lesson, fine: _Lesson) -> Judge:
+        reading = fine.level.reading
+        anchors, good = reading.anchors, trials.good(self.shape)
+        patches = self.features[:, : len(anchors) * PATCH_LENGTH]
+        patches = patches.reshape(len(trials), len(anchors), PATCH_LENGTH)
+        in_place = trials.point_errors(self.shape) < _POINT_IN_PLACE
+        in_place &= np.array([self.pictures[i].visible for i in trials.picture])
+        some = slice(None, None, len(trials) // 12000 + 1)
+        patch_weights = np.array(
+            [
+                logistic(patches[some, a].copy(), in_place[some, point], [], 0.3, steps=25)[0]
+                for a, point in enumerate(anchors)
+            ]
+        )
+        n_shape = len(reading.whitened_modes)
+        scores = np.c_[middle.scores, fine.scores].astype(np.float64)
+        cues = np.array(
+            [
+                gather_cues(patch_weights, row, tuple(both), step, n_shape)[0]
+                for row, both, step in zip(self.features, scores, fine.last_steps, strict=True)
+            ]
+        )
+        cue_weights, _ = logistic(cues, good, [], 0.1, steps=300)
+        gaps = np.linalg.norm(self.shape.mean[:, None] - self.shape.mean[anchors], axis=2)
+        mean_patches = np.einsum("m,mad->ad", (good / max(good.sum(), 1)).astype("f4"), patches)
+        self.report("confidence")
+        return Judge(patch_weights, gaps.argmin(1).astype(np.int32), cue_weights, mean_patches)
+
+
+def _spread_out(points: np.ndarray, count: int) -> np.ndarray:
+    """Indices of up to `count` points, each as far from the ones before as can be."""
+    # Inner points count as further apart: they say more about the face than its outline does.
+    points = points / (0.25 + np.linalg.norm(points, axis=1, keepdims=True))
+    chosen = [int(np.linalg.norm(points, axis=1).argmin())]
+    while len(chosen) < min(count, len(points)):
+        gaps = np.linalg.norm(points[:, None] - points[chosen], axis=2).min(1)
+        chosen.append(int(gaps.argmax()))
+    return np.sort(chosen).astype(np.int32)
+
+
+def _quantized(
+    weights: np.ndarray, biases: np.ndarray, mean_features: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """int8 rows with their scales, and biases that cancel the rounding for average features."""
+    scales = np.maximum(np.abs(weights).max(1, keepdims=True) / 127, 1e-12)
+    steps = np.rint(weights / scales)
+    biases = biases + (weights - steps * scales) @ mean_features
+    return steps.astype(np.int8), scales[:, 0].astype(np.float32), biases.astype(np.float32)

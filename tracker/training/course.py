@@ -1,0 +1,81 @@
+"""From annotated faces to cascade models. The pictures are made once and serve every mode."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracker.aam import ibug
+from tracker.aam.appearance import AppearanceModel, Example
+from tracker.aam.model import Model
+from tracker.aam.modes import Mode
+from tracker.aam.shape import ShapeModel
+from tracker.errors import AamtrackError
+from tracker.training.augment import Picture, augmented, faceless
+from tracker.training.cascade import RECIPES, CascadeTrainer
+from tracker.training.trials import FOLDS, in_threads
+
+Report = Callable[[str], None]
+
+DEFAULT_PICTURES = 12_000
+STEPS_PER_MODE = sum(recipe.stages for recipe in RECIPES) + 2
+"""How often `Course.train` reports."""
+
+_STARTS_PER_PICTURE = 2
+_FACELESS_SHARE = 0.12
+_MOST_VARIANTS_OF_A_FACE = 100
+_MOST_APPEARANCE_EXAMPLES = 1200
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    examples: Sequence[Example]
+    shape: ShapeModel
+    pictures: Sequence[Picture]
+    folds: np.ndarray
+    seed: int
+
+    @classmethod
+    def prepare(
+        cls,
+        examples: Sequence[Example],
+        groups: Sequence[str],
+        contours: Sequence[np.ndarray] = (),
+        *,
+        n_pictures: int = DEFAULT_PICTURES,
+        seed: int = 0,
+    ) -> "Course":
+        """Examples of one group, such as one person or photograph, always share a fold."""
+        if len(examples) < FOLDS:
+            raise AamtrackError(f"training needs at least {FOLDS} faces, not {len(examples)}")
+        names, group = np.unique(groups, return_inverse=True)
+        if len(names) < FOLDS:
+            group = np.arange(len(examples))
+        fold_of_example = np.random.default_rng(seed).permutation(group.max() + 1)[group] % FOLDS
+
+        plain = ShapeModel.learn(np.array([points for _, points in examples]))
+        n_faces = min(n_pictures, _MOST_VARIANTS_OF_A_FACE * len(examples))
+        order = np.random.default_rng(seed).permutation(len(examples))
+        sources = np.resize(order, round(n_faces * (1 + _FACELESS_SHARE)))
+        nowhere = np.full_like(plain.mean, np.nan), np.zeros(len(plain.mean), bool)
+
+        def picture(i: int) -> Picture:
+            rng = np.random.default_rng([seed, i])
+            backdrop = examples[rng.integers(len(examples))][0]
+            if i >= n_faces:
+                return Picture(faceless(backdrop, rng), *nowhere)
+            return augmented(examples[sources[i]], backdrop, plain, rng)
+
+        pictures = in_threads(picture, len(sources))
+        shapes = np.array([picture.points for picture in pictures[:n_faces]])
+        contours = ibug.CONTOURS if ibug.is_scheme_of(plain.mean) else contours
+        shape = ShapeModel.learn(shapes, contours, max(recipe.modes for recipe in RECIPES))
+        return cls(examples, shape, pictures, fold_of_example[sources], seed)
+
+    def train(self, mode: Mode, report: Report = lambda step: None) -> Model:
+        some = self.examples[:: len(self.examples) // _MOST_APPEARANCE_EXAMPLES + 1]
+        appearance = AppearanceModel.learn(mode, self.shape, some)
+        report("appearance")
+        rng = np.random.default_rng(self.seed)
+        trainer = CascadeTrainer(mode, self.shape, self.pictures, self.folds, rng, report)
+        return Model(appearance, "cascade", trainer.train(_STARTS_PER_PICTURE))
