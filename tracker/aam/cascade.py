@@ -13,7 +13,7 @@ from tracker.aam.modes import Mode
 from tracker.aam.shape import Pose, ShapeModel
 from tracker.aam.stage import Reading, Stages, run_stages
 from tracker.aam.warp import Mesh
-from tracker.aam.window import cut_window
+from tracker.aam.window import Window, cut_window
 
 LEVELS = ("coarse", "middle", "fine")
 
@@ -23,13 +23,13 @@ class Scene(NamedTuple):
 
     channels: np.ndarray
     cells: np.ndarray
-    placement: Pose
+    window: Window
 
     @classmethod
     def cut(cls, mode: Mode, image: np.ndarray, pose: Pose, face_px: int, side_px: int) -> "Scene":
         window = cut_window(image, pose, face_px, side_px)
         channels = mode.channels.compute(window.pixels)
-        return cls(channels, mode.channels.orientations(channels), window.placement)
+        return cls(channels, mode.channels.orientations(channels), window)
 
 
 class Outcome(NamedTuple):
@@ -37,6 +37,7 @@ class Outcome(NamedTuple):
     score: float
     last_step: float
     features: np.ndarray
+    window: Window
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +55,15 @@ class Level:
 
     def run(self, image: np.ndarray, start: np.ndarray) -> Outcome:
         pose = self.shape.pose_of(start)
-        channels, cells, placement = Scene.cut(self.mode, image, pose, self.face_px, self.side_px)
-        points = placement.undo(start)
+        channels, cells, window = Scene.cut(self.mode, image, pose, self.face_px, self.side_px)
+        points = window.placement.undo(start)
         features = np.empty(len(self.score_weights) - 1, np.float32)
         basis = self.shape.basis
         step = run_stages(self.reading, self.stages, basis, channels, cells, points, features)
         if not step < 1:  # No real update is a face's width; NaN is caught too.
-            return Outcome(start, -100.0, 1.0, np.zeros_like(features))
+            return Outcome(start, -100.0, 1.0, np.zeros_like(features), window)
         score = linear_score(self.score_weights, features)
-        return Outcome(placement.apply(points), score, step, features)
+        return Outcome(window.placement.apply(points), score, step, features, window)
 
     def to_arrays(self) -> Arrays:
         reading = self.reading
@@ -133,6 +134,7 @@ class Cascade:
             linear_score(judge.cue_weights, cues),
             confidence[judge.nearest_anchor],
             fine.features[: judge.mean_patches.size] - judge.mean_patches.ravel(),
+            middle.window,
         )
 
     def to_arrays(self) -> Arrays:

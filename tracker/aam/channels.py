@@ -34,9 +34,9 @@ def mix(window: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return planes.reshape(len(matrix), height, width)
 
 
-def equalized(window: np.ndarray) -> np.ndarray:
-    """CLAHE of the intensity. Its gain is limited, so a dim window is brightened first."""
-    gray = cv2.cvtColor(window, cv2.COLOR_BGR2GRAY)
+def equalized(image: np.ndarray) -> np.ndarray:
+    """CLAHE of the intensity. Its gain is limited, so a dim image is brightened first."""
+    gray = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
     mean, deviation = cv2.meanStdDev(gray)
     gain = _EXPOSED_LEVEL / max(mean.item() + deviation.item() / 2, _EXPOSED_LEVEL / _MOST_GAIN)
     if gain > 1:

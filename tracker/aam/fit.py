@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tracker.aam.arrays import Arrays
+from tracker.aam.window import Window
 
 
 class Fit(NamedTuple):
@@ -16,6 +17,8 @@ class Fit(NamedTuple):
     """(N,) from 0 to 1."""
     signature: np.ndarray
     """How this face differs from the average one, as a vector; alike for the same person."""
+    window: Window
+    """The face about 50 to 64 px wide, as the fitter cut it. Steadying reuses these pixels."""
 
 
 class Fitter(Protocol):

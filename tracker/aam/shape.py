@@ -33,6 +33,10 @@ class Pose(NamedTuple):
     def undo(self, points: np.ndarray) -> np.ndarray:
         return ((points.view(np.complex128) - self.centre) / self.turn).view(np.float64)
 
+    def within(self, placement: "Pose") -> "Pose":
+        """This pose in the pixels of a window at `placement`."""
+        return Pose(self.turn / placement.turn, (self.centre - placement.centre) / placement.turn)
+
 
 @kernel
 def similarity(mean: np.ndarray, points: np.ndarray) -> tuple[complex, complex]:

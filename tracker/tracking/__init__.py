@@ -1,0 +1,1 @@
+"""Frames to faces: searching, following, identity, steadying, pose and expression."""

@@ -139,7 +139,7 @@ class CascadeTrainer:
         def read(i: int) -> None:
             image = self.pictures[trials.picture[i]].image
             scene = Scene.cut(self.mode, image, poses[i], recipe.face_px, recipe.side_px)
-            points = scene.placement.undo(trials.points[i])
+            points = scene.window.placement.undo(trials.points[i])
             read_features(reading, scene.channels, scene.cells, points, self.features[i])
 
         penalty, learned = 16.0, []

@@ -1,0 +1,121 @@
+"""Loose face proposals from OpenCV's Haar cascade, one small tile of a pyramid at a time."""
+
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from tracker.aam.channels import equalized
+from tracker.aam.shape import Pose
+
+SMALLEST_FACE_PX = 32
+OVERVIEW_PIXELS = 400 * 300
+
+_BOX_PX = 20
+_LEVEL_RATIO = 1.2
+_TILE_PX = 176
+# Where the mean shape sits in a box, in box widths; measured on the training photographs.
+_FACE_PER_BOX = 0.85
+_CENTRE_BELOW_BOX = 0.12
+# Boxes may hang this far over the frame's edge.
+_OVERHANG_PX = 5
+
+_per_thread = threading.local()
+
+
+class Tile(NamedTuple):
+    placement: Pose
+    """From tile pixels to frame pixels."""
+    width: int
+    height: int
+    equalize: bool
+
+
+def tiles(
+    frame_size: tuple[int, int], face_px: tuple[float, float], tilt: float, phase: float
+) -> Iterator[Tile]:
+    """Cover a (width, height) frame for faces from the larger width down to the smaller.
+
+    `phase`, from 0 to 1, shifts the sizes and the grid, so that each sweep sees new windows.
+    """
+    width, height = frame_size
+    cos, sin = abs(np.cos(tilt)), abs(np.sin(tilt))
+    # A tilted sweep leaves out the frame's corners, to cost about what an upright one does.
+    extent = np.array([width * cos + height * sin / 2, height * cos + width * sin / 2])
+    size = face_px[0] / _LEVEL_RATIO**phase
+    while size >= face_px[1]:
+        step = size / _FACE_PER_BOX / _BOX_PX * np.exp(1j * tilt)
+        level = extent / abs(step) + 2 * _OVERHANG_PX
+        counts = np.ceil((level - _BOX_PX) / (_TILE_PX - _BOX_PX)).clip(1).astype(int)
+        stride = np.ceil((level - _BOX_PX) / counts).clip(2).astype(int)
+        for row, column in np.ndindex(counts[1], counts[0]):
+            corner = complex(*(stride * (column, row) - level / 2 + 2 * phase - 1))
+            placement = Pose(step, complex(width, height) / 2 + step * corner)
+            yield Tile(placement, *(stride + _BOX_PX).tolist(), equalize=phase % 0.5 < 0.25)
+        size /= _LEVEL_RATIO
+
+
+class Pyramid:
+    """A frame and its smaller grey copies, made as tiles ask for them."""
+
+    def __init__(self, frame: np.ndarray) -> None:
+        self._frame = frame
+        self._layers: list[np.ndarray] = []
+        self._first_shrink = max(np.sqrt(frame.shape[0] * frame.shape[1] / OVERVIEW_PIXELS), 1.0)
+
+    def proposals(self, tile: Tile) -> list[Pose]:
+        pixels = self._cut(tile)
+        box = _BOX_PX, _BOX_PX
+        boxes = _cascade().detectMultiScale(pixels, 2, 0, minSize=box, maxSize=box)
+        step, origin = tile.placement
+        middle = complex(0.5, 0.5 + _CENTRE_BELOW_BOX) * _BOX_PX - (0.5 + 0.5j)
+        turn = step * _BOX_PX * _FACE_PER_BOX
+        return [Pose(turn, origin + step * (complex(x, y) + middle)) for x, y, _, _ in boxes]
+
+    def _cut(self, tile: Tile) -> np.ndarray:
+        layer = self._layer(tile.placement.scale)
+        step, origin = tile.placement
+        across, down = (layer.shape[axis] / self._frame.shape[axis] for axis in (1, 0))
+        matrix = [
+            [step.real * across, -step.imag * across, (origin.real + 0.5) * across - 0.5],
+            [step.imag * down, step.real * down, (origin.imag + 0.5) * down - 0.5],
+        ]
+        pixels = cv2.warpAffine(
+            layer,
+            np.array(matrix),
+            (tile.width, tile.height),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        if pixels.ndim == 3:
+            pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+        return equalized(pixels) if tile.equalize else pixels
+
+    def _layer(self, shrink: float) -> np.ndarray:
+        """The smallest copy that still has the detail for a tile shrunk this much."""
+        if shrink < self._first_shrink:
+            return self._frame
+        if not self._layers:
+            size = [max(round(n / self._first_shrink), 1) for n in self._frame.shape[1::-1]]
+            self._layers.append(cv2.cvtColor(cv2.resize(self._frame, size), cv2.COLOR_BGR2GRAY))
+        halvings = int(np.log2(shrink / self._first_shrink))
+        while len(self._layers) <= halvings:
+            size = [max(n // 2, 1) for n in self._layers[-1].shape[::-1]]
+            self._layers.append(cv2.resize(self._layers[-1], size))
+        return self._layers[halvings]
+
+
+def _cascade() -> "cv2.CascadeClassifier":
+    """One for each thread, since detection writes to the classifier."""
+    if not hasattr(_per_thread, "cascade"):
+        # Python reads the file, because OpenCV cannot open non-ASCII paths on Windows.
+        path = Path(cv2.__file__).parent / "data" / "haarcascade_frontalface_alt2.xml"
+        storage = cv2.FileStorage(
+            path.read_text("utf-8"), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY
+        )
+        _per_thread.cascade = cv2.CascadeClassifier()
+        _per_thread.cascade.read(storage.getFirstTopLevelNode())
+    return _per_thread.cascade

@@ -1,0 +1,54 @@
+"""Ways to spend more or less effort on one face."""
+
+import numpy as np
+
+from tracker.aam.fit import Fit
+from tracker.aam.model import Model
+from tracker.aam.shape import Pose
+
+CARRIED_MODES = 6
+"""A fit starts from only these modes of the last one. With more, the fine ones drift."""
+
+_SURE_EVIDENCE = 2.0
+_NEAR = 0.06
+_NUDGES = [Pose(np.exp(0.05 * 1j**k * (1 + 1j)), 0.03 * 1j**-k) for k in range(4)]
+_LEAPS = [0.22 * np.exp(2j * np.pi * k / 6) for k in range(6)]
+
+
+def same_place(one: Pose, other: Pose) -> bool:
+    return abs(one.centre - other.centre) < 0.5 * max(one.scale, other.scale)
+
+
+def careful_fit(model: Model, frame: np.ndarray, points: np.ndarray) -> Fit:
+    """The mean of fits from nudged starts. A real face draws them all to one place."""
+    shape = model.shape
+    pose = shape.pose_of(points)
+    rough = pose.undo(shape.simplified(points, CARRIED_MODES))
+    fits = [model.fitter.fit(frame, pose.apply(nudge.apply(rough))) for nudge in _NUDGES]
+    return Fit(
+        np.mean([fit.points for fit in fits], 0),
+        float(np.mean([fit.evidence for fit in fits])),
+        np.mean([fit.point_confidence for fit in fits], 0),
+        np.mean([fit.signature for fit in fits], 0),
+        fits[0].window,
+    )
+
+
+def following_fit(model: Model, frame: np.ndarray, last: np.ndarray, move: complex) -> Fit:
+    """The face that was at `last` and should have moved by `move`. Effort grows with doubt."""
+    shape, fitter = model.shape, model.fitter
+    pose = shape.pose_of(last)
+    rough = shape.instance(shape.modes[:CARRIED_MODES] @ pose.undo(last).ravel())
+    expected = Pose(pose.turn, pose.centre + move)
+    fit = fitter.fit(frame, expected.apply(rough), near=True)
+    found = shape.pose_of(fit.points)
+    surprise = abs(found.centre - expected.centre) + abs(found.turn - expected.turn) / 2
+    if fit.evidence >= _SURE_EVIDENCE and surprise < _NEAR * pose.scale:
+        return fit
+
+    fits = [fit, fitter.fit(frame, pose.apply(rough))]
+    if max(fit.evidence for fit in fits) < 0:
+        starts = (Pose(pose.turn, pose.centre + pose.turn * leap).apply(rough) for leap in _LEAPS)
+        points, _ = max((fitter.screen(frame, start) for start in starts), key=lambda s: s[1])
+        fits.append(fitter.fit(frame, shape.simplified(points, CARRIED_MODES)))
+    return max(fits, key=lambda fit: fit.evidence)

@@ -1,0 +1,123 @@
+"""Steady points without lag.
+
+The last output is carried along with the picture, so motion costs no delay. A Kalman filter for
+each point then pulls it towards the new fit, as hard as the pixels around it really changed.
+"""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from tracker.aam.fit import Fit
+from tracker.aam.shape import Pose, ShapeModel
+from tracker.jit import kernel
+from tracker.tracking.flow import carry
+
+# Lengths are in face widths.
+_FIT_NOISE = 0.005
+_SETTLING_TIME_S = 0.45
+_NEIGHBOURHOOD = 0.05
+_LARGEST_NOISE = 0.016
+_CHANGE_GAIN = 1.0
+_SLIP_OF_MOVE = 0.01
+_UNEXPLAINED_LIMIT = 0.45
+
+
+@lru_cache(maxsize=32)
+def _neighbours(shape: ShapeModel) -> np.ndarray:
+    """(N, N) weights that average over nearby points, so that a part moves as one."""
+    gaps = np.linalg.norm(shape.mean[:, None] - shape.mean, axis=2)
+    weights = np.exp(-((gaps / _NEIGHBOURHOOD) ** 2) / 2)
+    return (weights / weights.sum(1, keepdims=True)).astype(np.float32)
+
+
+@kernel
+def _blend(
+    points: np.ndarray,
+    variances: np.ndarray,
+    fitted: np.ndarray,
+    changes: np.ndarray,
+    neighbours: np.ndarray,
+    widths: tuple[float, float],
+    drift: float,
+    noise: float,
+) -> None:
+    """Update `points` and their `variances`. `widths` are the face's in the frame and window."""
+    n = len(points)
+    # The quieter points show how much of a residual is only the camera's noise.
+    floor = np.inf
+    for _ in range(4):
+        total = count = 0.0
+        for p in range(n):
+            if changes[p, 0] <= 1.5 * floor:
+                total, count = total + changes[p, 0], count + 1
+        floor = total / max(count, 1)
+    moved, apart = np.empty(n, np.float32), np.empty(n, np.float32)
+    for p in range(n):
+        # Brightness constancy: a shift d leaves a residual of d · gradient.
+        excess = changes[p, 0] - 3 * floor - 0.02 * changes[p, 1]
+        moved[p] = max(excess, 0) / (changes[p, 1] + 4 * floor + 4) / widths[1] ** 2
+        gap = complex(fitted[p, 0] - points[p, 0], fitted[p, 1] - points[p, 1])
+        apart[p] = (gap.real**2 + gap.imag**2) / widths[0] ** 2
+    for p in range(n):
+        change = disagreement = np.float32(0)
+        for q in range(n):
+            change += neighbours[p, q] * moved[q]
+            disagreement += neighbours[p, q] * apart[q]
+        variance = variances[p] + drift + _CHANGE_GAIN * change
+        variance += 0.1 * max(disagreement - _LARGEST_NOISE**2, 0)
+        gain = variance / (variance + noise)
+        variances[p] = (1 - gain) * variance
+        points[p, 0] += gain * (fitted[p, 0] - points[p, 0])
+        points[p, 1] += gain * (fitted[p, 1] - points[p, 1])
+
+
+class Steadier:
+    def __init__(self, fit: Fit, pose: Pose) -> None:
+        self._restart(fit)
+        self._gray, self._placement, self._pose = _gray(fit), fit.window.placement, pose
+
+    def update(
+        self, shape: ShapeModel, fit: Fit, pose: Pose, step_s: float, steadiness: float
+    ) -> np.ndarray:
+        """The points to report for a fit at `pose`. With `steadiness` 0 they are the fit's."""
+        gray, placement = _gray(fit), fit.window.placement
+        if not (steadiness and self._follow(shape, fit, pose, gray, step_s, steadiness)):
+            self._restart(fit)
+        self._gray, self._placement, self._pose = gray, placement, pose
+        return self._points
+
+    def _restart(self, fit: Fit) -> None:
+        self._points = fit.points.copy()
+        self._variances = np.full(len(fit.points), _FIT_NOISE**2)
+
+    def _follow(
+        self,
+        shape: ShapeModel,
+        fit: Fit,
+        pose: Pose,
+        gray: np.ndarray,
+        step_s: float,
+        steadiness: float,
+    ) -> bool:
+        """False if the two pictures are too unlike to carry anything over."""
+        before, after = self._pose.within(self._placement), pose.within(fit.window.placement)
+        turn = after.turn / before.turn
+        guess = turn, after.centre - turn * before.centre
+        points, changes = self._placement.undo(self._points), np.empty((len(fit.points), 2))
+        if not carry(self._gray, gray, tuple(before), guess, points, changes) < _UNEXPLAINED_LIMIT:
+            return False
+        self._points = fit.window.placement.apply(points)
+        move = abs(pose.centre - self._pose.centre) / pose.scale
+        # A filter with this drift and noise settles in _SETTLING_TIME_S at any frame rate.
+        drift = (_FIT_NOISE * step_s / _SETTLING_TIME_S) ** 2 + (_SLIP_OF_MOVE * move) ** 2
+        noise = (_FIT_NOISE * steadiness) ** 2
+        widths = pose.scale, before.scale
+        neighbours = _neighbours(shape)
+        _blend(self._points, self._variances, fit.points, changes, neighbours, widths, drift, noise)
+        return True
+
+
+def _gray(fit: Fit) -> np.ndarray:
+    return cv2.cvtColor(fit.window.pixels, cv2.COLOR_BGR2GRAY).astype(np.float32)

@@ -1,0 +1,196 @@
+"""The public tracker: frames in, faces out."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from numbers import Integral, Real
+from pathlib import Path
+
+import numpy as np
+
+from tracker.aam.fit import Fit
+from tracker.aam.model import Model, load_model, shipped_model
+from tracker.aam.modes import DEFAULT_MODE
+from tracker.aam.shape import Pose
+from tracker.errors import AamtrackError
+from tracker.limits import MAX_FACES
+from tracker.tracking.face import Face
+from tracker.tracking.fitting import same_place
+from tracker.tracking.frames import as_bgr
+from tracker.tracking.identity import RETURNS_ABOVE, STAYS_ABOVE, Identity
+from tracker.tracking.search import Search
+from tracker.tracking.track import Track
+
+_USUAL_STEP_S = 1 / 30
+_FULL_SEARCH_AFTER_S = 0.5
+_REMEMBER_S = 3.0
+
+
+class Tracker:
+    """Finds and follows faces. Use each tracker from one thread at a time.
+
+    `model` is the path of a trained model, which then decides the mode. `steadiness` runs from
+    0, the raw fits, to 1. `fov_deg` is the camera's horizontal field of view, for head pose.
+    """
+
+    def __init__(
+        self,
+        mode: str = DEFAULT_MODE,
+        max_faces: int = 1,
+        *,
+        model: Path | str | None = None,
+        steadiness: float = 1.0,
+        fov_deg: float | None = None,
+    ) -> None:
+        self._model = shipped_model(mode) if model is None else load_model(model)
+        self._ids = itertools.count()
+        self.reset()
+        self.max_faces, self.steadiness, self.fov_deg = max_faces, steadiness, fov_deg
+
+    @property
+    def model(self) -> Model:
+        return self._model
+
+    @property
+    def mode(self) -> str:
+        return self._model.mode.name
+
+    @mode.setter
+    def mode(self, name: str) -> None:
+        self._switch_to(shipped_model(name))
+
+    def load_model(self, path: Path | str) -> None:
+        self._switch_to(load_model(path))
+
+    @property
+    def max_faces(self) -> int:
+        return self._max_faces
+
+    @max_faces.setter
+    def max_faces(self, count: int) -> None:
+        if not (isinstance(count, Integral) and 1 <= count <= MAX_FACES):
+            raise AamtrackError(f"the number of faces must be 1 to {MAX_FACES}, not {count!r}")
+        self._max_faces = int(count)
+        del self._tracks[count:]
+
+    @property
+    def steadiness(self) -> float:
+        return self._steadiness
+
+    @steadiness.setter
+    def steadiness(self, amount: float) -> None:
+        if not (isinstance(amount, Real) and 0 <= amount <= 1):
+            raise AamtrackError(f"steadiness must be from 0 to 1, not {amount!r}")
+        self._steadiness = float(amount)
+
+    @property
+    def fov_deg(self) -> float | None:
+        return self._fov_deg
+
+    @fov_deg.setter
+    def fov_deg(self, angle: float | None) -> None:
+        if not (angle is None or (isinstance(angle, Real) and 1 <= angle <= 170)):
+            raise AamtrackError(f"the field of view must be from 1° to 170°, not {angle!r}")
+        self._fov_deg = angle
+
+    def set_neutral(self) -> None:
+        pass
+
+    def clear_neutral(self) -> None:
+        pass
+
+    def reset(self) -> None:
+        """Forget every face. The next frame is searched in full."""
+        self._tracks: list[Track] = []
+        self._lost: list[Track] = []
+        self._frame_shape: tuple[int, ...] = ()
+        self._time_s = -math.inf
+        self._model_changed = False
+
+    def warm_up(self) -> None:
+        """Compile or load every kernel now, so that no frame has to wait for one."""
+        from tracker.tracking.warm_up import warm_up
+
+        warm_up(self._model)
+
+    def process(self, frame_bgr: np.ndarray, timestamp_s: float) -> list[Face]:
+        """The faces in a uint8 frame, oldest first. Only fits that are likely right are given."""
+        frame = as_bgr(frame_bgr)
+        if not (isinstance(timestamp_s, Real) and math.isfinite(timestamp_s)):
+            raise AamtrackError(f"a timestamp must be a number of seconds, not {timestamp_s!r}")
+        time_s = float(timestamp_s)
+        if frame.shape != self._frame_shape:
+            self._lost, self._tracks = self._lost + self._tracks, []
+            self._frame_shape, self._time_s = frame.shape, -math.inf
+            self._search = Search((frame.shape[1], frame.shape[0]))
+        gap_s, self._time_s = time_s - self._time_s, time_s
+        step_s = min(max(gap_s, 1e-3), _REMEMBER_S) if gap_s > 0 else _USUAL_STEP_S
+
+        self._follow(frame, time_s, step_s)
+        if free := self._max_faces - len(self._tracks):
+            self._lost = [t for t in self._lost if abs(time_s - t.seen_s) < _REMEMBER_S]
+            in_full = not 0 < gap_s < _FULL_SEARCH_AFTER_S
+            for fit in itertools.islice(self._find(frame, step_s, in_full), free):
+                self._tracks.append(Track(self._identify(fit), self._model, fit, time_s))
+        return [self._report(track) for track in self._tracks]
+
+    def _switch_to(self, model: Model) -> None:
+        if model is self._model:
+            return
+        if model.n_points != self._model.n_points:
+            self.reset()
+        self._model, self._model_changed, self._lost = model, True, []
+
+    def _follow(self, frame: np.ndarray, time_s: float, step_s: float) -> None:
+        model, followed = self._model, []
+        for track in self._tracks:
+            fit = track.refit(model, frame, step_s)
+            if fit and self._model_changed:  # Signatures of two models cannot be compared.
+                track.identity = Identity(track.identity.number, fit.signature)
+            if fit and (likeness := track.identity.likeness(fit.signature)) > STAYS_ABOVE:
+                track.accept(model, fit, time_s, step_s, self._steadiness)
+                followed.append((likeness, track))
+            elif not self._model_changed:
+                self._lost.append(track)
+        self._model_changed = False
+        if len(followed) > 1:
+            followed = [
+                (mine, track) for mine, track in followed if self._keeps(mine, track, followed)
+            ]
+        self._tracks = [track for _, track in followed]
+        del self._lost[:-MAX_FACES]
+
+    def _keeps(self, mine: float, track: Track, followed: list[tuple[float, Track]]) -> bool:
+        """Of two tracks on one face, the one that it resembles more keeps it."""
+        for theirs, other in followed:
+            if (theirs, id(other)) > (mine, id(track)) and same_place(track.pose, other.pose):
+                self._lost.append(track)
+                return False
+        return True
+
+    def _find(self, frame: np.ndarray, step_s: float, in_full: bool) -> Iterator[Fit]:
+        taken: list[Pose] = [track.pose for track in self._tracks]
+        for track in self._lost[:-3:-1]:
+            yield from self._search.around(self._model, frame, track.pose, taken)
+        if in_full:
+            yield from self._search.everywhere(self._model, frame, taken)
+        else:
+            yield from self._search.onwards(self._model, frame, taken, step_s)
+
+    def _identify(self, fit: Fit) -> Identity:
+        """A lost face's identity if exactly one matches, else a new one."""
+        matches = [t for t in self._lost if t.identity.likeness(fit.signature) > RETURNS_ABOVE]
+        if len(matches) != 1:
+            return Identity(next(self._ids), fit.signature)
+        self._lost.remove(matches[0])
+        return matches[0].identity
+
+    def _report(self, track: Track) -> Face:
+        fit = track.fit
+        return Face(
+            track.identity.number,
+            track.points.copy(),
+            fit.points.copy(),
+            track.confidence,
+            fit.point_confidence,
+        )
