@@ -1,0 +1,1 @@
+"""Inputs and stand-ins that several test packages share."""

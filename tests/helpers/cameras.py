@@ -1,0 +1,120 @@
+"""Scripted stand-ins for cameras, placed behind OpenCV's own interface."""
+
+import threading
+import time
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+from cv2_enumerate_cameras.camera_info import CameraInfo
+
+from helpers.media import portrait
+
+MJPG, YUYV = (cv2.VideoWriter.fourcc(*code) for code in ("MJPG", "YUYV"))
+DRIVER_QUEUE = 4
+
+
+@dataclass
+class FakeCamera:
+    """Change its fields while it runs. Each frame's first pixel holds its number."""
+
+    index: int = 0
+    name: str = "Fake Cam"
+    path: str = "usb-1"
+    fps: float = 30.0
+    state: str = "working"
+    """working, busy, unplugged, black, or hung (open and read block until that changes)."""
+    takes_mjpg: str = "always"
+    """always, before size, after size, or never (while reporting success)."""
+    fixed_size: tuple | None = None
+    """Delivered whatever was asked for and acknowledged."""
+    opened: int = 0
+    in_use: int = 0
+    picture: np.ndarray = field(default_factory=lambda: portrait()[:300, 24:424])
+
+    def block_while_hung(self):
+        while self.state == "hung":
+            time.sleep(0.01)
+
+
+def frame_number(image):
+    return int(image[0, 0, 0]) + 256 * int(image[0, 0, 1])
+
+
+class FakeCapture:
+    def __init__(self, camera):
+        self.camera = camera
+        self.number = 0
+        self.sized = False
+        self.settings = {
+            cv2.CAP_PROP_FOURCC: YUYV,
+            cv2.CAP_PROP_FRAME_WIDTH: 320,
+            cv2.CAP_PROP_FRAME_HEIGHT: 240,
+            cv2.CAP_PROP_FPS: 10,
+        }
+        camera.opened += 1
+        camera.block_while_hung()
+        self.open = camera.state not in ("busy", "unplugged")
+        camera.in_use += self.open
+        self.due_s = time.perf_counter()
+
+    def isOpened(self):
+        return self.open
+
+    def get(self, setting):
+        return float(self.settings[setting])
+
+    def set(self, setting, value):
+        takes = self.camera.takes_mjpg
+        if setting == cv2.CAP_PROP_FOURCC:
+            if takes == "never" or (takes == "before size" and self.sized):
+                return True
+        elif setting != cv2.CAP_PROP_FPS:
+            self.sized = True
+            if takes == "after size":
+                self.settings[cv2.CAP_PROP_FOURCC] = YUYV
+        self.settings[setting] = value
+        return True
+
+    def read(self):
+        camera = self.camera
+        camera.block_while_hung()
+        if camera.state == "unplugged":
+            return False, None
+        # Like a driver, keep a few frames for a reader that is late.
+        self.due_s = max(self.due_s, time.perf_counter() - DRIVER_QUEUE / camera.fps)
+        self.due_s += 1 / camera.fps
+        time.sleep(max(self.due_s - time.perf_counter(), 0))
+        asked = [self.settings[s] for s in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)]
+        image = cv2.resize(camera.picture, camera.fixed_size or asked)
+        image[0, 0, :2] = self.number % 256, self.number // 256 % 256
+        self.number += 1
+        return True, np.zeros_like(image) if camera.state == "black" else image
+
+    def release(self):
+        self.camera.in_use -= self.open
+        self.open = False
+
+
+class FakeCameras(list):
+    def plug(self, **fields):
+        self.append(FakeCamera(**fields))
+        return self[-1]
+
+    def present(self):
+        return [camera for camera in self if camera.state != "unplugged"]
+
+    def enumerate(self, backend):
+        return [CameraInfo(c.index, c.name, c.path, 1, 2, backend) for c in self.present()]
+
+    def capture(self, index, backend):
+        found = [camera for camera in self.present() if camera.index == index]
+        return FakeCapture(found[0] if found else FakeCamera(state="unplugged"))
+
+    def unplug_all(self):
+        """Frees any thread that a hung camera still holds."""
+        for camera in self:
+            camera.state = "unplugged"
+        for thread in threading.enumerate():
+            if thread.name == "camera capture":
+                thread.join(5)

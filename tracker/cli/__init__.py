@@ -1,0 +1,45 @@
+"""The `aamtrack` command. Each command imports what it needs only once it runs."""
+
+import io
+import signal
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from tracker.cli import cameras, export, gui, track, train
+from tracker.cli.console import say
+from tracker.errors import AamtrackError
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.callback(invoke_without_command=True)(gui.without_command)
+app.command()(gui.gui)
+app.command()(track.track)
+app.command()(export.export)
+app.command()(cameras.cameras)
+app.command()(train.train)
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """The exit status. Every error that is not a bug becomes one line."""
+    try:
+        return app(arguments, prog_name="aamtrack", standalone_mode=False) or 0
+    except AamtrackError as error:
+        say(f"error: {error}")
+        return 1
+    except typer.TyperException as error:
+        say(f"error: {error.format_message()}")
+        return error.exit_code
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # A request to terminate leaves whole files, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(run())

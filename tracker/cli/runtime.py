@@ -1,0 +1,20 @@
+"""Process-wide settings for tracking."""
+
+import os
+
+
+def prepare_for_tracking() -> None:
+    """Call before numpy and OpenCV load.
+
+    A fit is far too small to share out, so thread pools would only spin on cores that a game
+    needs.
+    """
+    for library in ("OMP", "OPENBLAS", "MKL"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    # Failures reach the user as our own one-line messages.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+
+    import cv2
+
+    cv2.setNumThreads(1)

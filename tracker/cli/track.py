@@ -1,0 +1,90 @@
+"""`aamtrack track`."""
+
+import os
+import re
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from tracker.cli import options
+from tracker.cli.runtime import prepare_for_tracking
+from tracker.errors import AamtrackError
+
+
+def track(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SOURCE...",
+            help="A camera number, video, image, folder of images, session, or demo.",
+        ),
+    ],
+    mode: options.Mode = None,
+    model: options.Model = None,
+    faces: Annotated[int, Option(metavar="N", help="How many faces to follow.")] = 1,
+    frames: Annotated[int | None, Option(metavar="N", min=1, help="Stop after N frames.")] = None,
+    csv: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write OpenFace's columns. For several sources, a folder."),
+    ] = None,
+    record: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Save a session. For several sources, one each inside DIR."),
+    ] = None,
+    no_video: Annotated[
+        bool, Option("--no-video", help="Leave the pictures out of the session.")
+    ] = False,
+    send: Annotated[
+        list[str] | None,
+        Option(metavar="URL", help="opentrack://HOST:PORT or osc://HOST:PORT. May be repeated."),
+    ] = None,
+    overwrite: options.Overwrite = False,
+    steadiness: Annotated[float, Option(metavar="S", help="From 0 (off) to 1.")] = 1.0,
+    fov: Annotated[
+        float | None, Option(metavar="DEG", help="The camera's horizontal field of view.")
+    ] = None,
+    turn: Annotated[
+        int, Option(metavar="DEG", help="Turn the picture clockwise: 90, 180 or 270.")
+    ] = 0,
+    size: Annotated[str, Option(metavar="WxH", help="The size to ask a camera for.")] = "640x480",
+    fps: Annotated[
+        float, Option(metavar="N", help="The rate to ask a camera for, or that of a folder.")
+    ] = 30.0,
+    backend: options.Backend = None,
+    jobs: Annotated[int, Option(metavar="N", min=1, help="Sources to track at once.")] = min(
+        os.cpu_count() or 1, 8
+    ),
+) -> None:
+    """Track without the window. Ctrl-C stops, and leaves whole files."""
+    options.check_mode_and_model(mode, model)
+    if not (size_match := re.fullmatch(r"([0-9]{1,6})[xX×]([0-9]{1,6})", size.strip())):
+        raise AamtrackError(f"write --size like 1280x720, not {size!r}")
+    if send and len(sources) > 1:
+        raise AamtrackError("--send takes one source at a time")
+    if no_video and record is None:
+        raise AamtrackError("--no-video goes with --record")
+    prepare_for_tracking()
+    from tracker import Tracker
+    from tracker.aam.modes import DEFAULT_MODE
+    from tracker.cli.batch import run_jobs
+    from tracker.pipeline import open_source
+    from tracker.pipeline.jobs import Job, output_paths
+    from tracker.sources.capture import CameraFormat
+
+    new_tracker = partial(
+        Tracker, mode or DEFAULT_MODE, faces, model=model, steadiness=steadiness, fov_deg=fov
+    )
+    new_tracker()  # A bad setting is one error, not one for each source.
+    open_named = partial(
+        open_source,
+        camera_format=CameraFormat(int(size_match[1]), int(size_match[2]), fps),
+        backend=backend,
+        image_fps=fps,
+        turn_deg=turn,
+    )
+    job = partial(Job, video=not no_video, urls=send or (), max_frames=frames, overwrite=overwrite)
+    planned = [job(name, *paths) for name, *paths in output_paths(sources, csv, record)]
+    raise typer.Exit(run_jobs(planned, open_named, new_tracker, jobs))

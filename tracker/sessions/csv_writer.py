@@ -1,0 +1,49 @@
+"""Results as an OpenFace CSV file, written as they come."""
+
+from pathlib import Path
+from typing import TextIO
+
+from tracker.sessions.files import as_text_cell, check_output, writing
+from tracker.sessions.result import Result
+from tracker.sessions.table import Table
+
+
+class CsvWriter:
+    """The file is created with the first row, so a source that fails leaves nothing behind."""
+
+    def __init__(self, path: Path, n_points: int, *, overwrite: bool = False) -> None:
+        check_output(path, overwrite)
+        self.path = path
+        self.frame_count = 0
+        self._table = Table(n_points, session=False)
+        self._overwrite = overwrite
+        self._file: TextIO | None = None
+        self._names_files = False
+
+    def write(self, result: Result) -> None:
+        self.frame_count += 1
+        with writing(self.path):
+            if self._file is None:
+                self._file = self._create(result)
+            name = as_text_cell(result.frame.file or "").replace('"', '""')
+            end = f',"{name}"\n' if self._names_files else "\n"
+            for row in self._table.rows(result, self.frame_count):
+                self._file.write(self._table.format(row) + end)
+            self._file.flush()
+
+    def close(self) -> None:
+        with writing(self.path):
+            if self._file is not None:
+                self._file.close()
+
+    def _create(self, first: Result) -> TextIO:
+        is_pipe_or_device = self.path.exists() and not self.path.is_file()
+        file = self.path.open(
+            "w" if self._overwrite or is_pipe_or_device else "x",
+            encoding="utf-8",
+            errors="replace",
+            newline="",
+        )
+        self._names_files = first.frame.file is not None
+        file.write(",".join(self._table.columns + ["file"] * self._names_files) + "\n")
+        return file

@@ -1,0 +1,47 @@
+"""Rules that every output file follows."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+
+from tracker.errors import AamtrackError
+from tracker.sessions.header import is_session_file
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failed write into one line that names the file and the cause."""
+    try:
+        yield
+    except (OSError, av.FFmpegError) as error:
+        raise AamtrackError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def check_output(path: Path, overwrite: bool) -> None:
+    """Refuse now what would fail, or destroy something, once the first frame arrives."""
+    with writing(path):
+        if path.is_dir():
+            raise AamtrackError(f"cannot write {path}: it is a folder")
+        if is_session_file(path):
+            raise AamtrackError(f"cannot write {path}: it is part of a session")
+        if path.is_file() and not overwrite:
+            raise AamtrackError(f"{path} already exists; choose another name, or overwrite it")
+        if not path.parent.is_dir():
+            raise AamtrackError(f"cannot write {path}: there is no folder {path.parent}")
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise AamtrackError(f"cannot write {path}: permission denied")
+
+
+def as_text_cell(text: str) -> str:
+    """One line that a spreadsheet will not run as a formula."""
+    line = " ".join(text.splitlines())
+    return f"'{line}" if line.startswith(_FORMULA_STARTS) else line
+
+
+def from_text_cell(cell: str) -> str:
+    return cell.removeprefix("'")

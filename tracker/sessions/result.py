@@ -1,0 +1,50 @@
+"""What the pipeline makes of one frame."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from tracker.sources.source import Frame
+from tracker.tracking.face import Face
+
+if TYPE_CHECKING:
+    from tracker.aam.model import Model
+
+
+class Scheme(NamedTuple):
+    """How a model's landmarks are joined when drawn."""
+
+    n_points: int
+    contours: tuple[np.ndarray, ...]
+    triangles: np.ndarray
+
+
+class Event(NamedTuple):
+    timestamp_s: float
+    kind: str
+    """start, marker, gap, neutral, or the setting that changed, such as mode."""
+    label: str
+
+
+class Comparison(NamedTuple):
+    """The same frame as another mode tracked it."""
+
+    mode: str
+    faces: list[Face]
+    fit_ms: float
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Result:
+    frame: Frame
+    faces: list[Face]
+    """The face followed longest is first."""
+    fit_ms: float
+    mode: str
+    scheme: Scheme
+    marker: int = 0
+    """The number of a marker set since the frame before, or 0."""
+    model: "Model | None" = None
+    """The model that made the fit, for `inspect_face`. None in a replay."""
+    comparisons: tuple[Comparison, ...] = ()

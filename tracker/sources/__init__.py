@@ -1,0 +1,1 @@
+"""Cameras, files and the demo, as frames with true timestamps."""

@@ -1,0 +1,113 @@
+"""One connection to a camera, on a thread that can be left behind if the driver hangs."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tracker.errors import AamtrackError
+from tracker.images import check_frame_size
+from tracker.sources.devices import Device
+
+MJPG = cv2.VideoWriter.fourcc(*"MJPG")
+FAILED_READS = 5
+FAILED_READ_PAUSE_S = 0.05
+
+
+@dataclass(frozen=True)
+class CameraFormat:
+    width: int = 640
+    height: int = 480
+    fps: float = 30.0
+    codec: str = "MJPG"
+
+    def __str__(self) -> str:
+        rate = f" at {self.fps:.0f} fps" if self.fps else ""
+        return f"{self.width}x{self.height}{rate} {self.codec}".rstrip()
+
+    def check(self) -> None:
+        check_frame_size(self.width, self.height, "the requested size")
+        if min(self.width, self.height) < 1 or not 0 < self.fps <= 1000:
+            raise AamtrackError(f"a camera cannot deliver {self}")
+
+
+class Capture(threading.Thread):
+    """Reads as fast as the camera delivers, so that no frame ages in the driver's queue."""
+
+    def __init__(
+        self, device: Device, request: CameraFormat, deliver: Callable[[np.ndarray, float], None]
+    ) -> None:
+        super().__init__(name="camera capture", daemon=True)
+        self.abandoned = threading.Event()
+        self.first_read_s: float | None = None
+        self.last_picture_s: float | None = None
+        self.black = False
+        self._device, self._request, self._deliver = device, request, deliver
+        self._arrivals_s: deque[float] = deque(maxlen=30)
+        self._size = (0, 0)
+        self._codec = ""
+
+    @property
+    def delivered(self) -> CameraFormat | None:
+        """Measured from the frames themselves, since drivers report what they were asked for."""
+        arrivals_s = list(self._arrivals_s)
+        if not arrivals_s:
+            return None
+        span_s = arrivals_s[-1] - arrivals_s[0]
+        return CameraFormat(*self._size, span_s and (len(arrivals_s) - 1) / span_s, self._codec)
+
+    def run(self) -> None:
+        # The owner treats any end of this thread as a lost camera.
+        with suppress(cv2.error):
+            capture = cv2.VideoCapture(self._device.index, self._device.backend)
+            try:
+                if capture.isOpened():
+                    self._negotiate(capture)
+                    self._read(capture)
+            finally:
+                capture.release()
+
+    def _negotiate(self, capture: cv2.VideoCapture) -> None:
+        """Uncompressed HD fills USB 2 at 10 fps. Some drivers take MJPG only before the size,
+        others only after it; and each change can take seconds, so none is made needlessly."""
+        codec = (cv2.CAP_PROP_FOURCC, MJPG)
+        width = (cv2.CAP_PROP_FRAME_WIDTH, self._request.width)
+        height = (cv2.CAP_PROP_FRAME_HEIGHT, self._request.height)
+        rate = (cv2.CAP_PROP_FPS, self._request.fps)
+        for setting, value in (codec, width, height, rate, codec, rate):
+            if not self.abandoned.is_set() and capture.get(setting) != value:
+                capture.set(setting, value)
+        fourcc = (int(capture.get(cv2.CAP_PROP_FOURCC)) % 2**32).to_bytes(4, "little").strip()
+        self._codec = fourcc.decode() if fourcc.isalnum() else ""
+
+    def _read(self, capture: cv2.VideoCapture) -> None:
+        failures = 0
+        while failures < FAILED_READS and not self.abandoned.is_set():
+            ok, image = capture.read()
+            now_s = time.perf_counter()
+            if not ok or self.abandoned.is_set():
+                failures += 1
+                self.abandoned.wait(FAILED_READ_PAUSE_S)
+                continue
+            failures = 0
+            self.first_read_s = self.first_read_s or now_s
+            self.black = _is_black(image)
+            if not self.black:
+                self._size = (image.shape[1], image.shape[0])
+                self._arrivals_s.append(now_s)
+                self.last_picture_s = now_s
+                if image.ndim == 2:
+                    image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+                self._deliver(image, now_s)
+
+
+def _is_black(image: np.ndarray) -> bool:
+    """Dark and perfectly flat. Even an unlit room has sensor noise."""
+    sample = image[::16, ::16]
+    brightest = int(sample.max())
+    return brightest <= 16 and brightest == sample.min()

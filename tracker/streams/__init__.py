@@ -1,0 +1,5 @@
+"""Results to other programs, over UDP."""
+
+from tracker.streams.stream import Stream
+
+__all__ = ["Stream"]
