@@ -14,6 +14,7 @@ from tracker.aam import ibug
 from tracker.aam.appearance import AppearanceModel
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.cascade import Cascade
+from tracker.aam.classic import Classic
 from tracker.aam.fit import Fitter
 from tracker.aam.modes import Mode, mode_named
 from tracker.aam.shape import ShapeModel
@@ -24,6 +25,7 @@ from tracker.resources import MODELS
 FORMAT_VERSION = 1
 FITTERS: dict[str, Callable[[ArrayReader, AppearanceModel], Fitter]] = {
     "cascade": Cascade.from_arrays,
+    "classic": Classic.from_arrays,
 }
 
 
