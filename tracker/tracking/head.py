@@ -21,13 +21,14 @@ SILHOUETTE_SLIDE_MM = 100.0
 
 _TEMPLES = [0, 1, 15, 16]
 _INNER_CORNERS = [39, 42]
-_NOSE_WINGS = [31, 35]
-RIGID = np.r_[_TEMPLES, 36, _INNER_CORNERS, 45, ibug.NOSE]
+_OUTER_CORNERS = [36, 45]
+_NOSTRILS = ibug.NOSE[4:]
+RIGID = np.r_[_TEMPLES, _OUTER_CORNERS, _INNER_CORNERS, ibug.NOSE]
 
 
 def _builds() -> np.ndarray:
     """(K, 68, 3) changes of build, each about one standard deviation among adults."""
-    from_eyes = HEAD - HEAD[[36, 45]].mean(0)
+    from_eyes = HEAD - HEAD[_OUTER_CORNERS].mean(0)
 
     def change(points: list[int] | np.ndarray, by: np.ndarray | tuple) -> np.ndarray:
         moved = np.zeros_like(HEAD)
@@ -43,8 +44,11 @@ def _builds() -> np.ndarray:
             change(ibug.NOSE, from_eyes * (0.09, 0, 0)),
             change(ibug.NOSE, from_eyes * (0, 0.06, 0)),
             change(ibug.NOSE, from_eyes * (0, 0, 0.09)),
-            # Not a build: a smile widens and lifts the nostrils.
-            change(_NOSE_WINGS, from_eyes * (0.1, -0.04, 0)),
+            # Even these points give a little, so a blink, a wink, a smile and a gape get room.
+            change(_OUTER_CORNERS, (0, 6, 0)) + change(_INNER_CORNERS, (0, 2, 0)),
+            change([36], (0, 1.5, 0)) + change([45], (0, -1.5, 0)),
+            change(_NOSTRILS, HEAD * (0.1, 0, 0)),
+            change(_NOSTRILS, (0, 2, 0)),
         ]
     )
 
