@@ -1,6 +1,7 @@
 """Video files, upright and with the container's own timestamps."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -75,7 +76,8 @@ class VideoSource(Source):
         with container:
             self._period_s = float(1 / (stream.guessed_rate or FALLBACK_FPS))
             self._duration_s = _stated_duration_s(container, stream)
-            estimate = round((container.duration or 0) / av.time_base / self._period_s)
+            duration_s = self._duration_s or (container.duration or 0) / av.time_base
+            estimate = round(duration_s / self._period_s)
             super().__init__(path.name, stream.frames or estimate or None)
 
     def _frames(self) -> Frames:
@@ -85,17 +87,21 @@ class VideoSource(Source):
             stream.codec_context.thread_count = DECODER_THREADS
             # Like players, count from the start of the earliest stream.
             clock = _Clock((container.start_time or 0) / av.time_base, self._period_s)
+            # AVI stores no presentation times, and FFmpeg's guesses come out of order.
+            timed_by_packet = container.format.name == "avi"
             reformatter = VideoReformatter()
             last = None
             for index, last in enumerate(self._decode(container, stream)):
                 if index == 0:
-                    matrix = _display_matrix(last)
+                    matrix, first_dts = _display_matrix(last), last.dts or 0
+                if timed_by_packet:
+                    last.pts = None if last.dts is None else last.dts - first_dts
                 image = _upright(to_bgr(last, reformatter), matrix)
                 yield Frame(image, index, clock.advance(last.time), cut=index == 0)
             if last is None:
                 raise AamtrackError(f"{self.path} has no frame that can be decoded")
             end_s = clock.now_s + max(self._period_s, float(last.duration * (last.time_base or 0)))
-            if end_s < self._duration_s - MISSING_END_S:
+            if end_s < self._duration_s - MISSING_END_S and not self.warnings:
                 self.warn(
                     f"{self.path} is cut short: it ends at {end_s:.1f} of {self._duration_s:.1f} s"
                 )
@@ -130,14 +136,20 @@ class _Clock:
             self.now_s = expected_s
         else:
             self.now_s = time_s - self._origin_s
-        return self.now_s
+        return round(self.now_s, 6) + 0.0
 
 
 def _stated_duration_s(container: InputContainer, stream: av.VideoStream) -> float:
     """The video's length by its header, or 0. The container's own may be that of the sound."""
     if stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
-    return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0
+    if tag := re.fullmatch(
+        r"([0-9]+):([0-9]+):([0-9]+\.?[0-9]*)", stream.metadata.get("DURATION", "")
+    ):
+        end_s = 3600 * float(tag[1]) + 60 * float(tag[2]) + float(tag[3])  # Matroska
+    else:
+        end_s = (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0
+    return max(end_s - (container.start_time or 0) / av.time_base, 0.0)
 
 
 def _display_matrix(frame: av.VideoFrame) -> tuple[int, int, int, int]:

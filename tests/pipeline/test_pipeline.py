@@ -1,0 +1,162 @@
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from helpers.media import CARPHONE, video_times
+from helpers.results import result
+from helpers.waiting import running, wait_until
+from tracker import Tracker
+from tracker.errors import AamtrackError
+from tracker.pipeline import History, Pipeline, open_source, session_traces
+from tracker.resources import ASSETS
+from tracker.sessions import read_session
+from tracker.sources import demo
+from tracker.sources.playback import Playback
+
+
+def scripted(script, frames=8, **options):
+    """Track the demo, calling `script[i](pipeline)` after frame i. Gives the results too."""
+    results = []
+
+    def on_result(result):
+        results.append(result)
+        script.get(result.frame.index, lambda pipeline: None)(pipeline)
+
+    pipeline = Pipeline(Tracker(), on_result=on_result, **options)
+    script.get("start", lambda pipeline: None)(pipeline)
+    pipeline.run(open_source("demo"), frames)
+    return pipeline, results
+
+
+def test_the_demo_is_followed_through_all_its_lights():
+    _, results = scripted({}, None)
+    assert [len(r.faces) for r in results] == [1] * demo.FRAME_COUNT
+    to_portrait = [np.linalg.inv([*demo.placement(i), (0, 0, 1)]) for i in range(len(results))]
+    noses = [m @ (*r.faces[0].landmarks[30], 1) for m, r in zip(to_portrait, results, strict=True)]
+    assert np.abs(noses - np.median(noses, axis=0)).max() < 4
+
+
+def test_each_photograph_is_searched_afresh():
+    results = []
+    Pipeline(Tracker(), on_result=results.append).run(open_source(ASSETS))
+    for found in results:
+        (alone,) = Tracker().process(found.frame.image, 0.0)
+        assert found.faces[0].landmarks == pytest.approx(alone.landmarks, abs=0.01)
+    assert len({found.faces[0].id for found in results}) == 2
+
+
+def test_changes_act_on_the_next_frame_and_are_recorded(tmp_path):
+    pipeline, results = scripted(
+        {
+            "start": lambda p: p.start_recording(tmp_path),
+            2: lambda p: p.configure(mode="distance-map", steadiness=0.5),
+            4: lambda p: (p.add_marker("go"), p.set_neutral()),
+            7: lambda p: p.add_marker(),
+        }
+    )
+    session = read_session(tmp_path)
+    assert [r.mode for r in results] == list(session.mode) == ["i1i2i3"] * 3 + ["distance-map"] * 5
+    assert set(session.face_id) == {0} and session.success.all()
+    assert session["marker"].tolist() == [0, 0, 0, 0, 0, 1, 0, 0]
+    noted = {(event.kind, event.label) for event in session.events}
+    assert noted > {("steadiness", "0.5"), ("neutral", "set"), ("marker", "Marker 2")}
+    live, replayed = pipeline.history.traces(), session_traces(session)
+    for name, values in live.columns.items():
+        assert replayed.columns[name] == pytest.approx(values, abs=0.01, nan_ok=True)
+
+
+def test_a_refused_setting_is_reported_and_tracking_goes_on(tmp_path):
+    errors = []
+    script = {
+        1: lambda p: p.configure(mode="sepia"),
+        2: lambda p: p.configure(model=tmp_path / "x"),
+    }
+    _, results = scripted(script, on_error=errors.append)
+    assert len(errors) == 2 and "sepia" in str(errors[0])
+    assert (len(results), results[-1].mode) == (8, "i1i2i3")
+
+
+def test_other_modes_are_compared_on_the_same_frames():
+    _, results = scripted({1: lambda p: p.compare(["distance-map"]), 5: lambda p: p.compare([])})
+    assert [len(r.comparisons) for r in results] == [0, 0, 1, 1, 1, 1, 0, 0]
+    mode, (other,), _ = results[5].comparisons[0]
+    assert mode == "distance-map"
+    assert 0 < np.abs(other.landmarks - results[5].faces[0].landmarks).mean() < 8
+
+
+def test_outputs_start_and_stop_in_mid_run(tmp_path, receiver):
+    sock, url = receiver("osc")
+    scripted(
+        {
+            1: lambda p: (p.start_csv(tmp_path / "a.csv"), p.add_stream(url)),
+            4: lambda p: (p.stop_csv(), p.remove_stream(url)),
+        }
+    )
+    assert pd.read_csv(tmp_path / "a.csv").frame.tolist() == [1, 2, 3]
+    assert sum(b"/aamtrack/frame" in sock.recv(9999) for _ in range(6)) == 3
+    sock.setblocking(False)
+    with pytest.raises(BlockingIOError):
+        sock.recv(9999)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's always-full device")
+def test_one_failing_output_is_reported_once_and_the_other_goes_on(tmp_path):
+    errors = []
+    start = {"start": lambda p: (p.start_csv(Path("/dev/full")), p.start_recording(tmp_path))}
+    scripted(start, on_error=errors.append)
+    assert [str(error) for error in errors] == ["cannot write /dev/full: No space left on device"]
+    assert read_session(tmp_path).frame_count == 8
+
+
+def test_a_recording_outlives_an_unplugged_camera(cameras, tmp_path):
+    camera, source, pipeline = cameras.plug(), open_source("0"), Pipeline(Tracker())
+    pipeline.tracker.warm_up()
+    pipeline.start_recording(tmp_path)
+    with running(pipeline, source):
+        wait_until(lambda: pipeline.frame_count > 3)
+        camera.state = "unplugged"
+        wait_until(lambda: source.status.state == "lost")
+        pipeline.add_marker("in the dark")
+        before = pipeline.frame_count
+        camera.fixed_size, camera.state = (800, 600), "working"
+        wait_until(lambda: pipeline.frame_count > before + 3)
+    session = read_session(tmp_path)
+    _, gap, marker = sorted(session.events, key=lambda event: event.timestamp_s)
+    assert gap.timestamp_s < marker.timestamp_s < gap.timestamp_s + float(gap.label)
+    assert session.success.all() and set(session["width"]) == {640, 800}
+    assert len(video_times(tmp_path / "video.mkv")) == session.frame_count == pipeline.frame_count
+
+
+def test_a_held_picture_shows_a_new_mode_without_being_written_twice(tmp_path):
+    pipeline = Pipeline(Tracker())
+    pipeline.start_csv(tmp_path / "a.csv")
+    with running(pipeline, Playback(open_source(ASSETS / "astronaut.jpg"), hold=True)):
+        wait_until(lambda: pipeline.latest, 90)
+        pipeline.configure(mode="distance-map")
+        wait_until(lambda: pipeline.latest.mode == "distance-map", 90)
+    assert pipeline.latest.faces
+    assert len(pd.read_csv(tmp_path / "a.csv")) == 1
+
+
+def test_one_pipeline_serves_source_after_source_and_leaves_no_thread(tmp_path):
+    threads, pipeline = threading.active_count(), Pipeline(Tracker())
+    (tmp_path / "bad.png").write_text("not an image")
+    pipeline.start_recording(tmp_path / "unused")
+    with pytest.raises(AamtrackError, match=r"bad\.png"):
+        pipeline.run(open_source(tmp_path / "bad.png"))
+    for name in ("demo", CARPHONE, "demo"):
+        pipeline.run(open_source(name), 3)
+        assert len(pipeline.history.traces().columns["timestamp"]) == 3
+    assert threading.active_count() == threads
+    assert not (tmp_path / "unused").exists()
+
+
+def test_history_keeps_the_newest_frames_with_gaps_for_lost_faces():
+    history = History(capacity=4)
+    for index in range(7):
+        history.add(result(index, [] if index == 5 else None, timestamp_s=float(index)))
+    assert history.traces().columns["timestamp"].tolist() == [3, 4, 5, 6]
+    assert np.isnan(history.traces(2).columns["smile"]).tolist() == [False, True, False]
