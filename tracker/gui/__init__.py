@@ -1,0 +1,13 @@
+"""The window. Nothing here imports numba before it is on screen."""
+
+from pathlib import Path
+
+from tracker.gui.system import prepare_for_qt
+
+
+def run(source: str | None, mode: str | None, model: Path | None) -> int:
+    """Show the window until it is closed, and return the exit status."""
+    prepare_for_qt()
+    from tracker.gui.app import run_window
+
+    return run_window(source, mode, model)

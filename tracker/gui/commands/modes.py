@@ -1,0 +1,147 @@
+"""Choosing the mode, a model of one's own, and the modes to compare."""
+
+from pathlib import Path
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QAction, QActionGroup
+from PyQt6.QtWidgets import QComboBox, QFileDialog, QMenu
+
+from tracker.gui.context import Context
+from tracker.gui.controls import action, tip_text
+from tracker.gui.engine import warm_tracker
+from tracker.resources import MODELS
+
+MAIN_MODES = ("i1i2i3", "distance-map")
+Choice = str | Path
+"""A mode's name, or the file of the user's model."""
+
+
+class Modes:
+    def __init__(self, context: Context) -> None:
+        self._context, self._engine = context, context.engine
+        self.chosen: Choice = ""
+        self._choices: list[Choice] = []
+        window = context.window
+
+        self.box = QComboBox()
+        self.box.setAccessibleName("Mode")
+        self.box.setPlaceholderText("Mode")
+        self.box.setMinimumContentsLength(17)
+        self.box.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.box.setMaxVisibleItems(20)
+        self.box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.box.activated.connect(lambda index: self.choose(self._choices[index]))
+
+        self.menu = QMenu("&Mode", window)
+        self.compare_menu = QMenu("Compare &with", window)
+        self._entries = QActionGroup(window)
+        self.flip = action(window, "&Flip between I1I2I3 and distance map", self._flip, "F")
+        self.open = action(window, "&Open model…", self._ask_for_model, "Ctrl+L")
+        self.compare = action(
+            window,
+            "&Compare",
+            self._compare,
+            "C",
+            "Run several modes side by side; click one to use it",
+            "compare",
+        )
+        self.compare.setCheckable(True)
+        for menu in (self.menu, self.compare_menu):
+            menu.setToolTipsVisible(True)
+        self._engine.ready.connect(self._fill)
+        self._engine.failed.connect(self._show_model_in_use)
+
+    def choose(self, choice: Choice) -> None:
+        if (pipeline := self._engine.pipeline) is not None:
+            pipeline.configure(**{"model" if isinstance(choice, Path) else "mode": choice})
+            self._show(choice)
+
+    def open_model(self, path: Path) -> None:
+        """Tracking goes on while the file is checked and its kernels compile."""
+        banner = self._context.banner
+
+        def use(_: object) -> None:
+            banner.hide()
+            self.choose(path)
+
+        banner.note(f"Loading {path.name}…", stays=True)
+        self._context.background.run(lambda: warm_tracker(model=path), use, banner.error)
+
+    def refresh(self) -> None:
+        usable = self._engine.pipeline is not None and self._engine.player is None
+        for control in (self.box, self._entries, self.flip, self.open, self.compare):
+            control.setEnabled(usable)
+
+    def _fill(self) -> None:
+        compared = self._context.preferences.compared.value or MAIN_MODES
+        for name, mode in self._engine.modes.items():
+            entry = QAction(mode.title, self._entries)
+            other = QAction(mode.title, self.compare_menu)
+            for each in (entry, other):
+                each.setCheckable(True)
+                each.setData(name)
+                each.setToolTip(tip_text(mode.description))
+            entry.triggered.connect(lambda _, name=name: self.choose(name))
+            other.setChecked(name in compared)
+            other.triggered.connect(self._change_compared)
+            self.compare_menu.addAction(other)
+            self._add_choice(name, mode.title, mode.description)
+        self.menu.addActions(self._entries.actions())
+        self.menu.addSeparator()
+        self.menu.addActions([self.flip, self.open])
+        self.menu.addSeparator()
+        self.menu.addAction(self.compare)
+        self.menu.addMenu(self.compare_menu)
+        self._show_model_in_use()
+
+    def _add_choice(self, choice: Choice, title: str, description: str) -> None:
+        self._choices.append(choice)
+        self.box.addItem(title)
+        self.box.setItemData(
+            self.box.count() - 1, tip_text(description), Qt.ItemDataRole.ToolTipRole
+        )
+
+    def _show_model_in_use(self) -> None:
+        if (pipeline := self._engine.pipeline) is not None:
+            model = pipeline.tracker.model
+            own = model.path is not None and model.path.parent != MODELS
+            self._show(model.path if own and model.path else model.mode.name)
+
+    def _show(self, choice: Choice) -> None:
+        self.chosen = choice
+        if isinstance(choice, str):
+            self._context.preferences.mode.set(choice)
+        elif choice not in self._choices:
+            self._add_choice(choice, choice.name, f"Your model, {choice}")
+        self.box.setCurrentIndex(self._choices.index(choice))
+        self.box.setToolTip(self.box.currentData(Qt.ItemDataRole.ToolTipRole))
+        for entry in self._entries.actions():
+            entry.setChecked(entry.data() == choice)
+        if self.compare.isChecked():
+            self._compare()
+
+    def _flip(self) -> None:
+        self.choose(MAIN_MODES[self.chosen == MAIN_MODES[0]])
+
+    def _ticked(self) -> list[str]:
+        return [entry.data() for entry in self.compare_menu.actions() if entry.isChecked()]
+
+    def _change_compared(self) -> None:
+        self._context.preferences.compared.set(self._ticked())
+        self.compare.setChecked(True)
+        self._compare()
+
+    def _compare(self) -> None:
+        others = [mode for mode in self._ticked() if mode != self.chosen]
+        others = others or [MAIN_MODES[self.chosen == MAIN_MODES[0]]]
+        if (pipeline := self._engine.pipeline) is not None:
+            pipeline.compare(others if self.compare.isChecked() else ())
+
+    def _ask_for_model(self) -> None:
+        start = self._context.preferences.last_folder.value
+        window = self._context.window
+        name, _ = QFileDialog.getOpenFileName(window, "Open a model", start, "Models (*.npz)")
+        if name:
+            self.open_model(Path(name))

@@ -1,0 +1,67 @@
+"""What the model makes of the frame on show: its pictures, the fit error and the exposure."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tracker.errors import AamtrackError
+from tracker.gui.engine import Engine
+from tracker.sessions.result import Result
+
+if TYPE_CHECKING:
+    from tracker.aam.model import Model
+    from tracker.tracking.inspection import FaceView
+
+REMEMBERED_ERRORS = 1200
+
+
+class Inspector:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.errors: deque[tuple[float, float]] = deque(maxlen=REMEMBERED_ERRORS)
+        """Timestamp and fit error of the frames that were inspected; NaN with no face."""
+        self._forget()
+        engine.feed_changed.connect(self._forget)
+
+    def inspect(self, result: Result) -> None:
+        from tracker.tracking.inspection import inspect_face
+
+        self.view, self.exposure = None, "ok"
+        model = result.model or self._model_of_replay(result)
+        if model is None:
+            self.why_no_view = "This replay's video or model is not at hand."
+            return
+        if result.faces:
+            self._place = result.faces[0].landmarks
+        elif self._place.shape != model.shape.mean.shape:
+            # Bad light may be why no face was ever found, so judge it where one would be.
+            height, width = result.frame.image.shape[:2]
+            self._place = model.shape.mean * min(width, height) / 3 + (width / 2, height / 2)
+        view = inspect_face(model, result.frame.image, self._place)
+        self.view, self.exposure = view if result.faces else None, view.exposure
+        self.why_no_view = "No face"
+        if self._engine.player is None:
+            self.errors.append((result.frame.timestamp_s, view.error if self.view else math.nan))
+
+    def _forget(self) -> None:
+        self.view: FaceView | None = None
+        self.why_no_view = ""
+        self.exposure = "ok"
+        self.errors.clear()
+        self._place = np.empty((0, 2))
+
+    def _model_of_replay(self, result: Result) -> Model | None:
+        from tracker.aam.model import shipped_model
+
+        player = self._engine.player
+        if player is None or not player.has_video:
+            return None
+        try:
+            model = shipped_model(result.mode)
+        except AamtrackError:
+            return None
+        return model if model.n_points == result.scheme.n_points else None

@@ -1,0 +1,147 @@
+"""Where the commands appear: the menu bar and the toolbar."""
+
+from collections.abc import Iterable
+from importlib import metadata
+
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtGui import QAction, QKeySequence
+from PyQt6.QtWidgets import (
+    QMainWindow,
+    QMenu,
+    QMenuBar,
+    QMessageBox,
+    QSizePolicy,
+    QToolBar,
+    QToolButton,
+    QWidget,
+)
+
+from tracker.gui.commands import Commands
+from tracker.gui.controls import action, choice_menu
+from tracker.gui.panels.docks import Panels
+from tracker.gui.preferences import PLOT_SPANS_S, THEMES, Preferences
+
+ABOUT = """<h3>aamtrack {version}</h3>
+<p>Real-time face tracking with an Active Appearance Model.</p>
+<p>The code is under the GPL, version 3 or later. The shipped models were trained on 300-W,
+which rules out their commercial use. The demo's portrait is NASA's, in the public domain.</p>"""
+
+Entry = QAction | QMenu | None
+"""None is a separator."""
+
+
+def build_menus(
+    window: QMainWindow, commands: Commands, panels: Panels, preferences: Preferences
+) -> QMenuBar:
+    sources, playing, recording = commands.sources, commands.playing, commands.recording
+    toggles = [dock.toggleViewAction() for dock in panels.docks.values()]
+    for number, entry in enumerate(filter(None, toggles), 1):
+        entry.setShortcut(f"Ctrl+{number}")
+    spans = {span: f"{span} seconds" for span in PLOT_SPANS_S}
+    menus: dict[str, list[Entry]] = {
+        "&File": [
+            *(sources.open_file, sources.open_folder, sources.open_session, commands.modes.open),
+            *(None, commands.exporting.menu, None),
+            action(window, "&Quit", window.close, "Ctrl+Q"),
+        ],
+        "S&ession": [
+            *(recording.record, recording.mark, None),
+            *(commands.tuning.set_neutral, commands.tuning.clear_neutral, None),
+            *(playing.play, playing.loop, *playing.moves, None, sources.track_again),
+        ],
+        "&View": [
+            *(*commands.overlays.toggles.values(), None, *toggles),
+            *(action(window, "&Reset panels", panels.arrange), None),
+            choice_menu(window, "Plot &span", preferences.plot_span_s, spans),
+            choice_menu(window, "&Theme", preferences.theme, THEMES),
+            action(window, "&Full screen", lambda: _flip_full_screen(window), "F11"),
+        ],
+        "&Help": [
+            action(window, "&Keyboard shortcuts", lambda: _show_shortcuts(window), "F1"),
+            action(window, "&About aamtrack", lambda: _show_about(window)),
+        ],
+    }
+    file, *others = (_menu(window, title, entries) for title, entries in menus.items())
+    bar = QMenuBar(window)
+    for menu in (file, sources.menu, commands.modes.menu, *others):
+        bar.addMenu(menu)
+    return bar
+
+
+def build_toolbar(commands: Commands) -> QToolBar:
+    bar = QToolBar("Toolbar")
+    bar.setObjectName("Toolbar")
+    bar.setMovable(False)
+    bar.setIconSize(QSize(18, 18))
+    bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+
+    def add(made: QAction, name: str = "") -> QToolButton:
+        bar.addAction(made)
+        button = bar.widgetForAction(made)
+        assert isinstance(button, QToolButton)
+        button.setObjectName(name)
+        button.setAccessibleName(made.iconText())
+        return button
+
+    source = add(commands.sources.current, "source")
+    source.setMenu(commands.sources.menu)
+    source.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    bar.addSeparator()
+    bar.addWidget(commands.modes.box)
+    compare = add(commands.modes.compare, "compare")
+    compare.setMenu(commands.modes.compare_menu)
+    compare.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
+    bar.addSeparator()
+    record = add(commands.recording.record, "record")
+    record.setMinimumWidth(record.sizeHint().width() + 10)  # It must not move as its text changes.
+    add(commands.recording.mark)
+    space = QWidget()
+    space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+    bar.addWidget(space)
+    for toggle in commands.overlays.toggles.values():
+        add(toggle)
+    return bar
+
+
+def _menu(window: QWidget, title: str, entries: Iterable[Entry]) -> QMenu:
+    menu = QMenu(title, window)
+    for entry in entries:
+        if entry is None:
+            menu.addSeparator()
+        elif isinstance(entry, QMenu):
+            menu.addMenu(entry)
+        else:
+            menu.addAction(entry)
+    return menu
+
+
+def _flip_full_screen(window: QWidget) -> None:
+    window.setWindowState(window.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+
+def _show_shortcuts(window: QWidget) -> None:
+    keys = {
+        made.shortcut().toString(QKeySequence.SequenceFormat.NativeText): made.text()
+        for made in window.findChildren(QAction)
+    }
+    keys = {key: text for key, text in keys.items() if key and not key.isdigit()}
+    keys["1 to 9"] = "Add a marker named after the key"
+    cells = [
+        f"<td><b>{key}</b></td><td>{text.replace('&', '').rstrip('…')}</td>"
+        for key, text in keys.items()
+    ]
+    half = (len(cells) + 1) // 2
+    rows = "".join(f"<tr>{''.join(cells[row::half])}</tr>" for row in range(half))
+    style = 'style="white-space: pre"'
+    _tell(window, "Keyboard shortcuts", f'<table cellpadding="3" {style}>{rows}</table>')
+
+
+def _show_about(window: QWidget) -> None:
+    _tell(window, "About aamtrack", ABOUT.format(version=metadata.version("aamtrack")))
+
+
+def _tell(window: QWidget, title: str, rich_text: str) -> None:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, title, rich_text, parent=window)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setModal(False)
+    box.show()

@@ -1,0 +1,85 @@
+"""The panels as docks, and their first arrangement."""
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QWidget
+
+from tracker.gui.commands import Commands
+from tracker.gui.context import Context
+from tracker.gui.controls import action, label, tool_button
+from tracker.gui.inspector import Inspector
+from tracker.gui.panels.camera import CameraPanel
+from tracker.gui.panels.model_view import ModelView
+from tracker.gui.panels.output import OutputPanel
+from tracker.gui.panels.plots import Plots
+from tracker.gui.panels.tracking import TrackingPanel
+
+COLUMN_WIDTH = 330
+
+
+class Panels:
+    def __init__(
+        self, window: QMainWindow, context: Context, commands: Commands, inspector: Inspector
+    ) -> None:
+        self._window = window
+        self.model = ModelView(inspector, context.preferences)
+        self.plots = Plots(context, inspector)
+        self.tracking = TrackingPanel(context.preferences, commands.tuning)
+        self.camera = CameraPanel(context, commands.recording)
+        self.output = OutputPanel(context)
+        contents = {
+            "Model": self.model,
+            "Plots": self.plots,
+            "Tracking": self.tracking,
+            "Camera": self.camera,
+            "Output": self.output,
+        }
+        self.docks = {title: _dock(window, title, panel) for title, panel in contents.items()}
+        self.arrange()
+
+    def arrange(self) -> None:
+        """One column on the right: the model above, the rest as tabs below."""
+        window = self._window
+        model, plots, *settings = docks = list(self.docks.values())
+        for dock in docks:
+            dock.setFloating(False)
+            window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
+            dock.show()
+        for dock in settings:
+            window.tabifyDockWidget(plots, dock)
+        plots.raise_()
+        window.resizeDocks([model], [COLUMN_WIDTH], Qt.Orientation.Horizontal)
+        window.resizeDocks([model, plots], [235, 375], Qt.Orientation.Vertical)
+
+    def show_frame(self) -> None:
+        if _on_screen(self.model):
+            self.model.update()
+        if _on_screen(self.plots.viewport()):
+            self.plots.refresh()
+
+
+def _on_screen(panel: QWidget) -> bool:
+    """A dock behind another's tab still counts as visible to Qt."""
+    return not panel.visibleRegion().isEmpty()
+
+
+def _dock(window: QMainWindow, title: str, panel: QWidget) -> QDockWidget:
+    dock = QDockWidget(title, window)
+    dock.setObjectName(title)
+    dock.setWidget(panel)
+    bar = QFrame()
+    bar.setObjectName("title")
+    row = QHBoxLayout(bar)
+    row.setContentsMargins(10, 1, 3, 0)
+    row.setSpacing(0)
+    row.addWidget(label(title), 1)
+    for made in (
+        action(
+            dock, "Float or dock", lambda: dock.setFloating(not dock.isFloating()), glyph="float"
+        ),
+        action(dock, "Hide", dock.close, glyph="close"),
+    ):
+        button = tool_button(made, text=False)
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        row.addWidget(button)
+    dock.setTitleBarWidget(bar)
+    return dock

@@ -1,0 +1,100 @@
+"""When each part of the window is drawn.
+
+The picture is painted as soon as a result arrives. The panels follow it, less often, so that
+they use the pause before the next frame. Nothing is drawn while the window is hidden.
+"""
+
+import time
+
+from PyQt6.QtCore import QObject, QTimer
+
+from tracker.gui.commands import Commands
+from tracker.gui.context import Context
+from tracker.gui.inspector import Inspector
+from tracker.gui.panels.docks import Panels
+from tracker.gui.status import StatusBar
+from tracker.gui.view.stage import Stage
+from tracker.sessions.result import Result
+
+PANEL_PERIOD_S = 0.09
+TICK_MS = 200
+
+
+class Refresher(QObject):
+    def __init__(
+        self,
+        context: Context,
+        commands: Commands,
+        inspector: Inspector,
+        stage: Stage,
+        panels: Panels,
+        status: StatusBar,
+    ) -> None:
+        super().__init__(context.window)
+        self._context, self._engine, self._commands = context, context.engine, commands
+        self._inspector, self._stage, self._panels, self._status = inspector, stage, panels, status
+        self._inspected: Result | None = None
+        self._inspected_s = 0.0
+        self._warning_count = 0
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self.tick)
+        self._timer.start(TICK_MS)
+        self._engine.advanced.connect(self._show_frame)
+        self._engine.ready.connect(self.tick)
+        self._engine.feed_changed.connect(self._start_over)
+        for dock in panels.docks.values():
+            dock.visibilityChanged.connect(lambda _: QTimer.singleShot(0, self._show_panels))
+
+    def stop(self) -> None:
+        self._timer.stop()
+
+    def tick(self) -> None:
+        """Whatever can change with no new frame."""
+        self._commands.refresh()
+        self._panels.output.refresh()
+        self._report_warnings()
+        if self._is_seen():
+            self._inspect_if_due()
+            self._stage.refresh()
+            self._panels.camera.refresh()
+            self._status.refresh()
+
+    def _show_frame(self) -> None:
+        if (result := self._engine.latest) is None or not self._is_seen():
+            return
+        if self._inspected is None:  # The controls for a new feed need not wait for a tick.
+            self.tick()
+        self._stage.show_frame()
+        self._status.note_shown(result)
+        if self._inspect_if_due():
+            self._stage.transport.refresh()
+
+    def _inspect_if_due(self) -> bool:
+        result, now_s = self._engine.latest, time.perf_counter()
+        if result is None or result is self._inspected:
+            return False
+        if now_s - self._inspected_s < PANEL_PERIOD_S:
+            return False
+        self._inspected, self._inspected_s = result, now_s
+        self._inspector.inspect(result)
+        self._show_panels()
+        return True
+
+    def _show_panels(self) -> None:
+        self._panels.show_frame()
+
+    def _start_over(self) -> None:
+        self._inspected, self._inspected_s, self._warning_count = None, 0.0, 0
+        self._show_panels()
+        self.tick()
+
+    def _report_warnings(self) -> None:
+        warnings = self._engine.feed.warnings if self._engine.feed else []
+        if len(warnings) > self._warning_count:
+            self._warning_count = len(warnings)
+            self._context.banner.note(warnings[-1])
+
+    def _is_seen(self) -> bool:
+        window = self._context.window
+        handle = window.windowHandle()
+        return handle is not None and handle.isExposed() and not window.isMinimized()

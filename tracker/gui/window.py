@@ -1,0 +1,112 @@
+"""The main window, which only puts the parts together."""
+
+from pathlib import Path
+
+from PyQt6.QtCore import QByteArray, QMimeData, Qt
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PyQt6.QtWidgets import QApplication, QMainWindow
+
+from tracker.gui.background import Background
+from tracker.gui.banner import Banner
+from tracker.gui.commands import Commands
+from tracker.gui.context import Context
+from tracker.gui.engine import Engine
+from tracker.gui.icons import recolour_icons
+from tracker.gui.inspector import Inspector
+from tracker.gui.menus import build_menus, build_toolbar
+from tracker.gui.panels.docks import Panels
+from tracker.gui.preferences import Preferences
+from tracker.gui.refresher import Refresher
+from tracker.gui.status import StatusBar
+from tracker.gui.theme import apply_theme, theme_named
+from tracker.gui.view.stage import Stage
+
+FIRST_SIZE = (1280, 720)
+TITLE_ROOM = 40
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, preferences: Preferences) -> None:
+        QApplication.setStyle("Fusion")  # The one style that follows a palette on every system.
+        super().__init__()
+        self.setWindowTitle("aamtrack")
+        self.setAcceptDrops(True)
+        self.preferences, self.engine, self.banner = preferences, Engine(), Banner()
+        self._background = Background()
+        context = Context(self, self.engine, preferences, self.banner, self._background)
+        self.commands = commands = Commands(context)
+        self.inspector = inspector = Inspector(self.engine)
+        self.stage = Stage(context, commands, inspector)
+        self.setCentralWidget(self.stage)
+        self.panels = Panels(self, context, commands, inspector)
+        self.status = StatusBar(self.engine, commands)
+        self.setStatusBar(self.status)
+        self.setMenuBar(build_menus(self, commands, self.panels, preferences))
+        self.addToolBar(build_toolbar(commands))
+        self._refresher = Refresher(
+            context, commands, inspector, self.stage, self.panels, self.status
+        )
+        self.engine.failed.connect(self.banner.error)
+
+        preferences.theme.watch(self._apply_theme)
+        if (hints := QApplication.styleHints()) is not None:
+            hints.colorSchemeChanged.connect(self._apply_theme)
+        self._restore_layout()
+        self.stage.picture.setFocus()
+        self.stage.refresh()
+        self.status.refresh()
+        commands.refresh()
+
+    def start(self, source: str | None, mode: str | None, model: Path | None) -> None:
+        """Begin loading the tracker. A session is tracked again if a mode or model is given."""
+        choices = [{"model": model}, {"mode": mode or self.preferences.mode.value}]
+        self.engine.start([choice for choice in choices if all(choice.values())])
+        if source is None:
+            self.commands.sources.open_usual()
+        else:
+            self.commands.sources.open(source, replay=mode is None and model is None)
+            self.commands.sources.look_for_cameras()
+
+    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
+        if event is not None and _dropped_path(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        if event is not None and (path := _dropped_path(event.mimeData())):
+            if path.suffix.lower() == ".npz":
+                self.commands.modes.open_model(path)
+            else:
+                self.commands.sources.open(path)
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        store = self.preferences.store
+        store.setValue("window/geometry", self.saveGeometry())
+        store.setValue("window/panels", self.saveState())
+        self._refresher.stop()
+        self._background.close()
+        self.commands.recording.stop()
+        self.commands.exporting.close()
+        self.engine.close()
+        super().closeEvent(event)
+
+    def _apply_theme(self, _: object) -> None:
+        theme = theme_named(self.preferences.theme.value)
+        apply_theme(self, theme)
+        recolour_icons(self)
+        self.panels.plots.set_theme(theme)
+        self.stage.transport.timeline.theme = theme
+
+    def _restore_layout(self) -> None:
+        self.resize(*FIRST_SIZE)
+        screen = self.screen()
+        if screen is not None and screen.availableSize().height() < FIRST_SIZE[1] + TITLE_ROOM:
+            self.resize(self.size().boundedTo(screen.availableSize()))
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+        for key, restore in (("geometry", self.restoreGeometry), ("panels", self.restoreState)):
+            if isinstance(saved := self.preferences.store.value(f"window/{key}"), QByteArray):
+                restore(saved)
+
+
+def _dropped_path(data: QMimeData | None) -> Path | None:
+    files = [url.toLocalFile() for url in (data.urls() if data else []) if url.isLocalFile()]
+    return Path(files[0]) if files else None
