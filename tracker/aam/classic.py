@@ -33,7 +33,7 @@ _MOST_WINDOWS = 4
 # How far a start's points are trusted, in face widths.
 _START_NOISE = 0.03
 # The mean of a one-person model is that person, so a signature must keep some of it.
-_SIGNATURE_CENTRING = 0.6
+_SIGNATURE_CENTRING = 0.4
 _MOST_EVIDENCE = 30.0
 
 
@@ -113,7 +113,7 @@ def residual_of(model: Synthesis, channels: np.ndarray, state: State) -> tuple[n
     for p in range(len(residual)):
         residual[p] -= model.mean_texture[p]
         squares += residual[p] * residual[p]
-    return residual, squares / len(residual)
+    return residual, float(squares) / len(residual)
 
 
 @kernel
@@ -215,7 +215,7 @@ class Classic:
             np.sqrt(np.sum(parameters**2) / max(len(parameters), 1)),
             np.sqrt(np.linalg.norm(predicted_step(self.update[:POSE_PARAMETERS], residual))),
         ]
-        signature = (seen - np.float32(_SIGNATURE_CENTRING) * self._pattern).ravel()
+        signature = (expected - np.float32(_SIGNATURE_CENTRING) * self._pattern).ravel()
         return Outcome(points, np.array(cues, np.float32), signature, scene.window)
 
     def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:

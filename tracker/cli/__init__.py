@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from tracker.cli import cameras, export, gui, track, train
+from tracker.cli import cameras, evaluate, export, gui, track, train
 from tracker.cli.console import say
 from tracker.errors import AamtrackError
 
@@ -23,6 +23,7 @@ app.command()(track.track)
 app.command()(export.export)
 app.command()(cameras.cameras)
 app.command()(train.train)
+app.command()(evaluate.evaluate)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

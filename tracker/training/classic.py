@@ -64,6 +64,12 @@ def learn_fitter(
     return Classic(appearance, update, np.zeros(N_CUES + 1, np.float32))
 
 
+def learn_model(mode: Mode, shape: ShapeModel, examples: Sequence[Example], **sizes: int) -> Model:
+    """`learn_fitter` as a model, for experiments that need no confidence."""
+    fitter = learn_fitter(mode, shape, examples, **sizes)
+    return Model(fitter.appearance, "classic", fitter)
+
+
 def gradient_matrix(appearance: AppearanceModel, examples: Sequence[Example]) -> np.ndarray:
     """(4 + M, C · P): ∂r/∂p, averaged over displacements either way and over the examples."""
     model = Synthesis.of(appearance)
@@ -117,7 +123,10 @@ class ClassicCourse:
         for fold in range(tr.FOLDS):
             trials += self._trials(mode, fold)
             report("confidence")
-        cues, good = (np.array(column) for column in zip(*trials, strict=True))
+        cues, errors = (np.array(column) for column in zip(*trials, strict=True))
+        # A fit that stalled near a lucky start looks like a wrong one, and would excuse those.
+        clear = (errors < GOOD_FIT_ERROR / 2) | (errors > GOOD_FIT_ERROR)
+        cues, good = cues[clear], errors[clear] < GOOD_FIT_ERROR
         spread = cues.std(0) + np.float32(1e-3)
         weights, _ = logistic(cues / spread, good, [], 1.0, steps=200)
         weights[:-1] /= spread
@@ -127,16 +136,16 @@ class ClassicCourse:
             fitter.appearance, "classic", Classic(fitter.appearance, fitter.update, weights)
         )
 
-    def _trials(self, mode: Mode, fold: int) -> list[tuple[np.ndarray, bool]]:
-        """The cues of fits to a fold by a model of the others, and whether each was right."""
-        seen = [self.examples[i] for i in np.flatnonzero(self.folds != fold)]
+    def _trials(self, mode: Mode, fold: int) -> list[tuple[np.ndarray, float]]:
+        """The cues of fits to a fold by a model of the others, and their errors in face widths."""
+        seen = [self.examples[i] for i in np.flatnonzero(self.folds != fold).tolist()]
         fitter, shape = learn_fitter(mode, self.shape, seen), self.shape
         unseen = np.flatnonzero(self.folds == fold)
         starts = (tr.near_start, tr.near_start, tr.far_start, tr.far_start, tr.stray_start)
 
-        def trial(i: int) -> tuple[np.ndarray, bool]:
+        def trial(i: int) -> tuple[np.ndarray, float]:
             rng = np.random.default_rng([self.seed, fold, i])
-            image, points = self.examples[rng.choice(unseen)]
+            image, points = self.examples[int(rng.choice(unseen))]
             window = cut_window(image, shape.pose_of(points), _PICTURE_FACE_PX, _PICTURE_SIDE_PX)
             truth = window.placement.undo(points)
             has_face = rng.random() > _FACELESS_SHARE
@@ -148,7 +157,7 @@ class ClassicCourse:
             picture = Picture(pixels, truth, np.ones(len(truth), bool))
             outcome = fitter.search(pixels, starts[i % len(starts)](shape, picture, rng))
             error = np.linalg.norm(outcome.points - truth, axis=1).mean() / _PICTURE_FACE_PX
-            return outcome.cues, has_face and error < GOOD_FIT_ERROR
+            return outcome.cues, error if has_face else np.inf
 
         return tr.in_threads(trial, self.n_pictures // tr.FOLDS + 1)
 
