@@ -21,7 +21,8 @@ def parse_asf(text: str) -> list[Marks]:
     promised = whole_number(lines[0][1], lines[0][0])
     names_image = len(lines) > 1 and lines[-1][1].rpartition(".")[2].isalpha()
     image_name = lines.pop()[1] if names_image else ""
-    rows, links = [], []
+    rows: list[list[float]] = []
+    links = []
     for where, line in lines[1:]:
         fields = line.split()
         if len(fields) < len(_FIELDS.split()):

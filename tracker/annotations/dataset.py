@@ -22,6 +22,7 @@ from tracker.images import IMAGE_SUFFIXES, read_image
 
 MAX_MEGABYTES = {".pts": 1, ".asf": 1, ".ljson": 1, ".xml": 64}
 """By ending. An XML file holds a whole data set, and the others one face."""
+MAX_FACES_IN_IMAGE = 200
 
 _SMALLEST_FACE_PX = 8
 _CROP_PER_FACE = 2.2
@@ -84,7 +85,7 @@ class Dataset:
             ".xml": parse_imglab,
         }
         images_in = cache(_images_by_name)
-        entries, every = defaultdict(list), []
+        every = []
         for source in sources:
             found = [
                 _Entry(file, marks)
@@ -95,10 +96,15 @@ class Dataset:
                 raise AamtrackError(f"{source} has no faces in .pts, .asf, imglab .xml or .ljson")
             every += found
         n_points = _common_count(every)
+        entries: dict[Path, list[_Entry]] = defaultdict(list)
         for entry in every:
             others = entries[_image_of(entry, images_in)]
             if not any(_repeats(entry.marks, other.marks) for other in others):
                 others.append(entry)
+            if len(others) > MAX_FACES_IN_IMAGE:
+                raise AamtrackError(
+                    f"cannot use {entry.file}: an image has over {MAX_FACES_IN_IMAGE} faces"
+                )
         contours = next((marks.contours for _, marks in every if marks.contours), ())
         return cls(dict(entries), n_points, contours)
 

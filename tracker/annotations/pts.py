@@ -13,7 +13,8 @@ from tracker.errors import AamtrackError
 
 def parse_pts(text: str, origin: int = 1) -> list[Marks]:
     """`origin` is the coordinate of the first pixel, which the file does not record."""
-    promised, rows = None, []
+    promised = None
+    rows: list[list[float]] = []
     for where, line in content_lines(text):
         key, colon, value = line.partition(":")
         if colon and not rows:
