@@ -5,31 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.aam.appearance import MOST_FACE_PX, AppearanceModel
+from tracker.aam.appearance import AppearanceModel
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.fit import Fit
 from tracker.aam.judge import Judge, gather_cues, linear_score
 from tracker.aam.modes import Mode
-from tracker.aam.shape import Pose, ShapeModel
+from tracker.aam.shape import ShapeModel
 from tracker.aam.stage import Reading, Stages, run_stages
 from tracker.aam.warp import Mesh
 from tracker.aam.window import Window, cut_window
 
 LEVELS = ("coarse", "middle", "fine")
-
-
-class Scene(NamedTuple):
-    """A window as a level's stages see it."""
-
-    channels: np.ndarray
-    cells: np.ndarray
-    window: Window
-
-    @classmethod
-    def cut(cls, mode: Mode, image: np.ndarray, pose: Pose, face_px: int, side_px: int) -> "Scene":
-        window = cut_window(image, pose, face_px, side_px)
-        channels = mode.channels.compute(window.pixels)
-        return cls(channels, mode.channels.orientations(channels), window)
+# A window's face width and side in pixels, which the model format fixes. The middle level reads
+# the fine window halved, so that a followed face needs only one cut from the frame.
+COARSE_WINDOW = 28, 48
+FINE_WINDOW = 96, 136
 
 
 class Outcome(NamedTuple):
@@ -37,7 +27,6 @@ class Outcome(NamedTuple):
     score: float
     last_step: float
     features: np.ndarray
-    window: Window
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,30 +35,29 @@ class Level:
 
     mode: Mode
     shape: ShapeModel
-    face_px: int
-    side_px: int
     reading: Reading
     stages: Stages
     score_weights: np.ndarray
     """(D + 1,) the log-odds that the level ends on a face, from its last features."""
 
-    def run(self, image: np.ndarray, start: np.ndarray) -> Outcome:
-        pose = self.shape.pose_of(start)
-        channels, cells, window = Scene.cut(self.mode, image, pose, self.face_px, self.side_px)
+    def run(self, window: Window, start: np.ndarray) -> Outcome:
+        channels = self.mode.channels.compute(window.pixels)
+        cells = self.mode.channels.orientations(channels)
         points = window.placement.undo(start)
         features = np.empty(len(self.score_weights) - 1, np.float32)
         basis = self.shape.basis
         step = run_stages(self.reading, self.stages, basis, channels, cells, points, features)
         if not step < 1:  # No real update is a face's width; NaN is caught too.
-            return Outcome(start, -100.0, 1.0, np.zeros_like(features), window)
+            return Outcome(start, -100.0, 1.0, np.zeros_like(features))
         score = linear_score(self.score_weights, features)
-        return Outcome(window.placement.apply(points), score, step, features, window)
+        return Outcome(window.placement.apply(points), score, step, features)
+
+    def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
+        return self.run(cut_window(image, self.shape.pose_of(start), *COARSE_WINDOW), start)[:2]
 
     def to_arrays(self) -> Arrays:
         reading = self.reading
         return prefixed("mesh", reading.mesh._asdict()) | {
-            "face_px": np.array(self.face_px),
-            "side_px": np.array(self.side_px),
             "anchors": reading.anchors,
             "cell_step": np.array(reading.cell_step),
             "target": reading.target,
@@ -100,8 +88,6 @@ class Level:
         return cls(
             mode,
             shape,
-            int(reader.number("face_px", 8, MOST_FACE_PX)),
-            int(reader.number("side_px", 16, 2 * MOST_FACE_PX)),
             reading,
             Stages.from_arrays(reader, shape, reading.n_features),
             reader.floats("score_weights", (reading.n_features + 1,)),
@@ -116,11 +102,15 @@ class Cascade:
     judge: Judge
 
     def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
-        return self.coarse.run(image, start)[:2]
+        return self.coarse.screen(image, start)
 
     def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
-        middle = self.middle.run(image, start if near else self.coarse.run(image, start).points)
-        fine = self.fine.run(image, middle.points)
+        if not near:
+            start, _ = self.screen(image, start)
+        window = cut_window(image, self.fine.shape.pose_of(start), *FINE_WINDOW)
+        half = window.halved()
+        middle = self.middle.run(half, start)
+        fine = self.fine.run(window, middle.points)
         judge = self.judge
         cues, confidence = gather_cues(
             judge.patch_weights,
@@ -134,7 +124,7 @@ class Cascade:
             linear_score(judge.cue_weights, cues),
             confidence[judge.nearest_anchor],
             fine.features[: judge.mean_patches.size] - judge.mean_patches.ravel(),
-            middle.window,
+            half,
         )
 
     def to_arrays(self) -> Arrays:

@@ -5,7 +5,7 @@ import io
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +50,7 @@ class Model:
     def n_points(self) -> int:
         return len(self.shape.mean)
 
-    @property
+    @cached_property
     def is_ibug68(self) -> bool:
         return ibug.is_scheme_of(self.shape.mean)
 

@@ -67,7 +67,7 @@ _ORIENTED = Channels(
 # fmt: off
 MODES = {mode.name: mode for mode in (
     Mode("i1i2i3", "I1I2I3", _I1I2I3, PER_CHANNEL,
-         "Ohta's brightness and two colour channels, each normalized alone. Ignores colour casts."),
+         "Ohta's brightness and two colour channels, each normalized alone. The most accurate."),
     Mode("i1i2", "I1I2", _I1I2, PER_CHANNEL,
          "Ohta's first two channels, each normalized alone."),
     Mode("rgb-none", "RGB, raw", _RGB, NONE,

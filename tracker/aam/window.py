@@ -18,21 +18,28 @@ class Window(NamedTuple):
     placement: Pose
     """From window pixels to frame pixels."""
 
+    def halved(self) -> "Window":
+        """Each 2 × 2 pixels averaged. The side must be even."""
+        side, (step, origin) = len(self.pixels) // 2, self.placement
+        pixels = cv2.resize(self.pixels, (side, side), interpolation=cv2.INTER_AREA)
+        return Window(pixels, Pose(2 * step, origin + step * (0.5 + 0.5j)))
+
 
 def cut_window(image: np.ndarray, pose: Pose, face_px: float, side_px: int) -> Window:
     """The face at `pose`, `face_px` wide. Past the image's edge its border repeats."""
     step = pose.turn / face_px
-    origin = pose.centre - step * (side_px - 1) / 2 * (1 + 1j)
-    samples = 2 if abs(step) > _SUPERSAMPLE_ABOVE and side_px <= _MOST_SUPERSAMPLED_SIDE else 1
-    fine = step / samples
-    first = origin - (step - fine) / 2 * (1 + 1j)
+    if abs(step) > _SUPERSAMPLE_ABOVE and side_px <= _MOST_SUPERSAMPLED_SIDE:
+        return _sample(image, step / 2, pose.centre, 2 * side_px).halved()
+    return _sample(image, step, pose.centre, side_px)
+
+
+def _sample(image: np.ndarray, step: complex, centre: complex, side_px: int) -> Window:
+    origin = centre - step * (side_px - 1) / 2 * (1 + 1j)
     pixels = cv2.warpAffine(
         image,
-        np.array([[fine.real, -fine.imag, first.real], [fine.imag, fine.real, first.imag]]),
-        (side_px * samples, side_px * samples),
+        np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]]),
+        (side_px, side_px),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
     )
-    if samples > 1:
-        pixels = cv2.resize(pixels, (side_px, side_px), interpolation=cv2.INTER_AREA)
     return Window(pixels, Pose(step, origin))

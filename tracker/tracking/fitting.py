@@ -34,21 +34,24 @@ def careful_fit(model: Model, frame: np.ndarray, points: np.ndarray) -> Fit:
     )
 
 
-def following_fit(model: Model, frame: np.ndarray, last: np.ndarray, move: complex) -> Fit:
-    """The face that was at `last` and should have moved by `move`. Effort grows with doubt."""
+def following_fit(
+    model: Model, frame: np.ndarray, last: Pose, rough: np.ndarray, move: complex
+) -> Fit:
+    """The face that was `rough` at `last` and should have moved by `move`.
+
+    Effort grows with doubt.
+    """
     shape, fitter = model.shape, model.fitter
-    pose = shape.pose_of(last)
-    rough = shape.instance(shape.modes[:CARRIED_MODES] @ pose.undo(last).ravel())
-    expected = Pose(pose.turn, pose.centre + move)
+    expected = Pose(last.turn, last.centre + move)
     fit = fitter.fit(frame, expected.apply(rough), near=True)
     found = shape.pose_of(fit.points)
     surprise = abs(found.centre - expected.centre) + abs(found.turn - expected.turn) / 2
-    if fit.evidence >= _SURE_EVIDENCE and surprise < _NEAR * pose.scale:
+    if fit.evidence >= _SURE_EVIDENCE and surprise < _NEAR * last.scale:
         return fit
 
-    fits = [fit, fitter.fit(frame, pose.apply(rough))]
+    fits = [fit, fitter.fit(frame, last.apply(rough))]
     if max(fit.evidence for fit in fits) < 0:
-        starts = (Pose(pose.turn, pose.centre + pose.turn * leap).apply(rough) for leap in _LEAPS)
+        starts = (Pose(last.turn, last.centre + last.turn * leap).apply(rough) for leap in _LEAPS)
         points, _ = max((fitter.screen(frame, start) for start in starts), key=lambda s: s[1])
         fits.append(fitter.fit(frame, shape.simplified(points, CARRIED_MODES)))
     return max(fits, key=lambda fit: fit.evidence)

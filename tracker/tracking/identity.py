@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tracker.jit import kernel
+from tracker.tracking.meter import FaceMeter
 
 _MEMORY_S = 1.0
 STAYS_ABOVE = 0.3
@@ -30,8 +31,14 @@ def _mix_in(memory: np.ndarray, signature: np.ndarray, share: float) -> None:
 
 
 class Identity:
+    """One person: their id, their look, and the meter that has learned their resting face."""
+
     def __init__(self, number: int, signature: np.ndarray) -> None:
         self.number = number
+        self.meter = FaceMeter()
+        self.relearn(signature)
+
+    def relearn(self, signature: np.ndarray) -> None:
         self._memory = signature.astype(np.float32)
 
     def likeness(self, signature: np.ndarray) -> float:

@@ -9,7 +9,7 @@ from tracker.aam.fit import Fit
 from tracker.aam.model import Model
 from tracker.aam.shape import Pose
 from tracker.tracking.detector import SMALLEST_FACE_PX, Pyramid, Tile, tiles
-from tracker.tracking.fitting import careful_fit, same_place
+from tracker.tracking.fitting import CARRIED_MODES, careful_fit, same_place
 
 FOUND_EVIDENCE = 3.0
 """A new face must be this sure, in log-odds; a followed one may be much less so."""
@@ -44,7 +44,7 @@ class Search:
         for number, (tilt, phase) in enumerate(passes):
             smallest = SMALLEST_FACE_PX if number < 2 else self._small
             for tile in tiles(self._size, (self._largest, smallest), tilt, phase):
-                yield from self._examine(model, frame, pyramid.proposals(tile), taken)
+                yield from self.at(model, frame, pyramid.proposals(tile), taken)
         self._credit = 0.0
 
     def onwards(
@@ -58,17 +58,12 @@ class Search:
             if tile is None:
                 return
             self._credit -= _WORK_PER_TILE + tile.width * tile.height
-            yield from self._examine(model, frame, pyramid.proposals(tile), taken)
+            yield from self.at(model, frame, pyramid.proposals(tile), taken)
 
-    def around(
-        self, model: Model, frame: np.ndarray, place: Pose, taken: list[Pose]
-    ) -> Iterator[Fit]:
-        """The face at a known place, if there is one."""
-        return self._examine(model, frame, [place], taken)
-
-    def _examine(
+    def at(
         self, model: Model, frame: np.ndarray, proposals: list[Pose], taken: list[Pose]
     ) -> Iterator[Fit]:
+        """The faces that the fit confirms at these places. Adds them to `taken`."""
         shape, fitter = model.shape, model.fitter
         for proposal in proposals:
             if any(same_place(proposal, other) for other in taken):
@@ -78,7 +73,7 @@ class Search:
             if evidence < _SCREEN_EVIDENCE:
                 continue
             self._credit -= _WORK_PER_FIT
-            fit = fitter.fit(frame, shape.simplified(points, 6))
+            fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES))
             if fit.evidence < FOUND_EVIDENCE - 2:
                 continue
             self._credit -= 4 * _WORK_PER_FIT

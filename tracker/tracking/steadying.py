@@ -120,4 +120,6 @@ class Steadier:
 
 
 def _gray(fit: Fit) -> np.ndarray:
-    return cv2.cvtColor(fit.window.pixels, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    """Blurred, since interpolating sharp pixels biases the flow."""
+    gray = cv2.cvtColor(fit.window.pixels, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    return cv2.GaussianBlur(gray, (3, 3), 0)

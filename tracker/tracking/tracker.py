@@ -11,19 +11,19 @@ import numpy as np
 from tracker.aam.fit import Fit
 from tracker.aam.model import Model, load_model, shipped_model
 from tracker.aam.modes import DEFAULT_MODE
-from tracker.aam.shape import Pose
 from tracker.errors import AamtrackError
 from tracker.limits import MAX_FACES
 from tracker.tracking.face import Face
 from tracker.tracking.fitting import same_place
 from tracker.tracking.frames import as_bgr
-from tracker.tracking.identity import RETURNS_ABOVE, STAYS_ABOVE, Identity
+from tracker.tracking.identity import STAYS_ABOVE, Identity
+from tracker.tracking.roster import Roster
 from tracker.tracking.search import Search
 from tracker.tracking.track import Track
 
 _USUAL_STEP_S = 1 / 30
 _FULL_SEARCH_AFTER_S = 0.5
-_REMEMBER_S = 3.0
+_LONGEST_STEP_S = 3.0
 
 
 class Tracker:
@@ -43,7 +43,7 @@ class Tracker:
         fov_deg: float | None = None,
     ) -> None:
         self._model = shipped_model(mode) if model is None else load_model(model)
-        self._ids = itertools.count()
+        self._roster = Roster()
         self.reset()
         self.max_faces, self.steadiness, self.fov_deg = max_faces, steadiness, fov_deg
 
@@ -94,16 +94,17 @@ class Tracker:
         self._fov_deg = angle
 
     def set_neutral(self) -> None:
-        pass
+        """Give poses relative to the present ones, or to the next face's first if none shows."""
+        self._roster.set_neutral([track.identity for track in self._tracks])
 
     def clear_neutral(self) -> None:
-        pass
+        self._roster.clear_neutral([track.identity for track in self._tracks])
 
     def reset(self) -> None:
         """Forget every face. The next frame is searched in full."""
         self._tracks: list[Track] = []
-        self._lost: list[Track] = []
-        self._frame_shape: tuple[int, ...] = ()
+        self._roster.forget()
+        self._frame_size = (0, 0)
         self._time_s = -math.inf
         self._model_changed = False
 
@@ -119,16 +120,17 @@ class Tracker:
         if not (isinstance(timestamp_s, Real) and math.isfinite(timestamp_s)):
             raise AamtrackError(f"a timestamp must be a number of seconds, not {timestamp_s!r}")
         time_s = float(timestamp_s)
-        if frame.shape != self._frame_shape:
-            self._lost, self._tracks = self._lost + self._tracks, []
-            self._frame_shape, self._time_s = frame.shape, -math.inf
-            self._search = Search((frame.shape[1], frame.shape[0]))
+        if (size := (frame.shape[1], frame.shape[0])) != self._frame_size:
+            while self._tracks:
+                self._roster.note_loss(self._tracks.pop())
+            self._frame_size, self._search, self._time_s = size, Search(size), -math.inf
         gap_s, self._time_s = time_s - self._time_s, time_s
-        step_s = min(max(gap_s, 1e-3), _REMEMBER_S) if gap_s > 0 else _USUAL_STEP_S
+        step_s = min(max(gap_s, 1e-3), _LONGEST_STEP_S) if gap_s > 0 else _USUAL_STEP_S
 
-        self._follow(frame, time_s, step_s)
+        self._tracks = [t for t in self._tracks if self._follow(t, frame, time_s, step_s)]
+        self._model_changed = False
+        self._drop_doubles()
         if free := self._max_faces - len(self._tracks):
-            self._lost = [t for t in self._lost if abs(time_s - t.seen_s) < _REMEMBER_S]
             in_full = not 0 < gap_s < _FULL_SEARCH_AFTER_S
             for fit in itertools.islice(self._find(frame, step_s, in_full), free):
                 self._tracks.append(Track(self._identify(fit), self._model, fit, time_s))
@@ -137,60 +139,54 @@ class Tracker:
     def _switch_to(self, model: Model) -> None:
         if model is self._model:
             return
-        if model.n_points != self._model.n_points:
+        if (model.n_points, model.is_ibug68) != (self._model.n_points, self._model.is_ibug68):
             self.reset()
-        self._model, self._model_changed, self._lost = model, True, []
+        self._roster.forget()  # Signatures of two models cannot be compared.
+        self._model, self._model_changed = model, True
 
-    def _follow(self, frame: np.ndarray, time_s: float, step_s: float) -> None:
-        model, followed = self._model, []
-        for track in self._tracks:
-            fit = track.refit(model, frame, step_s)
-            if fit and self._model_changed:  # Signatures of two models cannot be compared.
-                track.identity = Identity(track.identity.number, fit.signature)
-            if fit and (likeness := track.identity.likeness(fit.signature)) > STAYS_ABOVE:
-                track.accept(model, fit, time_s, step_s, self._steadiness)
-                followed.append((likeness, track))
-            elif not self._model_changed:
-                self._lost.append(track)
-        self._model_changed = False
-        if len(followed) > 1:
-            followed = [
-                (mine, track) for mine, track in followed if self._keeps(mine, track, followed)
-            ]
-        self._tracks = [track for _, track in followed]
-        del self._lost[:-MAX_FACES]
-
-    def _keeps(self, mine: float, track: Track, followed: list[tuple[float, Track]]) -> bool:
-        """Of two tracks on one face, the one that it resembles more keeps it."""
-        for theirs, other in followed:
-            if (theirs, id(other)) > (mine, id(track)) and same_place(track.pose, other.pose):
-                self._lost.append(track)
-                return False
+    def _follow(self, track: Track, frame: np.ndarray, time_s: float, step_s: float) -> bool:
+        fit = track.refit(self._model, frame, step_s)
+        if self._model_changed:
+            track.identity.relearn(fit.signature)
+        track.likeness = track.identity.likeness(fit.signature)
+        unlike = track.likeness < STAYS_ABOVE
+        # A face that looks new has no past to lend it credit.
+        if (fit.evidence if unlike else track.log_odds) <= 0:
+            self._roster.note_loss(track)
+            return False
+        if unlike:
+            self._roster.note_loss(track)
+            track.identity, track.log_odds = self._identify(fit), fit.evidence
+        track.accept(self._model, fit, time_s, step_s, self._steadiness)
         return True
 
+    def _drop_doubles(self) -> None:
+        """Of two tracks on one face, the one that it resembles more keeps it."""
+        for pair in itertools.combinations(self._tracks, 2):
+            if all(t in self._tracks for t in pair) and same_place(pair[0].pose, pair[1].pose):
+                loser = min(pair, key=lambda track: track.likeness)
+                self._tracks.remove(loser)
+                self._roster.note_loss(loser)
+
     def _find(self, frame: np.ndarray, step_s: float, in_full: bool) -> Iterator[Fit]:
-        taken: list[Pose] = [track.pose for track in self._tracks]
-        for track in self._lost[:-3:-1]:
-            yield from self._search.around(self._model, frame, track.pose, taken)
+        taken = [track.pose for track in self._tracks]
+        yield from self._search.at(
+            self._model, frame, self._roster.last_places(self._time_s), taken
+        )
         if in_full:
             yield from self._search.everywhere(self._model, frame, taken)
         else:
             yield from self._search.onwards(self._model, frame, taken, step_s)
 
     def _identify(self, fit: Fit) -> Identity:
-        """A lost face's identity if exactly one matches, else a new one."""
-        matches = [t for t in self._lost if t.identity.likeness(fit.signature) > RETURNS_ABOVE]
-        if len(matches) != 1:
-            return Identity(next(self._ids), fit.signature)
-        self._lost.remove(matches[0])
-        return matches[0].identity
+        return self._roster.identify(fit.signature, self._time_s, alone=self._max_faces == 1)
 
     def _report(self, track: Track) -> Face:
-        fit = track.fit
+        points, raw, sureness = track.points.copy(), track.fit.points, track.fit.point_confidence
+        measures: tuple = ()
+        if self._model.is_ibug68:
+            camera = self._frame_size, self._fov_deg
+            measures = track.identity.meter.measure(points, raw, sureness, self._time_s, *camera)
         return Face(
-            track.identity.number,
-            track.points.copy(),
-            fit.points.copy(),
-            track.confidence,
-            fit.point_confidence,
+            track.identity.number, points, raw.copy(), track.confidence, sureness, *measures
         )

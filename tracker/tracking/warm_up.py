@@ -20,4 +20,6 @@ def warm_up(model: Model) -> None:
     identity = Identity(0, fit.signature)
     identity.learn(fit.signature, 0.03)
     identity.likeness(fit.signature)
+    if model.is_ibug68:
+        identity.meter.measure(fit.points, fit.points, fit.point_confidence, 0.0, (96, 96), None)
     inspect_face(model, frame, fit.points)

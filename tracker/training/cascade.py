@@ -7,17 +7,18 @@ from functools import partial
 import numpy as np
 
 from tracker.aam.appearance import raw_texture
-from tracker.aam.cascade import Cascade, Level, Scene
+from tracker.aam.cascade import COARSE_WINDOW, FINE_WINDOW, Cascade, Level
 from tracker.aam.judge import Judge, gather_cues
 from tracker.aam.modes import Mode
 from tracker.aam.normalization import normalize_examples
 from tracker.aam.orientations import PATCH_LENGTH
-from tracker.aam.shape import POSE_PARAMETERS, ShapeModel
+from tracker.aam.shape import POSE_PARAMETERS, Pose, ShapeModel
 from tracker.aam.stage import Reading, Stages, read_features
 from tracker.aam.warp import Mesh
+from tracker.aam.window import Window, cut_window
 from tracker.training import trials as tr
 from tracker.training.augment import Picture
-from tracker.training.regression import logistic, ridge
+from tracker.training.regression import Neighbourhood, logistic, ridge
 from tracker.training.trials import Trials, in_threads
 
 _SHAPE_FEATURES = 30
@@ -28,20 +29,32 @@ _STRAYS_TRIED_FOR_EACH_KEPT = 6
 
 @dataclass(frozen=True)
 class LevelRecipe:
-    face_px: int
-    side_px: int
+    window: tuple[int, int]
+    halved: bool
     anchors: int
     cell_px: float
     texture_values: int
     """About how many, over all channels."""
     modes: int
     stages: int
+    penalty: float
+    """The ridge penalty, for each fit made on one annotated face."""
+    neighbours: int
+    """How many patches a point's local model reads; 0 for none."""
+
+    @property
+    def face_px(self) -> int:
+        return self.window[0] // (2 if self.halved else 1)
+
+    def cut(self, image: np.ndarray, pose: Pose) -> Window:
+        window = cut_window(image, pose, *self.window)
+        return window.halved() if self.halved else window
 
 
 RECIPES = (
-    LevelRecipe(28, 48, 14, 4.0, 1000, 10, 3),
-    LevelRecipe(52, 76, 40, 4.5, 600, 36, 2),
-    LevelRecipe(96, 128, 68, 4.5, 150, 64, 2),
+    LevelRecipe(COARSE_WINDOW, False, 14, 4.0, 1000, 10, 3, 0.6, 0),
+    LevelRecipe(FINE_WINDOW, True, 40, 4.2, 600, 36, 2, 2.0, 6),
+    LevelRecipe(FINE_WINDOW, False, 68, 4.5, 150, 64, 2, 4.0, 6),
 )
 
 
@@ -61,12 +74,13 @@ class CascadeTrainer:
         shape: ShapeModel,
         pictures: Sequence[Picture],
         folds: np.ndarray,
+        n_examples: int,
         rng: np.random.Generator,
         report: Callable[[str], None],
     ) -> None:
         """`folds` has one entry for each picture. `report` is told of each finished step."""
         self.mode, self.shape, self.pictures, self.folds = mode, shape, pictures, folds
-        self.rng, self.report = rng, report
+        self.n_examples, self.rng, self.report = n_examples, rng, report
         self.with_face = np.flatnonzero([np.isfinite(p.points[0, 0]) for p in pictures])
         self.features = np.empty((0, 0), np.float32)
 
@@ -75,15 +89,19 @@ class CascadeTrainer:
         faces = np.tile(self.with_face, starts)
         n_strays = int(_STRAY_SHARE * len(faces))
         trials = self._trials(faces, tr.far_start) + self._strays(n_strays)
-        coarse = self._train_level(recipes[0], trials).level
+        coarse = self._train_level(recipes[0], trials, self._poses(trials)).level
 
         # Followed faces skip the coarse level, and the strays that matter are those it believes.
         near = self.rng.random(len(faces)) < 0.25
         trials = trials[np.flatnonzero(~near)] + self._trials(faces[near], tr.near_start)
         trials += self._strays(n_strays // 3) + self._convincing_strays(coarse, n_strays)
-        middle = self._train_level(recipes[1], trials)
-        fine = self._train_level(recipes[2], trials)
+        poses = self._poses(trials)
+        middle = self._train_level(recipes[1], trials, poses)
+        fine = self._train_level(recipes[2], trials, poses)
         return Cascade(coarse, middle.level, fine.level, self._train_judge(trials, middle, fine))
+
+    def _poses(self, trials: Trials) -> list[Pose]:
+        return [self.shape.pose_of(points) for points in trials.points]
 
     def _trials(self, chosen: np.ndarray, start: Callable, teaches: bool = True) -> Trials:
         begin = partial(start, self.shape, rng=self.rng)
@@ -98,9 +116,9 @@ class CascadeTrainer:
         strays = self._strays(count * _STRAYS_TRIED_FOR_EACH_KEPT)
 
         def screen(i: int) -> float:
-            outcome = coarse.run(self.pictures[strays.picture[i]].image, strays.points[i])
-            strays.points[i] = outcome.points
-            return outcome.score
+            image = self.pictures[strays.picture[i]].image
+            strays.points[i], score = coarse.screen(image, strays.points[i])
+            return score
 
         scores = np.array(in_threads(screen, len(strays)))
         scores[strays.point_errors(self.shape).mean(1) < 0.15] = -np.inf
@@ -128,43 +146,45 @@ class CascadeTrainer:
             self.shape.whitened_modes(_SHAPE_FEATURES),
         )
 
-    def _train_level(self, recipe: LevelRecipe, trials: Trials) -> _Lesson:
+    def _train_level(self, recipe: LevelRecipe, trials: Trials, poses: list[Pose]) -> _Lesson:
         """Moves the trials' points on, and leaves the last stage's `features`."""
         reading = self._reading(recipe)
         basis = self.shape.basis[: POSE_PARAMETERS + recipe.modes]
-        poses = [self.shape.pose_of(points) for points in trials.points]
         del self.features  # The largest array; two of them must not be alive at once.
         self.features = np.empty((len(trials), reading.n_features), np.float32)
 
         def read(i: int) -> None:
-            image = self.pictures[trials.picture[i]].image
-            scene = Scene.cut(self.mode, image, poses[i], recipe.face_px, recipe.side_px)
-            points = scene.window.placement.undo(trials.points[i])
-            read_features(reading, scene.channels, scene.cells, points, self.features[i])
+            window = recipe.cut(self.pictures[trials.picture[i]].image, poses[i])
+            channels = self.mode.channels.compute(window.pixels)
+            cells = self.mode.channels.orientations(channels)
+            points = window.placement.undo(trials.points[i])
+            read_features(reading, channels, cells, points, self.features[i])
 
-        penalty, learned = 16.0, []
+        penalty = recipe.penalty * trials.teaches.sum() / self.n_examples
+        local = _neighbourhoods(reading, recipe.neighbours)
+        learned = []
         for _ in range(recipe.stages):
             in_threads(read, len(trials))
             turns = tr.turns(self.shape, trials.points)[:, None, None]
             wanted = np.nan_to_num(trials.truth - trials.points).view(np.complex128) / turns
-            targets = wanted.view(np.float64).reshape(len(trials), -1) @ basis.T
+            targets = wanted.view(np.float64).reshape(len(trials), -1)
             # Weights of 1 / error minimize the mean error, so hopeless fits do not set the rule.
             errors = np.abs(wanted).mean((1, 2))
             usual = np.median(errors[trials.teaches])
             weights = trials.teaches / np.maximum(errors / usual, 1) ** 1.5
-            result = ridge(self.features, targets, weights, trials.folds, penalty)
-            moves = (result.unseen @ basis).reshape(trials.points.shape).view(np.complex128)
-            trials.points += (moves * turns).view(np.float64)
-            penalty = result.penalty
-            learned.append(_quantized(result.weights, result.biases, self.features.mean(0)))
-            error = trials.point_errors(self.shape)[trials.teaches].mean(1)
-            self.report(
-                f"stage at {recipe.face_px} px: median error {np.median(error):.2%} {error.mean():.2%} {penalty}"
+            result = ridge(self.features, targets, weights, trials.folds, penalty, local)
+            moves = (
+                (result.unseen @ basis.T @ basis).reshape(trials.points.shape).view(np.complex128)
             )
+            trials.points += (moves * turns).view(np.float64)
+            learned.append(
+                _quantized(basis @ result.weights, basis @ result.biases, self.features.mean(0))
+            )
+            error = trials.point_errors(self.shape)[trials.teaches].mean(1)
+            self.report(f"stage at {recipe.face_px} px: median error {np.median(error):.2%}")
         score_weights, scores = logistic(self.features, trials.good(self.shape), trials.folds, 3.0)
         stages = Stages(*(np.array(part) for part in zip(*learned, strict=True)))
-        sizes = recipe.face_px, recipe.side_px
-        level = Level(self.mode, self.shape, *sizes, reading, stages, score_weights)
+        level = Level(self.mode, self.shape, reading, stages, score_weights)
         return _Lesson(level, scores, np.sqrt((np.abs(moves) ** 2).mean((1, 2))))
 
     def _train_judge(self, trials: Trials, middle: _Lesson, fine: _Lesson) -> Judge:
@@ -205,6 +225,22 @@ def _spread_out(points: np.ndarray, count: int) -> np.ndarray:
         gaps = np.linalg.norm(points[:, None] - points[chosen], axis=2).min(1)
         chosen.append(int(gaps.argmax()))
     return np.sort(chosen).astype(np.int32)
+
+
+def _neighbourhoods(reading: Reading, count: int) -> list[Neighbourhood]:
+    """For each point its nearest patches, penalized by distance, and the shape parameters."""
+    mean = reading.mean_shape
+    of_shape = np.arange(reading.n_features - len(reading.whitened_modes), reading.n_features)
+    neighbourhoods = []
+    for i, point in enumerate(mean if count else []):
+        gaps = np.linalg.norm(mean[reading.anchors] - point, axis=1)
+        nearest = np.sort(np.argsort(gaps)[:count])
+        of_patches = (nearest[:, None] * PATCH_LENGTH + np.arange(PATCH_LENGTH)).ravel()
+        penalties = np.repeat(0.05 + 30 * gaps[nearest] ** 2, PATCH_LENGTH)
+        columns = np.r_[of_patches, of_shape]
+        penalties = np.r_[penalties, np.full(len(of_shape), 0.02)].astype(np.float32)
+        neighbourhoods.append(Neighbourhood(slice(2 * i, 2 * i + 2), columns, penalties))
+    return neighbourhoods
 
 
 def _quantized(

@@ -10,10 +10,10 @@ from tracker.aam.appearance import AppearanceModel, Example
 from tracker.aam.model import Model
 from tracker.aam.modes import Mode
 from tracker.aam.shape import ShapeModel
-from tracker.errors import AamtrackError
 from tracker.training.augment import Picture, augmented, faceless
 from tracker.training.cascade import RECIPES, CascadeTrainer
-from tracker.training.trials import FOLDS, in_threads
+from tracker.training.folds import folds_of
+from tracker.training.trials import in_threads
 
 Report = Callable[[str], None]
 
@@ -46,13 +46,7 @@ class Course:
         seed: int = 0,
     ) -> "Course":
         """Examples of one group, such as one person or photograph, always share a fold."""
-        if len(examples) < FOLDS:
-            raise AamtrackError(f"training needs at least {FOLDS} faces, not {len(examples)}")
-        names, group = np.unique(groups, return_inverse=True)
-        if len(names) < FOLDS:
-            group = np.arange(len(examples))
-        fold_of_example = np.random.default_rng(seed).permutation(group.max() + 1)[group] % FOLDS
-
+        fold_of_example = folds_of(groups, seed)
         plain = ShapeModel.learn(np.array([points for _, points in examples]))
         n_faces = min(n_pictures, _MOST_VARIANTS_OF_A_FACE * len(examples))
         order = np.random.default_rng(seed).permutation(len(examples))
@@ -77,5 +71,7 @@ class Course:
         appearance = AppearanceModel.learn(mode, self.shape, some)
         report("appearance")
         rng = np.random.default_rng(self.seed)
-        trainer = CascadeTrainer(mode, self.shape, self.pictures, self.folds, rng, report)
+        trainer = CascadeTrainer(
+            mode, self.shape, self.pictures, self.folds, len(self.examples), rng, report
+        )
         return Model(appearance, "cascade", trainer.train(_STARTS_PER_PICTURE))

@@ -9,7 +9,15 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 _CHUNK = 2048
-_PENALTY_STEP = 2.0
+_LOCAL_SHARE = 0.6
+
+
+class Neighbourhood(NamedTuple):
+    """Some outputs, the sorted columns that bear on them most, and a penalty for each column."""
+
+    outputs: slice
+    columns: np.ndarray
+    penalties: np.ndarray
 
 
 class Ridge(NamedTuple):
@@ -18,46 +26,52 @@ class Ridge(NamedTuple):
     biases: np.ndarray
     unseen: np.ndarray
     """(rows, outputs), each row predicted without its fold."""
-    penalty: float
 
 
 def ridge(
-    x: np.ndarray, y: np.ndarray, weights: np.ndarray, folds: Sequence[np.ndarray], penalty: float
+    x: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    folds: Sequence[np.ndarray],
+    penalty: float,
+    neighbourhoods: Sequence[Neighbourhood] = (),
 ) -> Ridge:
-    """Weighted ridge regression. The penalty starts at `penalty` and climbs to the best nearby."""
+    """Weighted ridge regression, averaged with one for each neighbourhood.
+
+    With a few thousand people to learn from, a single model finds chance links between distant
+    parts of the face. Local models cannot, and the mean of the two beats either.
+    """
     weights = (weights / weights[weights > 0].mean()).astype(np.float32)
     x_mean, y_mean = weights @ x / weights.sum(), weights @ y / weights.sum()
     y = (y - y_mean).astype(np.float32)
     moments = [_moments(x, x_mean, y, weights, rows[weights[rows] > 0]) for rows in folds]
     gram, cross = sum(m[0] for m in moments), sum(m[1] for m in moments)
 
-    def solve(penalty: float, without: int | None) -> np.ndarray:
-        own = (0, 0) if without is None else moments[without]
-        matrix = gram - own[0]
-        matrix[np.diag_indices(len(matrix))] += penalty  # type: ignore[index, arg-type]
-        factor = cho_factor(matrix, overwrite_a=True, check_finite=False)
-        return cho_solve(factor, cross - own[1], check_finite=False)
+    def solve(gram: np.ndarray, cross: np.ndarray) -> np.ndarray:
+        local = [
+            _solve(gram[np.ix_(columns, columns)], cross[columns, outputs], penalty * penalties)
+            for outputs, columns, penalties in neighbourhoods
+        ]
+        solution = _solve(gram, cross, penalty)
+        for (outputs, columns, _), part in zip(neighbourhoods, local, strict=True):
+            solution[:, outputs] *= 1 - _LOCAL_SHARE
+            solution[columns, outputs] += _LOCAL_SHARE * part
+        return solution
 
-    def predict(penalty: float, fold: int) -> np.ndarray:
-        solution = solve(penalty, fold)
-        chunks = [x[rows] @ solution for rows in _chunks(folds[fold])]
-        return np.vstack(chunks) - x_mean @ solution
-
-    def loss(prediction: np.ndarray) -> float:
-        return float(weights[folds[0]] @ np.linalg.norm(prediction - y[folds[0]], axis=1))
-
-    best = predict(penalty, 0)
-    for step in (_PENALTY_STEP, 1 / _PENALTY_STEP):
-        start = penalty
-        while 0.1 < penalty * step < 1e5 and loss(trial := predict(penalty * step, 0)) < loss(best):
-            best, penalty = trial, penalty * step
-        if penalty != start:
-            break
     unseen = np.empty_like(y)
-    for fold, rows in enumerate(folds):
-        unseen[rows] = predict(penalty, fold) if fold else best
-    solution = solve(penalty, None)
-    return Ridge(solution.T, y_mean - x_mean @ solution, unseen + y_mean, penalty)
+    for rows, (own_gram, own_cross) in zip(folds, moments, strict=True):
+        solution = solve(gram - own_gram, cross - own_cross)
+        for chunk in _chunks(rows):
+            unseen[chunk] = x[chunk] @ solution - x_mean @ solution
+    solution = solve(np.asarray(gram), np.asarray(cross))
+    return Ridge(solution.T, y_mean - x_mean @ solution, unseen + y_mean)
+
+
+def _solve(gram: np.ndarray, cross: np.ndarray, penalty: float | np.ndarray) -> np.ndarray:
+    """Uses up `gram`."""
+    gram[np.diag_indices(len(gram))] += penalty
+    factor = cho_factor(gram, overwrite_a=True, check_finite=False)
+    return cho_solve(factor, cross, check_finite=False)
 
 
 def _chunks(rows: np.ndarray) -> list[np.ndarray]:

@@ -40,7 +40,7 @@ def augmented(
     if harsh:
         if rng.random() < 0.4:
             visible &= occluders.occlude(image, points, backdrop, rng)
-        if is_ibug and rng.random() < 0.35:
+        if is_ibug and rng.random() < 0.4:
             image = camera.lit_by(image, _lamp_light(len(image), points, shape, rng))
         elif rng.random() < 0.3:
             image = camera.lit_by(image, camera.cast_shadow(len(image), rng))

@@ -11,8 +11,8 @@ _EXTENT = 0.8
 
 # Gaussian bumps as x, y, width, height and depth, in face widths. Each is mirrored.
 _BUMPS = (
-    (0.0, -0.01, 0.055, 0.065, 0.065),  # tip of the nose
-    (0.0, -0.15, 0.035, 0.11, 0.025),  # its bridge
+    (0.0, -0.02, 0.055, 0.06, 0.07),  # tip of the nose
+    (0.0, -0.15, 0.038, 0.11, 0.032),  # its bridge
     (0.075, 0.03, 0.03, 0.03, 0.035),  # its wings
     (0.2, -0.275, 0.11, 0.06, -0.06),  # eye socket
     (0.215, -0.27, 0.06, 0.035, 0.03),  # eyeball
@@ -48,8 +48,8 @@ def shadings(count: int = 300) -> np.ndarray:
     normal = np.dstack([-slope_x, -slope_y, np.ones_like(x)])
     normal /= np.linalg.norm(normal, axis=2, keepdims=True)
     maps = []
-    for off_axis in np.radians(np.linspace(20, 120, count)):
-        around = rng.choice([0, np.pi]) + rng.normal(0, 0.7)
+    for off_axis in np.radians(np.linspace(35, 120, count)):
+        around = rng.choice([0, np.pi]) + rng.normal(0, 0.6)
         lamp = np.array([np.cos(around), np.sin(around), 0]) * np.sin(off_axis)
         lamp[2] = np.cos(off_axis)
         blocked = np.zeros_like(height)

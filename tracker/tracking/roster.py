@@ -1,0 +1,69 @@
+"""Who is who: issuing ids, and giving one back only to the face that had it."""
+
+import itertools
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.aam.shape import Pose
+from tracker.limits import MAX_FACES
+from tracker.tracking.identity import RETURNS_ABOVE, Identity
+from tracker.tracking.meter import FaceMeter
+from tracker.tracking.track import Track
+
+_REMEMBER_S = 3.0
+_PLACES_WATCHED = 2
+
+
+class _Loss(NamedTuple):
+    identity: Identity
+    place: Pose
+    time_s: float
+
+
+class Roster:
+    def __init__(self) -> None:
+        self._numbers = itertools.count()
+        self._losses: deque[_Loss] = deque(maxlen=MAX_FACES)
+        self._last_meter = FaceMeter()
+
+    def forget(self) -> None:
+        self._losses.clear()
+
+    def note_loss(self, track: Track) -> None:
+        self._losses.append(_Loss(track.identity, track.pose, track.seen_s))
+
+    def last_places(self, time_s: float) -> list[Pose]:
+        return [loss.place for loss in self._recent(time_s)[::-1][:_PLACES_WATCHED]]
+
+    def identify(self, signature: np.ndarray, time_s: float, *, alone: bool) -> Identity:
+        """A lost identity if exactly one matches, else a new one.
+
+        A lone face inherits the neutral pose, so that a game's view survives a loss.
+        """
+        recent = self._recent(time_s)
+        matches = [loss for loss in recent if loss.identity.likeness(signature) > RETURNS_ABOVE]
+        if len(matches) == 1:
+            self._losses.remove(matches[0])
+            identity = matches[0].identity
+        else:
+            identity = Identity(next(self._numbers), signature)
+        if alone or self._last_meter.neutral is None:
+            identity.meter.neutral = self._last_meter.neutral
+        self._last_meter = identity.meter
+        return identity
+
+    def set_neutral(self, present: list[Identity]) -> None:
+        meters = [identity.meter for identity in present] or [FaceMeter()]
+        for meter in meters:
+            meter.set_neutral()
+        self._last_meter = meters[0]
+
+    def clear_neutral(self, present: list[Identity]) -> None:
+        for identity in present + [loss.identity for loss in self._losses]:
+            identity.meter.clear_neutral()
+        self._last_meter.clear_neutral()
+
+    def _recent(self, time_s: float) -> list[_Loss]:
+        return [loss for loss in self._losses if abs(time_s - loss.time_s) < _REMEMBER_S]
