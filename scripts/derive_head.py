@@ -1,110 +1,78 @@
-"""Derive the average 3-D head, tracker/tracking/head.csv, from photographs with 68 points.
+"""Derive the average 3-D head, tracker/tracking/head.csv, from three views of many people.
 
-    python scripts/derive_head.py FOLDER
-
-Non-rigid structure from motion: each face is a scaled orthographic view of the mean head plus a
-few 3-D modes with a Gaussian prior. Views and modes are fitted in turn, and the mean is kept.
+Each folder holds one photograph of each person with the 68 points, under a name that starts with
+their number: from the front with the head level, and turned about 45° each way. Every head is
+triangulated from its own scaled orthographic views, whose angles are fitted too.
 """
 
+import argparse
 from pathlib import Path
 
 import numpy as np
-import typer
+from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 from tracker.aam import ibug
 from tracker.annotations import Dataset
-from tracker.tracking.head import EYE_SPAN_MM, HEAD_FILE, SILHOUETTE_SLIDE_MM
-from tracker.training.augment.relief import depth
+from tracker.tracking.head import EYE_SPAN_MM, HEAD_FILE
 
-N_MODES = 10
-N_ROUNDS = 40
-USUAL_NOD_DEG = 5
-"""In everyday photographs the chin is about this much lower than in a level portrait."""
-MIRROR = np.array([-1, 1, 1])
+HEADER = """x, y, z in mm of the 68 iBUG points on an average head. Made by scripts/derive_head.py
+from model-labelled views of the Face Research Lab London Set
+(DeBruine and Jones 2017, CC BY 4.0)."""
 
 
-def standardized(faces: np.ndarray) -> np.ndarray:
-    """(F, 68, 2) faces centred, upright, and about as many units wide as millimetres."""
-    z = faces @ (1, 1j)
-    z -= z.mean(1, keepdims=True)
-    z *= np.exp(-1j * np.angle(z[:, 45:46] - z[:, 36:37])) / z.std(1, keepdims=True)
-    z *= EYE_SPAN_MM / np.abs(z[:, 45] - z[:, 36]).mean()
-    return np.stack([z.real, z.imag], -1)
+def standardized(points: np.ndarray) -> np.ndarray:
+    """Centred, and scaled by the height of the inner face, which a turn leaves alone."""
+    inner = points[ibug.NOSE[0] :]
+    return (points - inner.mean(0)) / inner[:, 1].std()
 
 
-class Factorization:
-    def __init__(self, faces: np.ndarray) -> None:
-        self.faces = faces
-        flat = faces.mean(0)
-        width = np.ptp(flat[:, 0])
-        self.basis = np.random.default_rng(0).normal(0, 0.1, (1 + N_MODES, ibug.N_POINTS, 3))
-        # A rough relief only settles which way is forward.
-        self.basis[0] = np.c_[flat, -width * depth(*flat.T / width)]
-        self.rotations = Rotation.identity(len(faces))
-        self.amounts = np.eye(1, 1 + N_MODES).repeat(len(faces), 0)
-        self.variances = np.full(ibug.N_POINTS, 9.0)
-
-    def weights(self) -> np.ndarray:
-        """(F, 68). The far side of the jaw is hidden, and its points lie on the silhouette."""
-        turned_away = (self.rotations.as_matrix()[:, 2, :1] * np.sign(self.basis[0, :, 0])).clip(0)
-        slide = SILHOUETTE_SLIDE_MM * turned_away**2 * np.isin(range(ibug.N_POINTS), ibug.JAW)
-        return 1 / (self.variances + slide**2)
-
-    def fit_views(self) -> np.ndarray:
-        """One Gauss-Newton step for each face. Returns the covariances of their amounts."""
-        turned = self.basis @ self.rotations.as_matrix().transpose(0, 2, 1)[:, None]
-        head = np.einsum("fk,fkpi->fpi", self.amounts, turned)
-        turns = np.cross(np.eye(3)[:, None], head[:, None])
-        shifts = np.broadcast_to(np.eye(3)[:2, None], turns[:, :2].shape)
-        slopes = np.concatenate([turns, shifts, head[:, None], turned[:, 1:]], 1)[..., :2]
-        slopes = slopes.reshape(len(head), 6 + N_MODES, -1)
-        weighted = slopes * self.weights().repeat(2, 1)[:, None]
-        prior = np.diag(np.r_[np.zeros(6), np.ones(N_MODES)])
-        covariances = np.linalg.inv(weighted @ slopes.transpose(0, 2, 1) + prior)
-        pull = weighted @ (self.faces - head[..., :2]).reshape(len(head), -1, 1)
-        pull[:, 6:, 0] -= self.amounts[:, 1:]
-        step = (covariances @ pull)[..., 0]
-        self.rotations = Rotation.from_rotvec(step[:, :3]) * self.rotations
-        self.faces = (self.faces - step[:, None, 3:5]) / (1 + step[:, 5, None, None])
-        self.amounts[:, 1:] += step[:, 6:]
-        return np.pad(covariances[:, 6:, 6:], ((0, 0), (1, 0), (1, 0)))
-
-    def fit_basis(self, covariances: np.ndarray) -> None:
-        """Weighted least squares for each point's place in the mean and in every mode."""
-        cameras, weights = self.rotations.as_matrix()[:, :2], self.weights()
-        moments = covariances + self.amounts[:, :, None] * self.amounts[:, None]
-        outer = np.einsum("fkl,fij->fkilj", moments, cameras.transpose(0, 2, 1) @ cameras)
-        size = 3 * (1 + N_MODES)
-        normal = (weights.T @ outer.reshape(len(outer), -1)).reshape(-1, size, size)
-        pull = np.einsum("fk,fpi->pki", self.amounts, weights[..., None] * self.faces @ cameras)
-        solved = np.linalg.solve(normal + np.eye(size), pull.reshape(-1, size, 1))
-        self.basis = solved.reshape(ibug.N_POINTS, -1, 3).transpose(1, 0, 2)
-        seen = np.tensordot(self.amounts, self.basis, 1) @ cameras.transpose(0, 2, 1)
-        trust = weights * self.variances
-        self.variances = (trust * ((self.faces - seen) ** 2).mean(2)).sum(0) / trust.sum(0) + 0.5
-
-    def head(self) -> np.ndarray:
-        """The mean in millimetres, symmetric, and level."""
-        level = Rotation.from_euler("x", -USUAL_NOD_DEG, degrees=True) * self.rotations.mean()
-        head = level.apply(np.tensordot(self.amounts.mean(0), self.basis, 1))
-        head = (head + MIRROR * head[ibug.MIRRORED]) / 2
-        return (head - head.mean(0)) * EYE_SPAN_MM / ibug.eye_span(head)
+def trust(yaw_sign: int) -> np.ndarray:
+    """(68,) weights. A point on the far side is hidden, and was put on the outline instead."""
+    weights = np.ones(ibug.N_POINTS)
+    weights[ibug.JAW] = 0.2
+    weights[np.r_[ibug.RIGHT_BROW, ibug.LEFT_BROW]] = 0.45
+    if yaw_sign:
+        weights[:8] = 0
+        weights[[17, 18, 31, 36, 48]] *= 0.45
+    return weights[ibug.MIRRORED] if yaw_sign < 0 else weights
 
 
-def main(folder: Path, output: Path = HEAD_FILE) -> None:
-    faces = np.array([face.points for face in Dataset.find([folder])])
-    if faces.shape[1] != ibug.N_POINTS:
-        raise typer.BadParameter(f"{folder} has {faces.shape[1]} points a face, not 68")
-    mirrored = faces[:, ibug.MIRRORED] * MIRROR[:2]
-    fit = Factorization(standardized(np.r_[faces, mirrored]))
-    for _ in range(3):
-        fit.fit_views()
-    for _ in range(N_ROUNDS):
-        fit.fit_basis(fit.fit_views())
-    header = "x, y, z in mm of the 68 iBUG points. Made by scripts/derive_head.py."
-    np.savetxt(output, fit.head().round(1) + 0.0, "%.1f", ",", header=header)
+def triangulate(views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A head in the frame of the first of (3, 68, 2) views, and the yaw of the others."""
+    signs = np.sign(views[1:, 27, 0] + views[1:, 33, 0] - 2 * views[1:, 30, 0]).astype(int)
+    weights = np.repeat([trust(sign) for sign in (0, *signs)], 2, 0).T
+
+    def solve(unknowns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        angles, zooms, shifts = np.hsplit(np.r_[np.zeros(6), unknowns].reshape(3, 6), [3, 4])
+        cameras = np.exp(zooms)[..., None] * Rotation.from_euler("XYZ", angles).as_matrix()[:, :2]
+        matrices = weights[..., None] * cameras.reshape(6, 3)
+        seen = (weights * np.hstack(views - shifts[:, None]))[..., None]
+        head = np.linalg.pinv(matrices) @ seen
+        return head[..., 0], (matrices @ head - seen).ravel()
+
+    start = np.outer(signs, [0, np.pi / 4, 0, 0, 0, 0]).ravel()
+    best = least_squares(lambda unknowns: solve(unknowns)[1], start).x
+    head = solve(best)[0]
+    return (head - head.mean(0)) * EYE_SPAN_MM / ibug.eye_span(head), np.degrees(best[1::6])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for view in ("front", "left", "right"):
+        parser.add_argument(view, type=Path)
+    folders = vars(parser.parse_args()).values()
+    sets = [{f.group: standardized(f.points) for f in Dataset.find([path])} for path in folders]
+    people = [person for person in sets[0] if all(person in views for views in sets)]
+    fits = [triangulate(np.array([views[person] for views in sets])) for person in people]
+    heads, yaws = zip(*fits, strict=True)
+    print(f"{len(people)} people, turned by {np.median(yaws, 0).round(1)} degrees")
+
+    head = np.mean(heads, 0)
+    head = (head + head[ibug.MIRRORED] * (-1, 1, 1)) / 2
+    head *= EYE_SPAN_MM / ibug.eye_span(head)
+    np.savetxt(HEAD_FILE, head.round(1) + 0.0, "%.1f", ",", header=HEADER)
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    main()

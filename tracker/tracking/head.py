@@ -16,7 +16,7 @@ HEAD = np.loadtxt(HEAD_FILE, delimiter=",")
 EYE_SPAN_MM = 90.0
 """Between an adult's outer eye corners. One camera cannot see size, so this sets all distances."""
 
-SILHOUETTE_SLIDE_MM = 100.0
+_SLIDE_MM = 100.0
 """A jaw point that turns out of sight may slide along the outline by this much × sin² yaw."""
 
 _TEMPLES = [0, 1, 15, 16]
@@ -39,7 +39,7 @@ def _builds() -> np.ndarray:
         [
             change(_TEMPLES, from_eyes * (0.05, 0, 0)),
             change(_TEMPLES, (0, 4, 0)),
-            change(_TEMPLES, (0, 0, 6)),
+            change(_TEMPLES, (0, 0, 10)),
             change(_INNER_CORNERS, from_eyes * (0.05, 0, 0)),
             change(ibug.NOSE, from_eyes * (0.09, 0, 0)),
             change(ibug.NOSE, from_eyes * (0, 0.06, 0)),
@@ -58,6 +58,6 @@ RIGID_BASIS = np.ascontiguousarray(np.r_[HEAD[None], _builds()][:, RIGID])
 
 _IS_TEMPLE = np.isin(RIGID, _TEMPLES)
 RIGID_SLACK = np.c_[
-    np.where(_IS_TEMPLE, 3.0, 1.0), SILHOUETTE_SLIDE_MM * _IS_TEMPLE * np.sign(HEAD[RIGID, 0])
+    np.where(_IS_TEMPLE, 3.0, 1.0), _SLIDE_MM * _IS_TEMPLE * np.sign(HEAD[RIGID, 0])
 ]
 """For each point, the spread that no build explains, and its slide, signed by its side."""
