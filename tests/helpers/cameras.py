@@ -46,6 +46,7 @@ class FakeCapture:
         self.camera = camera
         self.number = 0
         self.sized = False
+        self.half_size = {}
         self.settings = {
             cv2.CAP_PROP_FOURCC: YUYV,
             cv2.CAP_PROP_FRAME_WIDTH: 320,
@@ -70,7 +71,11 @@ class FakeCapture:
             if takes == "never" or (takes == "before size" and self.sized):
                 return True
         elif setting != cv2.CAP_PROP_FPS:
-            self.sized = True
+            self.half_size[setting] = value
+            if len(self.half_size) < 2:  # As in V4L2, half a size changes nothing.
+                return True
+            self.settings |= self.half_size
+            self.sized, self.half_size = True, {}
             if takes == "after size":
                 self.settings[cv2.CAP_PROP_FOURCC] = YUYV
         self.settings[setting] = value

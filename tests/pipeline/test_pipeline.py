@@ -68,6 +68,18 @@ def test_changes_act_on_the_next_frame_and_are_recorded(tmp_path):
         assert replayed.columns[name] == pytest.approx(values, abs=0.01, nan_ok=True)
 
 
+def test_markers_carry_over_when_a_session_is_tracked_again(tmp_path):
+    scripted(
+        {"start": lambda p: p.start_recording(tmp_path / "a"), 3: lambda p: p.add_marker("go")}
+    )
+    pipeline = Pipeline(Tracker())
+    pipeline.start_recording(tmp_path / "b")
+    pipeline.run(open_source(tmp_path / "a"))
+    first, second = read_session(tmp_path / "a"), read_session(tmp_path / "b")
+    assert first.events[1:] == second.events[1:] == [(0.1, "marker", "go")]
+    assert first["marker"].tolist() == second["marker"].tolist()
+
+
 def test_a_refused_setting_is_reported_and_tracking_goes_on(tmp_path):
     errors = []
     script = {

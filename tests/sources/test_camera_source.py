@@ -46,6 +46,12 @@ def test_mjpg_is_negotiated_in_either_order(cameras, takes_mjpg):
     assert source.delivered.codec == "MJPG"
 
 
+def test_a_size_that_differs_in_one_side_only_is_applied(cameras):
+    cameras.plug()
+    with closing(iter(open_source("0", camera_format=CameraFormat(320, 180)))) as frames:
+        assert next_frame(frames).image.shape == (180, 320, 3)
+
+
 def test_what_is_delivered_is_measured_and_not_believed(cameras):
     cameras.plug(takes_mjpg="never", fixed_size=(320, 200), fps=10)
     source = open_source("0", camera_format=CameraFormat(1280, 720, 30))

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -61,7 +62,8 @@ class Pipeline:
         self._compared: dict[str, Tracker] = {}
         self._settings = _settings_of(tracker)
         self._scheme = _scheme_of(tracker)
-        self._marker_count = self._marker = 0
+        self._marker_numbers = count(1)
+        self._marker = 0
         self._markers: deque[tuple[Event, int]] = deque()
 
     def run(self, source: Source, max_frames: int | None = None) -> None:
@@ -70,6 +72,7 @@ class Pipeline:
         Raises AamtrackError if the source fails.
         """
         self.source, self.latest, self.frame_count, self.dropped = source, None, 0, 0
+        self._marker = 0
         self.history.clear()
         self._reset_trackers()
         paced = source.kind == "camera" or isinstance(source, Playback)
@@ -80,6 +83,8 @@ class Pipeline:
                 closing(iter(source) if paced else read_ahead(source))
             ):
                 changed = self._apply_requests(frame)
+                for label in frame.markers if frame else ():
+                    self.add_marker(label)
                 self._note_markers()
                 if frame is not None:
                     self._track(frame)
@@ -157,10 +162,9 @@ class Pipeline:
 
     def add_marker(self, label: str = "") -> int:
         """Mark this moment, and return the marker's number."""
-        self._marker_count += 1
-        event = Event(self._now_s(), "marker", label or f"Marker {self._marker_count}")
-        self._markers.append((event, self._marker_count))
-        return self._marker_count
+        number = next(self._marker_numbers)
+        self._markers.append((Event(self._now_s(), "marker", label or f"Marker {number}"), number))
+        return number
 
     # On the running thread
 

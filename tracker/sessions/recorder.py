@@ -42,7 +42,7 @@ class Recorder:
         self._header = header
         self._first_s = 0.0
         self._early_events: list[Event] = []
-        self._error: AamtrackError | None = None
+        self._error: Exception | None = None
         self._backlog: queue.Queue[Result | Event | None] = queue.Queue(BACKLOG_FRAMES)
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
 
@@ -86,7 +86,7 @@ class Recorder:
                         writer.add_event(item)
                     elif item is not None:
                         writer.add_result(item)
-        except AamtrackError as error:
+        except Exception as error:  # Raised again on the caller's thread.
             self._error = error
         finally:
             for _ in items:  # Nobody may be left waiting on a full backlog.

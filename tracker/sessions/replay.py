@@ -22,6 +22,11 @@ class Replay:
     def __init__(self, folder: Path) -> None:
         self.session = read_session(folder)
         self.timestamps_s = self.session.timestamp[self.session.first_rows]
+        self._markers: dict[int, list[str]] = {}
+        for timestamp_s, kind, label in self.session.events:
+            if kind == "marker":
+                following = min(self.index_at(timestamp_s) + 1, len(self) - 1)
+                self._markers.setdefault(following, []).append(label)
         self._video: VideoReader | None = None
         if self.session.header.has_video:
             try:
@@ -74,6 +79,7 @@ class Replay:
             dropped=int(session["dropped"][row]),
             gap_s=float(session["gap_s"][row]),
             cut=bool(session["cut"][row]) or index == 0,
+            markers=tuple(self._markers.get(index, ())),
         )
 
 

@@ -69,7 +69,8 @@ class CameraSource(Source):
                     image, index, arrived_s - origin_s, arrived_s, dropped, gap_s, gap_s > 0
                 )
                 index += 1
-            raise self._error
+            if not self.stopped.is_set():
+                raise self._error
         finally:
             self.stop()
             keeper.join(RELEASE_WAIT_S + 2 * WATCH_S)

@@ -75,13 +75,20 @@ class Capture(threading.Thread):
     def _negotiate(self, capture: cv2.VideoCapture) -> None:
         """Uncompressed HD fills USB 2 at 10 fps. Some drivers take MJPG only before the size,
         others only after it; and each change can take seconds, so none is made needlessly."""
-        codec = (cv2.CAP_PROP_FOURCC, MJPG)
-        width = (cv2.CAP_PROP_FRAME_WIDTH, self._request.width)
-        height = (cv2.CAP_PROP_FRAME_HEIGHT, self._request.height)
-        rate = (cv2.CAP_PROP_FPS, self._request.fps)
-        for setting, value in (codec, width, height, rate, codec, rate):
-            if not self.abandoned.is_set() and capture.get(setting) != value:
-                capture.set(setting, value)
+        request = self._request
+        codec = [(cv2.CAP_PROP_FOURCC, MJPG)]
+        # V4L2 acts on a size only once it was given both halves, changed or not.
+        size = [
+            (cv2.CAP_PROP_FRAME_WIDTH, request.width),
+            (cv2.CAP_PROP_FRAME_HEIGHT, request.height),
+        ]
+        rate = [(cv2.CAP_PROP_FPS, request.fps)]
+        for step in (codec, size, rate, codec, rate):
+            if not self.abandoned.is_set() and any(
+                capture.get(key) != value for key, value in step
+            ):
+                for key, value in step:
+                    capture.set(key, value)
         fourcc = (int(capture.get(cv2.CAP_PROP_FOURCC)) % 2**32).to_bytes(4, "little").strip()
         self._codec = fourcc.decode() if fourcc.isalnum() else ""
 

@@ -59,7 +59,9 @@ def _images_in(folder: Path) -> list[Path]:
     # macOS leaves a hidden "._" twin beside each file that it copies to a foreign disk.
     files = [p for p in folder.iterdir() if is_image(p) and p.name[0] != "." and p.is_file()]
     if not files:
-        raise AamtrackError(f"{folder} holds no images and is not a session")
+        raise AamtrackError(
+            f"{folder} holds no images and is not a session; videos are named one by one"
+        )
     return sorted(files, key=lambda path: natural_key(path.name))
 
 

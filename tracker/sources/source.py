@@ -31,6 +31,8 @@ class Frame:
     """Unrelated to the frame before: faces must be searched for afresh."""
     file: str | None = None
     """The name of the image file that it came from."""
+    markers: tuple[str, ...] = ()
+    """The labels of markers that a session holds just before this frame."""
 
 
 class Status(NamedTuple):
