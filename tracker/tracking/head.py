@@ -44,6 +44,7 @@ def _builds() -> np.ndarray:
             change(ibug.NOSE, from_eyes * (0.09, 0, 0)),
             change(ibug.NOSE, from_eyes * (0, 0.06, 0)),
             change(ibug.NOSE, from_eyes * (0, 0, 0.09)),
+            change(_NOSTRILS, (0, 0, 2)),
             # Even these points give a little, so a blink, a wink, a smile and a gape get room.
             change(_OUTER_CORNERS, (0, 6, 0)) + change(_INNER_CORNERS, (0, 2, 0)),
             change([36], (0, 1.5, 0)) + change([45], (0, -1.5, 0)),

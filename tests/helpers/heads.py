@@ -1,0 +1,58 @@
+"""Heads of known pose and expression, projected without the code under test."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from tracker.aam import ibug
+from tracker.tracking.head import HEAD
+from tracker.tracking.meter import FaceMeter
+
+SIZE = (640, 480)
+SURE = np.ones(68, np.float32)
+
+
+def project(head=HEAD, angles_deg=(0, 0, 0), at_mm=(0, 0, 600), focal=500, size=SIZE):
+    seen = Rotation.from_euler("XYZ", angles_deg, degrees=True).apply(head) + at_mm
+    return np.ascontiguousarray(focal * seen[:, :2] / seen[:, 2:] + np.divide(size, 2))
+
+
+def other_build(rng):
+    """A head stretched smoothly all over, and part by part."""
+    head = HEAD * rng.normal(1, (0.03, 0.03, 0.06))
+    for part in (ibug.JAW, ibug.NOSE, np.arange(48, 68)):
+        centre = head[part].mean(0)
+        head[part] = centre + (head[part] - centre) * rng.normal(1, 0.05, 3)
+        head[part] += rng.normal(0, (0, 1.5, 1.5))
+    return head + rng.normal(0, 0.4, head.shape)
+
+
+def pulling(head=HEAD, *, left=1.0, right=1.0, mouth_mm=0.0, smile_mm=0.0, brow_mm=0.0):
+    """`left` and `right` multiply the gaps between the lids."""
+    head = head.copy()
+    for eye, share in ((ibug.LEFT_EYE, left), (ibug.RIGHT_EYE, right)):
+        upper, lower = eye[[1, 2]], eye[[5, 4]]
+        head[upper, 1] = head[lower, 1] + share * (head[upper, 1] - head[lower, 1])
+    head[[55, 56, 57, 58, 59, 65, 66, 67], 1] += mouth_mm
+    head[[48, 54, 60, 64], 1] += 0.4 * mouth_mm - 0.6 * smile_mm
+    head[ibug.JAW, 1] += mouth_mm * np.sin(np.linspace(0, np.pi, 17)) ** 2
+    head[48:, 0] *= 1 + smile_mm / HEAD[54, 0]
+    head[17:27, 1] -= brow_mm
+    return head
+
+
+class Sitting:
+    """One person in front of a camera."""
+
+    def __init__(self, fps=30, size=SIZE, fov_deg=None):
+        self.meter, self.time_s = FaceMeter(), 0.0
+        self._step_s, self._size, self._fov_deg = 1 / fps, size, fov_deg
+
+    def show(self, points, confidence=SURE):
+        self.time_s += self._step_s
+        return self.meter.measure(
+            points, points, confidence, self.time_s, self._size, self._fov_deg
+        )
+
+    def hold(self, points, seconds, confidence=SURE):
+        """The expressions of every frame."""
+        return [self.show(points, confidence)[1] for _ in range(round(seconds / self._step_s))]

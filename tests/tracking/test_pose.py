@@ -1,0 +1,144 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+from helpers.heads import SIZE, Sitting, other_build, project, pulling
+from helpers.media import portrait
+from tracker import Tracker
+from tracker.aam import ibug
+from tracker.tracking.head import HEAD
+from tracker.tracking.pose import fit_head, intrinsics
+
+ANGLES = st.tuples(st.floats(-30, 30), st.floats(-50, 50), st.floats(-175, 175))
+PLACES = st.tuples(st.floats(-150, 150), st.floats(-100, 100), st.floats(400, 2000))
+
+
+def pose_of(points, **camera):
+    """Millimetres and degrees."""
+    pose, _ = Sitting(**camera).show(points)
+    return np.array(pose[:3]), np.degrees(pose[3:])
+
+
+@given(ANGLES, PLACES)
+def test_a_known_projection_gives_its_pose_back(angles, place):
+    found_place, found_angles = pose_of(project(HEAD, angles, place))
+    assert found_angles == pytest.approx(angles, abs=0.2)
+    assert found_place == pytest.approx(place, abs=0.003 * place[2])
+
+
+@given(ANGLES, PLACES)
+def test_the_projection_puts_the_head_on_its_points(angles, place):
+    points = project(HEAD, angles, place)
+    seen = np.c_[HEAD, np.ones(68)] @ fit_head(points, intrinsics(SIZE, None))[1]
+    assert seen[:, :2] / seen[:, 2:] == pytest.approx(points, abs=0.5)
+
+
+def test_the_signs_are_openfaces():
+    def nose_moved(dx, dy):
+        points = project()
+        points[ibug.NOSE] += (dx, dy)
+        return pose_of(points)[1]
+
+    assert nose_moved(0, 8)[0] > 3  # Down.
+    assert nose_moved(-8, 0)[1] > 3  # To the subject's right, which is the picture's left.
+    clockwise = cv2.getRotationMatrix2D((320, 240), -20, 1)
+    assert pose_of(cv2.transform(project()[None], clockwise)[0])[1][2] == pytest.approx(20, abs=0.1)
+    assert pose_of(project() + np.array([50, 25]))[0][:2] == pytest.approx((60, 30), abs=3)
+
+
+def test_the_default_focal_length_is_openfaces():
+    assert intrinsics((640, 480), None) == (500, 320, 240)
+    assert intrinsics((1280, 720), None) == (875, 640, 360)
+
+
+def test_the_field_of_view_sets_the_distance():
+    points = project(HEAD, (5, 20, 0), (200, 0, 500), focal=640, size=(1280, 720))
+    place, angles = pose_of(points, size=(1280, 720), fov_deg=90)
+    assert place == pytest.approx((200, 0, 500), abs=1)
+    assert angles == pytest.approx((5, 20, 0), abs=0.2)
+
+
+def on_the_outline(points, head, angles):
+    """The jaw as it is annotated: a hidden point goes to the edge of the cheek before it."""
+    cheeks = head[ibug.JAW, None] * (1, 1, 0)
+    around = np.linspace(0, np.pi / 2, 30)
+    cheeks = cheeks * np.c_[np.cos(around), np.ones(30), around]
+    depth = head[ibug.JAW, 2:]
+    cheeks[..., 2] = depth - (depth - head[8, 2]) * np.sin(around)
+    across = project(cheeks.reshape(-1, 3), angles)[:, 0].reshape(17, -1)
+    slid = points.copy()
+    slid[:8, 0], slid[9:17, 0] = across[:8].min(1), across[9:].max(1)
+    return slid
+
+
+@pytest.mark.parametrize("jaw_slides", [False, True])
+@pytest.mark.parametrize("yaw", [-40, -20, 0, 10, 30, 40])
+def test_heads_of_other_builds_are_within_three_degrees(yaw, jaw_slides):
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(60):
+        head, angles = other_build(rng), (rng.uniform(-15, 15), yaw, rng.uniform(-15, 15))
+        points = project(head, angles)
+        points = on_the_outline(points, head, angles) if jaw_slides else points
+        errors.append(pose_of(points + rng.normal(0, 0.3, (68, 2)))[1] - angles)
+    assert np.abs(errors).mean(0).max() < 3
+
+
+@pytest.mark.parametrize("yaw", [0, 30])
+@pytest.mark.parametrize(
+    "face", [{"mouth_mm": 25}, {"smile_mm": 8}, {"left": 0, "right": 0}, {"brow_mm": 8}], ids=str
+)
+def test_expression_leaves_the_pose_alone(face, yaw):
+    place, angles = pose_of(project(pulling(**face), (0, yaw, 0)))
+    assert angles == pytest.approx((0, yaw, 0), abs=0.6)
+    assert place == pytest.approx((0, 0, 600), abs=3)
+
+
+def test_eye_corners_that_sink_in_a_blink_are_not_a_nod():
+    head = pulling(left=0, right=0)
+    head[[36, 45, 39, 42], 1] += (3, 3, 1, 1)
+    assert pose_of(project(head))[1] == pytest.approx((0, 0, 0), abs=0.3)
+
+
+def test_neutral_corrects_for_a_tilted_camera():
+    sitting, rest = Sitting(), Rotation.from_euler("XYZ", (20, -15, 5), degrees=True)
+    at_rest = project(HEAD, (20, -15, 5), (40, 60, 600))
+    sitting.show(at_rest)
+    sitting.meter.set_neutral()
+    assert sitting.show(at_rest)[0] == pytest.approx((0,) * 6, abs=1e-6)
+
+    turned = (rest * Rotation.from_euler("y", 0.4)).as_euler("XYZ", degrees=True)
+    pose, _ = sitting.show(project(HEAD, turned, rest.apply((30, 0, 0)) + np.array([40, 60, 600])))
+    assert pose[:3] == pytest.approx((30, 0, 0), abs=1)
+    assert pose[3:] == pytest.approx((0, 0.4, 0), abs=0.005)
+
+    sitting.meter.clear_neutral()
+    assert np.degrees(sitting.show(at_rest)[0][3:]) == pytest.approx((20, -15, 5), abs=0.2)
+
+
+def test_neutral_before_any_face_takes_the_first():
+    sitting = Sitting()
+    sitting.meter.set_neutral()
+    assert sitting.show(project(HEAD, (10, 10, 0)))[0] == pytest.approx((0,) * 6, abs=1e-6)
+    assert sitting.show(project(HEAD, (10, 30, 0)))[0].ry_rad == pytest.approx(0.35, abs=0.01)
+
+
+@given(ANGLES, st.floats(1, 170), st.floats(0.2, 8), st.floats(-400, 400))
+def test_any_lens_and_size_gives_finite_measures(angles, fov_deg, zoom, shift):
+    points = (project(HEAD, angles) - (320, 240)) * zoom + (320 + shift, 240)
+    assert np.isfinite(np.r_[Sitting(fov_deg=fov_deg).show(points)]).all()
+
+
+def real_pose(image):
+    (face,) = Tracker(fov_deg=20).process(image, 0)
+    return np.degrees(face.pose[3:])
+
+
+@pytest.mark.parametrize("name", ["astronaut", "grace_hopper"])
+def test_a_real_portrait_is_near_frontal_and_its_mirror_image_is_opposite(name):
+    image = portrait(name)
+    angles = real_pose(image)
+    assert (np.abs(angles) < (15, 8, 8)).all()
+    assert real_pose(image[:, ::-1]) == pytest.approx(angles * (1, -1, -1), abs=3)
