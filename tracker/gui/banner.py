@@ -20,7 +20,7 @@ class Banner(QFrame):
         self.setObjectName("banner")
         self.setAccessibleName("Message")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
-        self.button = QPushButton()
+        self.button = QPushButton("Open")
         self.button.clicked.connect(self._accept)
         self._label = label(wrap=True)
         self._label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -59,7 +59,8 @@ class Banner(QFrame):
         self.setAccessibleDescription(self._label.text())
         self._expiry.stop()
         self._offer = offer
-        self.button.setText(offer[0] if offer else "")
+        if offer is not None:
+            self.button.setText(offer[0])
         self.button.setVisible(offer is not None)
         self.setProperty("error", error)
         self.setStyleSheet("/* Setting a sheet makes Qt match the property again. */")

@@ -20,6 +20,8 @@ REMEMBERED_ERRORS = 1200
 
 
 class Inspector:
+    view: FaceView | None
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self.errors: deque[tuple[float, float]] = deque(maxlen=REMEMBERED_ERRORS)
@@ -33,7 +35,9 @@ class Inspector:
         self.view, self.exposure = None, "ok"
         model = result.model or self._model_of_replay(result)
         if model is None:
-            self.why_no_view = "This replay's video or model is not at hand."
+            self.why_no_view = (
+                "This needs the session's video, and the model that it was made with."
+            )
             return
         if result.faces:
             self._place = result.faces[0].landmarks
@@ -48,7 +52,7 @@ class Inspector:
             self.errors.append((result.frame.timestamp_s, view.error if self.view else math.nan))
 
     def _forget(self) -> None:
-        self.view: FaceView | None = None
+        self.view = None
         self.why_no_view = ""
         self.exposure = "ok"
         self.errors.clear()
@@ -64,4 +68,5 @@ class Inspector:
             model = shipped_model(result.mode)
         except AamtrackError:
             return None
-        return model if model.n_points == result.scheme.n_points else None
+        recorded_with_it = model.fingerprint in player.model_fingerprints
+        return model if recorded_with_it and model.n_points == result.scheme.n_points else None

@@ -34,14 +34,11 @@ def build_menus(
     window: QMainWindow, commands: Commands, panels: Panels, preferences: Preferences
 ) -> QMenuBar:
     sources, playing, recording = commands.sources, commands.playing, commands.recording
-    toggles = [dock.toggleViewAction() for dock in panels.docks.values()]
-    for number, entry in enumerate(filter(None, toggles), 1):
-        entry.setShortcut(f"Ctrl+{number}")
     spans = {span: f"{span} seconds" for span in PLOT_SPANS_S}
     menus: dict[str, list[Entry]] = {
         "&File": [
             *(sources.open_file, sources.open_folder, sources.open_session, commands.modes.open),
-            *(None, commands.exporting.menu, None),
+            *(None, commands.exporting.csv, commands.exporting.video, None),
             action(window, "&Quit", window.close, "Ctrl+Q"),
         ],
         "S&ession": [
@@ -50,7 +47,7 @@ def build_menus(
             *(playing.play, playing.loop, *playing.moves, None, sources.track_again),
         ],
         "&View": [
-            *(*commands.overlays.toggles.values(), None, *toggles),
+            *(*commands.overlays.toggles.values(), None, *panels.toggles),
             *(action(window, "&Reset panels", panels.arrange), None),
             choice_menu(window, "Plot &span", preferences.plot_span_s, spans),
             choice_menu(window, "&Theme", preferences.theme, THEMES),
@@ -83,7 +80,7 @@ def build_toolbar(commands: Commands) -> QToolBar:
         button.setAccessibleName(made.iconText())
         return button
 
-    source = add(commands.sources.current, "source")
+    source = add(commands.sources.current, "dropdown")
     source.setMenu(commands.sources.menu)
     source.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     bar.addSeparator()

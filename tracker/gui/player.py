@@ -28,7 +28,7 @@ class Player:
         self.index = 0
         self.timestamps_s = np.zeros(1)
         self.events: list[Event] = []
-        self.settings: dict[str, object] = {}
+        self.model_fingerprints: set[str] = set()
         self.has_video = False
         self._columns: dict[str, np.ndarray] = {}
         self._markers: list[Event] = []
@@ -88,7 +88,9 @@ class Player:
             session = replay.session
             self._columns, self.events = session_traces(session)
             self._markers = sorted(event for event in self.events if event.kind == "marker")
-            self.settings, self.has_video = session.header.settings, session.header.has_video
+            self.has_video = session.header.has_video
+            self.model_fingerprints = {e.label for e in self.events if e.kind == "model_sha256"}
+            self.model_fingerprints.add(str(session.header.settings.get("model_sha256")))
             self.timestamps_s, self.warnings = replay.timestamps_s, session.warnings
             self.seek(0)
             self.status = Status("running")

@@ -23,7 +23,7 @@ READINGS = {
 
 
 class Shown(NamedTuple):
-    index: int
+    frame: int
     at_s: float
     fit_ms: float
     delay_ms: float
@@ -49,7 +49,7 @@ class StatusBar(QStatusBar):
 
     def note_shown(self, result: Result) -> None:
         frame, now_s = result.frame, time.perf_counter()
-        if not self.recent or frame.index != self.recent[-1].index:
+        if not self.recent or frame.index != self.recent[-1].frame:
             delay_ms = 1000 * (now_s - frame.arrived_s)
             self.recent.append(Shown(frame.index, now_s, result.fit_ms, delay_ms))
 
@@ -59,7 +59,7 @@ class StatusBar(QStatusBar):
         frame = f"   Frame {result.frame.index + 1}" if result and engine.player else ""
         self.picture_size.setText(size + frame)
         for reading, text in zip(self.readings.values(), self._figures(), strict=True):
-            reading.setText(text)
+            _show(reading, text if engine.source else "")
 
         percent = self._commands.exporting.percent
         _show(self.exporting, "" if percent is None else f"Exporting {percent}%")
@@ -74,13 +74,12 @@ class StatusBar(QStatusBar):
         recent = [shown for shown in self.recent if shown.at_s > since_s]
         dropped = engine.pipeline.dropped if engine.pipeline and engine.latest else 0
         fps = fit = delay = "–"
-        if len(recent) > 1 and engine.source is not None:
+        if len(recent) > 1:
             first, last = recent[0], recent[-1]
-            fps = f"{(last.index - first.index) / (last.at_s - first.at_s):.1f}"
+            fps = f"{(last.frame - first.frame) / (last.at_s - first.at_s):.1f}"
             fit = f"{median(shown.fit_ms for shown in recent):.1f} ms"
             delay = f"{median(shown.delay_ms for shown in recent):.0f} ms"
-        lost = dropped if engine.source is not None else "–"
-        return f"{fps} fps", f"Fit {fit}", f"Delay {delay}", f"Dropped {lost}"
+        return f"{fps} fps", f"Fit {fit}", f"Delay {delay}", f"Dropped {dropped}"
 
     def _add(self, name: str, widest: str, tip: str) -> QLabel:
         reading = label()

@@ -51,16 +51,21 @@ QMainWindow::separator:hover {{ background: {accent}; }}
 QMenuBar {{ background: {window}; padding: 1px 4px; }}
 QMenuBar::item {{ padding: 3px 9px; border-radius: 4px; }}
 QMenuBar::item:selected {{ background: {hover}; }}
+QMenu {{ background: {panel}; border: 1px solid {line}; padding: 4px; }}
+QMenu::item {{ padding: 4px 18px 4px 8px; border-radius: 4px; }}
+QMenu::item:selected {{ background: {selected}; }}
+QMenu::item:disabled {{ color: {faint}; }}
+QMenu::separator {{ background: {line}; height: 1px; margin: 4px 6px; }}
 QToolBar {{ background: {window}; border: none; padding: 3px 6px 5px; spacing: 3px; }}
 QToolBar::separator {{ background: {line}; width: 1px; margin: 5px 6px; }}
 QToolButton, QPushButton {{ border: 1px solid transparent; border-radius: 5px; padding: 4px 6px; }}
 QPushButton {{ background: {control}; padding: 4px 12px; }}
-QToolButton#source, QToolButton#record {{ background: {control}; }}
-QToolButton#source {{ padding-right: 18px; }}
+QToolButton#dropdown, QToolButton#record {{ background: {control}; }}
+QToolButton#dropdown {{ padding-right: 18px; }}
 QToolButton::menu-indicator {{ subcontrol-position: right center; right: 5px; }}
 QToolButton#compare {{ padding-right: 18px; }}
 QToolButton::menu-button {{ border: none; width: 16px; }}
-QToolButton:hover, QPushButton:hover, QToolButton#source:hover, QToolButton#record:hover {{
+QToolButton:hover, QPushButton:hover, QToolButton#dropdown:hover, QToolButton#record:hover {{
     background: {hover};
 }}
 QToolButton:checked {{ background: {selected}; }}
@@ -104,6 +109,7 @@ QSlider::sub-page:horizontal {{ background: {accent}; border-radius: 2px; }}
 QSlider::handle {{ background: {text}; width: 12px; margin: -4px 0; border-radius: 6px; }}
 QSlider::handle:focus {{ background: {accent}; }}
 QSlider::sub-page:horizontal:disabled, QSlider::handle:disabled {{ background: {faint}; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QToolTip {{ color: {text}; background: {panel}; border: 1px solid {line}; padding: 4px; }}
 """
 

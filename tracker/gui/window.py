@@ -59,8 +59,8 @@ class MainWindow(QMainWindow):
 
     def start(self, source: str | None, mode: str | None, model: Path | None) -> None:
         """Begin loading the tracker. A session is tracked again if a mode or model is given."""
-        choices = [{"model": model}, {"mode": mode or self.preferences.mode.value}]
-        self.engine.start([choice for choice in choices if all(choice.values())])
+        choices = {"model": model, "mode": mode or self.preferences.mode.value}
+        self.engine.start([{kind: choice} for kind, choice in choices.items() if choice])
         if source is None:
             self.commands.sources.open_usual()
         else:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from PyQt6.QtWidgets import QFileDialog, QMenu
+from PyQt6.QtWidgets import QFileDialog
 
 from tracker.errors import AamtrackError
 from tracker.gui.background import Worker
@@ -27,18 +27,19 @@ class Exporting:
         self._context, self._recording = context, recording
         self.percent: int | None = None
         """None while no export runs."""
-        self._cancelled = threading.Event()
+        self.cancelled = threading.Event()
         self._worker: Worker | None = None
         window = context.window
         self.csv = action(
-            window, "&CSV for OpenFace scripts…", lambda: self._ask("csv", _csv), "Ctrl+E"
+            window, "Export &CSV for OpenFace scripts…", lambda: self._ask("csv", _csv), "Ctrl+E"
         )
         self.video = action(
-            window, "&Video with the overlay…", lambda: self._ask("mp4", _video), "Ctrl+Shift+E"
+            window,
+            "Export &video with the overlay…",
+            lambda: self._ask("mp4", _video),
+            "Ctrl+Shift+E",
         )
-        self.cancel = action(window, "Cancel export", self._cancelled.set, glyph="close")
-        self.menu = QMenu("&Export", window)
-        self.menu.addActions([self.csv, self.video])
+        self.cancel = action(window, "Cancel export", self.cancelled.set, glyph="close")
 
     def refresh(self) -> None:
         for export in (self.csv, self.video):
@@ -46,7 +47,7 @@ class Exporting:
 
     def close(self) -> None:
         """Waits, so that no half-written file is left."""
-        self._cancelled.set()
+        self.cancelled.set()
         if self._worker is not None:
             self._worker.join(CANCEL_WAIT_S)
 
@@ -66,15 +67,15 @@ class Exporting:
         )
         if name:
             self.percent = 0
-            self._cancelled.clear()
+            self.cancelled.clear()
             self._worker = self._context.background.run(
                 lambda: export(session, Path(name), self._advance),
                 lambda _: self._finish(f"Exported {name}", failed=False),
-                lambda message: self._finish(message, failed=not self._cancelled.is_set()),
+                lambda message: self._finish(message, failed=not self.cancelled.is_set()),
             )
 
     def _advance(self, done: int, total: int) -> None:
-        if self._cancelled.is_set():
+        if self.cancelled.is_set():
             raise AamtrackError("the export was cancelled")
         self.percent = 100 * done // total
 

@@ -57,6 +57,8 @@ class Modes:
         if (pipeline := self._engine.pipeline) is not None:
             pipeline.configure(**{"model" if isinstance(choice, Path) else "mode": choice})
             self._show(choice)
+        else:
+            self._engine.ready.connect(lambda: self.choose(choice))
 
     def open_model(self, path: Path) -> None:
         """Tracking goes on while the file is checked and its kernels compile."""

@@ -17,19 +17,14 @@ class CameraPanel(Form):
         super().__init__("Camera settings")
         self._context, self._recording = context, recording
         preferences = context.preferences
-        choices = [
-            (
-                "Resolution",
-                preferences.camera_size,
-                {s: s.replace("x", " × ") for s in CAMERA_SIZES},
-            ),
-            ("Rate", preferences.camera_fps, {rate: f"{rate} fps" for rate in CAMERA_RATES}),
+        sizes = {size: size.replace("x", " × ") for size in CAMERA_SIZES}
+        self._boxes = [
+            combo("Resolution", preferences.camera_size, sizes),
+            combo("Rate", preferences.camera_fps, {rate: f"{rate} fps" for rate in CAMERA_RATES}),
         ]
         if len(BACKENDS) > 1:
-            choices.append(
-                ("Backend", preferences.camera_backend, {b: b.upper() for b in BACKENDS})
-            )
-        self._boxes = [combo(*choice) for choice in choices]
+            backends = {name: name.upper() for name in BACKENDS}
+            self._boxes.append(combo("Backend", preferences.camera_backend, backends))
         for box in self._boxes:
             self.rows.addRow(box.accessibleName(), box)
         self.requested, self.delivered = label(), label()

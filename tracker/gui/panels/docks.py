@@ -1,6 +1,7 @@
 """The panels as docks, and their first arrangement."""
 
 from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QWidget
 
 from tracker.gui.commands import Commands
@@ -26,7 +27,7 @@ class Panels:
         self.tracking = TrackingPanel(context.preferences, commands.tuning)
         self.camera = CameraPanel(context, commands.recording)
         self.output = OutputPanel(context)
-        contents = {
+        contents: dict[str, QWidget] = {
             "Model": self.model,
             "Plots": self.plots,
             "Tracking": self.tracking,
@@ -34,6 +35,7 @@ class Panels:
             "Output": self.output,
         }
         self.docks = {title: _dock(window, title, panel) for title, panel in contents.items()}
+        self.toggles = [_toggle(window, dock, n) for n, dock in enumerate(self.docks.values(), 1)]
         self.arrange()
 
     def arrange(self) -> None:
@@ -60,6 +62,19 @@ class Panels:
 def _on_screen(panel: QWidget) -> bool:
     """A dock behind another's tab still counts as visible to Qt."""
     return not panel.visibleRegion().isEmpty()
+
+
+def _toggle(window: QMainWindow, dock: QDockWidget, number: int) -> QAction:
+    """Unlike Qt's own, it brings a panel that is behind another's tab to the front."""
+
+    def show_or_hide() -> None:
+        dock.setVisible(toggle.isChecked())
+        dock.raise_()
+
+    toggle = action(window, f"{dock.windowTitle()} panel", show_or_hide, f"Ctrl+{number}")
+    toggle.setCheckable(True)
+    dock.visibilityChanged.connect(toggle.setChecked)
+    return toggle
 
 
 def _dock(window: QMainWindow, title: str, panel: QWidget) -> QDockWidget:

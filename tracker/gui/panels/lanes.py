@@ -32,17 +32,16 @@ LANES = (
     Lane("Eyes", (Series("left", "left_eye_open"), Series("right", "right_eye_open"),
                   Series("brows", "brow_raise")), -0.3, 1.4, (0, 1)),
     Lane("Mouth", (Series("open", "mouth_open"), Series("smile", "smile")), -0.3, 1.3, (0, 1)),
-    Lane("Fit", (Series("confidence", "confidence"), Series("error", FIT_ERROR)),
-         -0.2, 1.3, (0, 1), needs_68_points=False, grows=True),
-    Lane("Time, ms", (Series("per frame", "fit_ms"),),
-         -1, 6.5, (0, 5), needs_68_points=False, grows=True),
+    Lane("Confidence", (Series("", "confidence"),), -0.2, 1.3, (0, 1), needs_68_points=False),
+    Lane("Fit", (Series("time, ms", "fit_ms"), Series("error", FIT_ERROR)),
+         -0.7, 5, (0, 4), needs_68_points=False, grows=True),
 )
 # fmt: on
 
 
 def fitted(lane: Lane, columns: dict[str, np.ndarray]) -> Lane:
-    """Doubled until it holds most values. A rare slow frame must not flatten the rest."""
-    values = columns[lane.series[-1].column]
+    """Doubled until it holds most of its first series. One slow frame must not flatten it."""
+    values = columns[lane.series[0].column]
     values = np.sort(values[np.isfinite(values)]) if lane.grows else values[:0]
     if len(values) == 0:
         return lane

@@ -2,13 +2,13 @@
 
 import numpy as np
 from PyQt6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
-from PyQt6.QtGui import QHelpEvent, QImage, QPainter, QPaintEvent, QPalette
+from PyQt6.QtGui import QHelpEvent, QPainter, QPaintEvent, QPalette
 from PyQt6.QtWidgets import QToolTip, QWidget
 
-from tracker.gui.controls import tip_text
+from tracker.gui.controls import sentence, tip_text
 from tracker.gui.inspector import Inspector
 from tracker.gui.preferences import Preferences
-from tracker.gui.view.pictures import tile, to_qimage
+from tracker.gui.view.pictures import blank_image, draw_into, tile
 
 MARGIN = 8
 EXPLANATIONS = {
@@ -35,7 +35,8 @@ class ModelView(QWidget):
         if (view := self._inspector.view) is None:
             return {}
         textures = (view.texture, view.synthesized, view.residual)
-        return dict(zip(EXPLANATIONS, textures, strict=True)) | view.channels
+        channels = {sentence(name): picture for name, picture in view.channels.items()}
+        return dict(zip(EXPLANATIONS, textures, strict=True)) | channels
 
     def event(self, event: QEvent | None) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
@@ -50,13 +51,12 @@ class ModelView(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), self.palette().base())
             painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             if not (pictures := self.pictures()):
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect(), flags, self._inspector.why_no_view)
             metrics = self.fontMetrics()
             for name, cell in self._cells().items():
-                self._draw(painter, to_qimage(pictures[name], mirror=self._mirror.value), cell)
+                self._draw(painter, pictures[name], cell)
                 below = QRectF(cell.left() - 3, cell.bottom() + 1, cell.width() + 6, 2 * MARGIN)
                 caption = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(below.width()))
                 flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextDontClip
@@ -67,9 +67,12 @@ class ModelView(QWidget):
             return {}
         area = QRectF(self.rect()).adjusted(MARGIN, 2, -MARGIN, -4)
         cells = tile(area, len(names), 1.0, 6, self.fontMetrics().height())
-        return dict(zip(names, cells, strict=True))
+        return {name: QRectF(cell.toRect()) for name, cell in zip(names, cells, strict=True)}
 
-    @staticmethod
-    def _draw(painter: QPainter, image: QImage, cell: QRectF) -> None:
+    def _draw(self, painter: QPainter, pixels: np.ndarray, cell: QRectF) -> None:
         painter.fillRect(cell, Qt.GlobalColor.black)
-        painter.drawImage(tile(cell, 1, image.width() / image.height(), 0)[0], image)
+        (area,) = tile(cell, 1, pixels.shape[1] / pixels.shape[0], 0)
+        image = blank_image((area.size() * self.devicePixelRatioF()).toSize())
+        image.setDevicePixelRatio(self.devicePixelRatioF())
+        draw_into(image, pixels, mirror=self._mirror.value)
+        painter.drawImage(area.topLeft(), image)

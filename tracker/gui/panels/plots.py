@@ -37,9 +37,7 @@ class Plots(pg.GraphicsView):
         self.marks: list[Event] = []
         self._now_s, self._now_at = 0.0, 1.0
         self.curves = {
-            series.column: pg.PlotCurveItem(connect="finite", antialias=True)
-            for lane in LANES
-            for series in lane.series
+            series.column: pg.PlotCurveItem() for lane in LANES for series in lane.series
         }
         for curve in self.curves.values():
             self.addItem(curve)
@@ -50,9 +48,6 @@ class Plots(pg.GraphicsView):
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
-        for lane in LANES:
-            for series, colour in zip(lane.series, theme.series, strict=False):
-                self.curves[series.column].setPen(pg.mkPen(colour))
         self._lay_out()
 
     def refresh(self) -> None:
@@ -118,25 +113,33 @@ class Plots(pg.GraphicsView):
             self._draw_text(painter, text, at, fraction, theme.muted)
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
-        boxes, free_from = self._boxes(), math.inf
-        painter.setFont(self.font())
-        lines = [(self._now_s, self._theme.text)] if self._now_at < 1 else []
-        for event in reversed(self.marks):
-            colour, x = self._theme.colour_of_event(event.kind), float(self._x(event.timestamp_s))
-            lines.append((event.timestamp_s, colour))
-            if x < free_from:
-                text = {"mode": self._engine.title_of(event.label), "gap": "camera away"}
-                at = QPointF(x - 3, boxes[0].top() + self.fontMetrics().height() / 2)
-                label = text.get(event.kind, event.label[:24])
-                if x - self.fontMetrics().horizontalAdvance(label) > LEFT:
-                    free_from = self._draw_text(painter, label, at, 1, colour)
-        for timestamp_s, colour in lines:
+        theme, boxes, metrics = self._theme, self._boxes(), self.fontMetrics()
+        lines = [(event.timestamp_s, theme.colour_of_event(event.kind)) for event in self.marks]
+        for timestamp_s, colour in lines + [(self._now_s, theme.text)] * (self._now_at < 1):
             x = round(float(self._x(timestamp_s)))
             painter.setPen(QPen(QColor(colour), 1))
             for box in boxes:
                 painter.drawLine(QPointF(x, box.top()), QPointF(x, box.bottom() - 1))
+        # Labels go in the confidence lane, whose curve mostly keeps to the top. The newest wins.
+        painter.setFont(self.font())
+        free_until, y = math.inf, boxes[-2].center().y() + 2
+        for timestamp_s, kind, label in reversed(self.marks):
+            text = {"mode": self._engine.title_of(label), "gap": "No camera"}.get(kind, label[:24])
+            width = metrics.horizontalAdvance(text) + 4
+            left = min(float(self._x(timestamp_s)) + 2, boxes[0].right() - width)
+            if left + width <= free_until:
+                behind = QRectF(left, y - metrics.height() / 2, width, metrics.height())
+                painter.fillRect(behind, QColor(theme.window))
+                self._draw_text(painter, text, behind.center(), 0.5, theme.colour_of_event(kind))
+                free_until = left
 
     def _lay_out(self) -> None:
+        # Qt smooths only hairlines quickly. A dense screen needs wider lines, and no smoothing.
+        width = int(self.devicePixelRatioF())
+        for lane in LANES:
+            for series, colour in zip(lane.series, self._theme.series, strict=False):
+                pen = pg.mkPen(colour, width=width)
+                self.curves[series.column].setData(pen=pen, antialias=width <= 1)
         self.resetCachedContent()
         self.refresh()
 

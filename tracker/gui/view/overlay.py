@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
+from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
 
 from tracker.gui.preferences import Preferences
 from tracker.sessions.result import Scheme
@@ -51,10 +52,11 @@ def draw_face(
     colour = QColor(FACE_COLOURS[face.id % len(FACE_COLOURS)])
     dot = float(np.clip(np.ptp(points[:, 0]) / 55, 2.2, 5))
     if shown.mesh.value:
-        # Hairlines take Qt's fast path, which wider lines do not.
-        painter.setPen(QPen(QColor(255, 255, 255, 80), 0))
+        # Hairlines take Qt's fast path, so on a dense screen they get stronger, not wider.
+        opacity = min(0.33 * painter.deviceTransform().m11(), 0.7)
+        painter.setPen(QPen(QColor.fromRgbF(1, 1, 1, opacity), 0))
         edges = _edges(scheme.triangles.astype(np.int32).tobytes())
-        painter.drawLines(polygon(points[edges.ravel()]))
+        painter.drawLines(polygon(points[edges.ravel()]))  # type: ignore[call-overload]
     if shown.contours.value:
         painter.setPen(_pen(colour, 0.35 * dot))
         for contour in scheme.contours:
@@ -104,7 +106,9 @@ def draw_chip(
 
 
 def polygon(points: np.ndarray) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
+    made = create_qpolygonf(len(points))
+    ndarray_from_qpolygonf(made)[:] = points
+    return made
 
 
 def _pen(colour: QColor, width: float) -> QPen:

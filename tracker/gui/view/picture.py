@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
+from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QRegion
 from PyQt6.QtWidgets import QWidget
 
 from tracker.gui.preferences import Preferences
 from tracker.gui.view.comparison import Tile
 from tracker.gui.view.overlay import CHIP_COLOUR, Placement, draw_chip, draw_face
-from tracker.gui.view.pictures import scaled, tile, to_qimage
+from tracker.gui.view.pictures import blank_image, draw_into, tile
 
 BACKDROP = QColor("#0d0e11")
 IN_USE = "#2f7fe0"
@@ -38,7 +38,7 @@ class Picture(QWidget):
         self.dimmed = False
         self._shown = preferences
         self._frame: np.ndarray | None = None
-        self._image: QImage | None = None
+        self._image = QImage()
         for name in ("points", "contours", "mesh", "axes", "ids", "mirror"):
             getattr(preferences, name).changed.connect(lambda _: self.update())
 
@@ -59,10 +59,15 @@ class Picture(QWidget):
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         with QPainter(self) as painter:
+            placements = self.placements()
+            around = QRegion(self.rect())
+            for placement in placements:
+                around -= QRegion(placement.area.toRect().adjusted(1, 1, -1, -1))
+            painter.setClipRegion(around)
             painter.fillRect(self.rect(), BACKDROP)
+            painter.setClipping(False)
             if self._frame is None:
                 return
-            placements = self.placements()
             image = self._fitted(self._frame, placements[0])
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for shown, placement in zip(self.tiles, placements, strict=True):
@@ -85,8 +90,9 @@ class Picture(QWidget):
     def _fitted(self, frame: np.ndarray, placement: Placement) -> QImage:
         ratio = self.devicePixelRatioF()
         size = (placement.area.size() * ratio).toSize()
-        pixels = scaled(frame, max(size.width(), 1), max(size.height(), 1))
-        self._image = to_qimage(pixels, mirror=placement.mirror, reuse=self._image)
+        if self._image.size() != size:
+            self._image = blank_image(size)
+        draw_into(self._image, frame, mirror=placement.mirror)
         self._image.setDevicePixelRatio(ratio)
         return self._image
 

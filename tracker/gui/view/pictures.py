@@ -4,32 +4,31 @@ import math
 
 import cv2
 import numpy as np
-from PyQt6.QtCore import QRectF
+from PyQt6.QtCore import QRectF, QSize
 from PyQt6.QtGui import QImage
+from pyqtgraph.functions import ndarray_from_qimage
 
 
-def scaled(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
-    """OpenCV is several times faster at this than Qt, and releases the GIL."""
+def draw_into(image: QImage, pixels: np.ndarray, *, mirror: bool) -> None:
+    """Fill an RGB32 image, which Qt copies to the screen as it is, with grey or BGR pixels.
+
+    OpenCV scales faster than Qt, and releases the GIL meanwhile.
+    """
+    width, height = image.width(), image.height()
     while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
         # Exact halving is fast, and averages what a single linear step would skip.
         pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR)
-
-
-def to_qimage(pixels: np.ndarray, *, mirror: bool = False, reuse: QImage | None = None) -> QImage:
-    """Grey or BGR pixels in the screen's own layout, which Qt copies without converting."""
-    height, width = pixels.shape[:2]
-    image = reuse
-    if image is None or (image.width(), image.height()) != (width, height):
-        image = QImage(width, height, QImage.Format.Format_RGB32)
-    bits = image.bits()
-    assert bits is not None
-    bits.setsize(image.sizeInBytes())
-    target = np.frombuffer(bits, np.uint8).reshape(height, width, 4)  # type: ignore[call-overload]
-    cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGRA if pixels.ndim == 2 else cv2.COLOR_BGR2BGRA, target)
+    across, down = width / pixels.shape[1], height / pixels.shape[0]
+    matrix = np.array([(across, 0, (across - 1) / 2), (0, down, (down - 1) / 2)])
     if mirror:
-        cv2.flip(target, 1, target)
-    return image
+        matrix[0] = (0, 0, width - 1) - matrix[0]
+    pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGRA if pixels.ndim == 2 else cv2.COLOR_BGR2BGRA)
+    target = ndarray_from_qimage(image)
+    cv2.warpAffine(pixels, matrix, (width, height), target, borderMode=cv2.BORDER_REPLICATE)
+
+
+def blank_image(size: QSize) -> QImage:
+    return QImage(size.expandedTo(QSize(1, 1)), QImage.Format.Format_RGB32)
 
 
 def tile(area: QRectF, count: int, aspect: float, gap: float, caption: float = 0) -> list[QRectF]:

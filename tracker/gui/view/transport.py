@@ -2,10 +2,10 @@
 
 from PyQt6.QtCore import QPointF, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
-from PyQt6.QtWidgets import QHBoxLayout, QSlider, QStyle, QWidget
+from PyQt6.QtWidgets import QHBoxLayout, QMenu, QSlider, QStyle, QWidget
 
 from tracker.gui.commands import Commands
-from tracker.gui.controls import clock, label, tool_button
+from tracker.gui.controls import action, clock, label, tool_button
 from tracker.gui.engine import Engine
 from tracker.gui.player import Player
 from tracker.gui.theme import DARK, MARKED_EVENTS, Theme
@@ -61,7 +61,10 @@ class Transport(QWidget):
         order = (playing.marker_back, playing.back, playing.play, playing.forward)
         steps = [tool_button(each, text=False) for each in (*order, playing.marker_forward)]
         again, self._loop = tool_button(commands.sources.track_again), tool_button(playing.loop)
-        export = tool_button(commands.exporting.menu.menuAction(), "source")
+        export = tool_button(action(self, "Export", lambda: None), "dropdown")
+        formats = QMenu(self)
+        formats.addActions([commands.exporting.csv, commands.exporting.video])
+        export.setMenu(formats)
         export.setPopupMode(export.ToolButtonPopupMode.InstantPopup)
         self._replay_only = [*steps[:2], *steps[3:], again, export]
         row = QHBoxLayout(self)

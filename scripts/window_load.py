@@ -1,0 +1,162 @@
+"""Measure what the window costs: CPU, memory, delay, and leaks over many switches. For Linux.
+
+    python scripts/window_load.py [--seconds 15] [--switches 300]
+
+The real window runs with its default settings on a stand-in for a 1280 × 720 MJPG camera at
+30 fps, whose JPEG decoding counts towards the CPU time as a real camera's does.
+"""
+
+from tracker.cli.runtime import prepare_for_tracking
+
+prepare_for_tracking()
+
+# ruff: noqa: E402
+import argparse
+import gc
+import itertools
+import os
+import resource
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from unittest import mock
+
+import cv2
+import numpy as np
+from PyQt6.QtCore import QEventLoop, QSettings, QTimer
+from PyQt6.QtWidgets import QApplication
+
+from tracker.gui.preferences import Preferences
+from tracker.gui.window import MainWindow
+from tracker.sources.demo import DemoSource
+from tracker.sources.devices import Device
+
+SIZE, FPS = (1280, 720), 30
+
+
+class JpegCamera:
+    """As much of `cv2.VideoCapture` as aamtrack uses."""
+
+    def __init__(self) -> None:
+        noise = np.random.default_rng(0)
+        frames = []
+        for frame in filter(None, itertools.islice(DemoSource(), 45)):
+            image = cv2.resize(frame.image[50:410], SIZE)
+            frames.append(cv2.add(image, noise.integers(0, 6, image.shape, np.uint8)))
+        self.with_face = [self._encode(frame) for frame in frames]
+        self.with_face += self.with_face[::-1]
+        self.without_face = [self._encode(cv2.resize(f[:, -300:], SIZE)) for f in frames[:5]]
+        self.scene = self.with_face
+        self._count, self._due_s = 0, 0.0
+
+    def read(self) -> tuple[bool, np.ndarray | None]:
+        self._count += 1
+        self._due_s = max(self._due_s + 1 / FPS, time.perf_counter())
+        time.sleep(max(self._due_s - time.perf_counter(), 0))
+        return True, cv2.imdecode(self.scene[self._count % len(self.scene)], cv2.IMREAD_COLOR)
+
+    def __getattr__(self, name: str) -> Callable[..., bool]:
+        return lambda *arguments: True
+
+    @staticmethod
+    def _encode(image: np.ndarray) -> np.ndarray:
+        return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, 80))[1]
+
+
+def spin(seconds: float) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
+    loop.exec()
+
+
+def await_frame(window: MainWindow) -> None:
+    while window.engine.latest is None:
+        if window.engine.problem:
+            raise SystemExit(window.engine.problem)
+        spin(0.01)
+
+
+def memory_mb() -> float:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
+
+
+def measure(name: str, window: MainWindow, seconds: float) -> None:
+    pipeline = window.engine.pipeline
+    assert pipeline is not None
+    spin(2)
+    window.status.recent.clear()
+    start = np.array([time.perf_counter(), time.process_time(), pipeline.frame_count])
+    delays_ms: list[float] = []
+    for _ in range(round(seconds)):
+        spin(1)
+        delays_ms += [shown.delay_ms for shown in window.status.recent]
+        window.status.recent.clear()
+    wall_s, cpu_s, frames = (time.perf_counter(), time.process_time(), pipeline.frame_count) - start
+    delay = "{:.1f} / {:.1f}".format(*np.percentile(delays_ms, (50, 95))) if delays_ms else "-"
+    print(
+        f"{name:<14}{cpu_s / wall_s:>6.0%}{frames / wall_s:>7.1f}{memory_mb():>7.0f}{delay:>18}",
+        flush=True,
+    )
+
+
+def switch_many_times(window: MainWindow, count: int) -> None:
+    modes = itertools.cycle(window.engine.modes)
+    print("\nswitches    MB  threads")
+    for done in range(1, count + 1):
+        window.commands.modes.choose(next(modes))
+        window.commands.sources.open("demo" if done % 2 else "0")
+        await_frame(window)
+        spin(0.02)
+        if done % 50 == 0:
+            spin(0.5)
+            threads = len(list(Path("/proc/self/task").iterdir()))
+            print(f"{done:>8}{memory_mb():>6.0f}{threads:>9}", flush=True)
+
+
+def run(folder: Path, camera: JpegCamera, seconds: float, switches: int) -> None:
+    preferences = Preferences(QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat))
+    preferences.sessions_folder.set(str(folder))
+    window = MainWindow(preferences)
+    window.show()
+    window.start("0", None, None)
+    await_frame(window)
+    gc.freeze()
+    commands = window.commands
+    print(f"{window.width()} × {window.height()} window, load average {os.getloadavg()[0]:.1f}")
+    print("state            CPU    fps     MB  delay ms, 50/95%")
+    measure("one face", window, seconds)
+    for name, change in (
+        ("distance map", commands.modes.flip.trigger),
+        ("comparing two", commands.modes.compare.trigger),
+        ("recording", commands.recording.record.trigger),
+        ("hidden", lambda: window.setVisible(window.isHidden())),
+    ):
+        change()
+        measure(name, window, seconds)
+        change()
+    camera.scene = camera.without_face
+    measure("no face", window, seconds)
+    camera.scene = camera.with_face
+    switch_many_times(window, switches)
+    window.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seconds", type=int, default=15, help="for each state")
+    parser.add_argument("--switches", type=int, default=300, help="of both mode and source")
+    options = parser.parse_args()
+    app = QApplication(["window_load"])
+    camera, device = JpegCamera(), Device(0, "Stand-in", "", (None, None), cv2.CAP_ANY)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch("cv2.VideoCapture", lambda *_: camera),
+        mock.patch("tracker.sources.devices.list_cameras", lambda _: [device]),
+    ):
+        run(Path(folder), camera, options.seconds, options.switches)
+    app.quit()
+
+
+if __name__ == "__main__":
+    main()

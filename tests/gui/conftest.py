@@ -1,0 +1,41 @@
+import threading
+
+import pytest
+from PyQt6.QtCore import QEvent, QSettings
+from PyQt6.QtWidgets import QApplication
+
+from helpers.window import until
+from tracker.gui.preferences import Preferences
+from tracker.gui.window import MainWindow
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """Reads the test's own settings file afresh."""
+    return lambda: Preferences(QSettings(str(tmp_path / "window.ini"), QSettings.Format.IniFormat))
+
+
+@pytest.fixture
+def open_window(qtbot, stored, tmp_path, cameras):
+    """Makes started windows, and fails a test that leaves a thread behind."""
+    threads, windows = set(threading.enumerate()), []
+
+    def open_one(source="demo", mode=None, model=None):
+        preferences = stored()
+        preferences.sessions_folder.set(str(tmp_path / "sessions"))
+        window = MainWindow(preferences)
+        windows.append(window)
+        window.show()
+        window.activateWindow()
+        until(window.isActiveWindow)
+        window.start(source and str(source), mode, model)
+        return window
+
+    yield open_one
+    for window in windows:
+        window.close()
+    cameras.unplug_all()
+    until(lambda: set(threading.enumerate()) <= threads)
+    for window in windows:
+        window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -1,0 +1,212 @@
+import cv2
+import numpy as np
+import pytest
+from PyQt6.QtCore import QEvent, QObject, Qt
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication, QComboBox, QSlider
+
+from helpers.annotated import labelled_clip, write_image
+from helpers.media import CARPHONE, portrait, write_video
+from helpers.window import (
+    badges,
+    control,
+    drop,
+    more_frames,
+    pick,
+    pixels,
+    press,
+    tracked,
+    until,
+)
+from tracker.aam.model import save_model
+from tracker.aam.modes import MODES
+from tracker.training.classic import ClassicCourse
+
+
+@pytest.fixture
+def still(tmp_path):
+    write_image(tmp_path / "still.png", portrait()[:300, 60:460])
+    return tmp_path / "still.png"
+
+
+def test_with_no_camera_it_says_so_and_tracks_the_labelled_demo(open_window):
+    window = open_window(None)
+    assert "Preparing" in window.stage.notice.text
+    tracked(window)
+    assert "No camera" in window.banner.text and "DEMO" in badges(window)
+    assert not window.stage.notice.text
+    pictures = list(window.panels.model.pictures())
+    assert pictures == ["Texture", "Synthesized", "Residual", "I1", "I2", "I3"]
+    until(lambda: all(curve.isVisible() for curve in window.panels.plots.curves.values()))
+    until(lambda: not any("–" in reading.text() for reading in window.status.readings.values()))
+
+
+def test_one_key_flips_the_mode_keeps_the_track_and_marks_the_plots(open_window):
+    window = open_window()
+    face_id = tracked(window).faces[0].id
+    press(window, "F")
+    assert tracked(window, "distance-map").faces[0].id == face_id
+    assert window.commands.modes.box.currentText() == "Distance map"
+    until(lambda: [mark.label for mark in window.panels.plots.marks] == ["distance-map"])
+    press(window, "F")
+    assert tracked(window, "i1i2i3").faces[0].id == face_id
+
+
+def test_every_mode_is_explained_and_switches_live(open_window):
+    window = open_window()
+    tracked(window)
+    box = control(window, "Mode")
+    for name, mode in MODES.items():
+        pick(box, mode.title)
+        until(lambda name=name: window.engine.latest.mode == name or window.banner.text)
+        assert not window.banner.text
+        tracked(window, name)
+        assert mode.description[-12:] in box.toolTip()
+        shown, names = window.panels.model.pictures, [n.lower() for n in mode.channels.names]
+        until(lambda: [n.lower() for n in shown()][3:] == names)  # noqa: B023
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+def test_points_are_drawn_on_the_features_whether_mirrored_or_not(open_window, still, mirror):
+    window = open_window(still)
+    result = tracked(window)
+    for keys in ("O", "G", "P", *["H"] * mirror):
+        press(window, keys)
+    picture = window.stage.picture
+    bare = pixels(picture)
+    press(window, "P")
+    drawn = np.abs(pixels(picture) - bare).max(axis=2) > 20
+
+    left, top, width, height = picture.placements()[0].area.toRect().getRect()
+    unflip = slice(None, None, -1 if mirror else 1)
+    bare, drawn = (a[top : top + height, left : left + width][:, unflip] for a in (bare, drawn))
+    assert np.abs(bare - cv2.resize(result.frame.image, (width, height))).mean() < 2
+    expected = (picture.tiles[0].faces[0].landmarks + 0.5) * width / 400 - 0.5
+    distances = np.linalg.norm(np.argwhere(drawn)[:, None, ::-1] - expected, axis=2)
+    assert distances.min(axis=0).max() < 1.5 and distances.min(axis=1).max() < 4
+
+
+@pytest.mark.parametrize("keys", ["O", "G", "A", "I"])
+def test_each_overlay_choice_changes_the_picture(open_window, still, keys):
+    window = open_window(still)
+    tracked(window)
+    before = pixels(window.stage.picture)
+    press(window, keys)
+    assert (pixels(window.stage.picture) != before).any(axis=2).sum() > 100
+
+
+def test_modes_are_compared_side_by_side_and_a_click_picks_one(open_window):
+    window = open_window()
+    tracked(window)
+    picture = window.stage.picture
+    press(window, "C")
+    until(lambda: len(picture.tiles) == 2 and all(tile.faces for tile in picture.tiles))
+    first, second = picture.tiles
+    assert (first.mode, second.mode, first.in_use) == ("i1i2i3", "distance-map", True)
+    assert "% · " in second.figures and second.figures.endswith(" ms")
+    assert not np.array_equal(first.faces[0].landmarks, second.faces[0].landmarks)
+    at = picture.placements()[1].area.center().toPoint()
+    QTest.mouseClick(picture, Qt.MouseButton.LeftButton, pos=at)
+    chosen = [("i1i2i3", False), ("distance-map", True)]
+    until(lambda: [(tile.mode, tile.in_use) for tile in picture.tiles] == chosen)
+    press(window, "C")
+    until(lambda: len(picture.tiles) == 1)
+
+
+@pytest.mark.parametrize(("gain", "advice"), [(0.08, "Too dark"), (4, "Blown out")])
+def test_bad_exposure_is_named(open_window, tmp_path, gain, advice):
+    write_image(tmp_path / "lit.png", cv2.convertScaleAbs(portrait()[:260, 100:360], alpha=gain))
+    window = open_window(tmp_path / "lit.png")
+    until(lambda: advice in badges(window))
+
+
+def test_plots_have_a_gap_where_the_face_was_lost(open_window, tmp_path):
+    face, suit = portrait()[:256, 100:356], portrait()[256:, :256]
+    window = open_window(write_video(tmp_path / "cut.mp4", [face] * 5 + [suit] * 8 + [face] * 20))
+    until(lambda: window.engine.feed.finished)
+    curve = window.panels.plots.curves["confidence"]
+    until(lambda: curve.isVisible() and len(curve.getData()[1]) == 33)
+    seen = np.isfinite(curve.getData()[1])
+    assert seen[:5].all() and not seen[8:13].any() and seen[-1]
+
+
+def test_faces_steadiness_and_field_of_view_reach_the_tracker(open_window, tmp_path):
+    hopper = cv2.resize(portrait("grace_hopper")[:512], (300, 300))
+    write_image(tmp_path / "two.png", np.hstack([portrait()[:300, 80:380], hopper]))
+    window = open_window(tmp_path / "two.png")
+    assert len(tracked(window).faces) == 1
+    pick(control(window, "Number of faces", QComboBox), "Up to 2")
+    until(lambda: len(window.engine.latest.faces) == 2)
+    control(window, "Steadiness", QSlider).setValue(0)
+    until(lambda: window.engine.pipeline.tracker.steadiness == 0)
+    guessed_mm = window.engine.latest.faces[0].pose.tz_mm
+    control(window, "Field of view", QSlider).setValue(25)
+    window.preferences.fov_known.set(True)
+    until(lambda: window.engine.latest.faces[0].pose.tz_mm > 2 * guessed_mm)
+
+
+def test_neutral_zeroes_the_pose_until_it_is_cleared(open_window, still):
+    window = open_window(still)
+    assert tracked(window).faces[0].pose.tz_mm > 200
+    tuning = window.commands.tuning
+    until(tuning.set_neutral.isEnabled)
+    press(window, "N")
+    until(lambda: abs(window.engine.latest.faces[0].pose.tz_mm) < 20)
+    until(tuning.clear_neutral.isEnabled)
+    press(window, "Shift+N")
+    until(lambda: window.engine.latest.faces[0].pose.tz_mm > 200)
+
+
+def test_a_dropped_model_of_other_landmarks_switches_pose_off(open_window, tmp_path):
+    examples = [(image, points[17:]) for image, points in labelled_clip()[::10]]
+    course = ClassicCourse.prepare(examples, ["one person"] * 12, n_pictures=300)
+    save_model(course.train(MODES["gray"]), tmp_path / "Mine.NPZ")
+    window = open_window(CARPHONE)
+    window.preferences.loop.set(True)
+    window.preferences.axes.set(True)
+    tracked(window)
+    drop(window, tmp_path / "Mine.NPZ")
+    assert tracked(window, "gray").faces[0].landmarks.shape == (51, 2)
+    assert window.commands.modes.box.currentText() == "Mine.NPZ"
+    until(lambda: [lane.title for lane in window.panels.plots.lanes] == ["Confidence", "Fit"])
+    until(lambda: not window.commands.overlays.toggles["axes"].isEnabled())
+    assert not window.commands.tuning.set_neutral.isEnabled()
+    press(window, "F")
+    assert tracked(window, "i1i2i3").faces[0].pose is not None
+    until(window.commands.overlays.toggles["axes"].isEnabled)
+
+
+def test_nothing_is_drawn_while_hidden_but_tracking_goes_on(open_window, monkeypatch):
+    window = open_window()
+    tracked(window)
+    window.hide()
+    drawn = []
+
+    class PaintCounter(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Paint:
+                drawn.append(watched)
+            return False
+
+    counter = PaintCounter()
+    QApplication.instance().installEventFilter(counter)
+    monkeypatch.setattr(window.inspector, "inspect", drawn.append)
+    more_frames(window, 10)
+    assert not drawn
+    window.show()
+    until(lambda: window.stage.picture in drawn)
+    QApplication.instance().removeEventFilter(counter)
+
+
+def test_a_file_pauses_turns_and_starts_over_at_its_end(open_window, tmp_path):
+    window = open_window(write_video(tmp_path / "a.mp4", [portrait()[:240, :320]] * 25))
+    tracked(window)
+    feed = window.engine.feed
+    press(window, "Space")
+    assert feed.paused
+    press(window, "Ctrl+T")
+    press(window, "Space")
+    until(lambda: feed.finished)
+    assert window.engine.latest.frame.image.shape == (320, 240, 3)
+    press(window, "Space")
+    assert window.engine.feed is not feed and window.engine.feed.turn_deg == 90

@@ -1,0 +1,56 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PyQt6.QtCore import QRectF, QSize
+from pyqtgraph.functions import ndarray_from_qimage
+
+from tracker.gui.controls import clock
+from tracker.gui.view.overlay import Placement, pose_axes
+from tracker.gui.view.pictures import blank_image, draw_into, tile
+from tracker.tracking.face import HeadPose
+
+sides = st.integers(300, 2000)
+
+
+@given(sides, sides, st.integers(1, 13), st.floats(0.3, 3), st.integers(0, 16))
+def test_tiles_fit_keep_their_shape_and_never_overlap(width, height, count, aspect, caption):
+    area = QRectF(7, 11, width, height)
+    cells = tile(area, count, aspect, 6, caption)
+    assert len(cells) == count
+    assert cells[0].width() / cells[0].height() == pytest.approx(aspect)
+    cells = [cell.adjusted(0, 0, 0, caption) for cell in cells]
+    assert all(area.adjusted(-0.01, -0.01, 0.01, 0.01).contains(cell) for cell in cells)
+    assert not any(a.intersects(b) for a, b in combinations(cells, 2))
+
+
+@given(st.integers(60, 900), st.integers(30, 210), st.integers(30, 130), st.booleans())
+def test_a_landmark_lands_where_its_pixel_is_drawn(width, x, y, mirror):
+    rows, columns = np.mgrid[:160, :240]
+    spot = (255 * np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / 72)).astype(np.uint8)
+    image = blank_image(QSize(width, width * 2 // 3))
+    draw_into(image, spot, mirror=mirror)
+    drawn = ndarray_from_qimage(image)[..., 0].astype(float)
+    centre = (np.indices(drawn.shape) * drawn).sum((1, 2))[::-1] / drawn.sum() + 0.5
+    placement = Placement(QRectF(image.rect()), (240, 160), mirror)
+    assert placement.apply(np.array([x, y])) == pytest.approx(centre, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("angles", "axis", "direction"),
+    [
+        pytest.param((0.5, 0, 0), 3, (0, 1), id="nose down"),
+        pytest.param((0, 0.5, 0), 3, (-1, 0), id="nose to the subject's right"),
+        pytest.param((0, 0, np.pi / 2), 2, (1, 0), id="clockwise"),
+    ],
+)
+def test_pose_axes_follow_the_recorded_signs(angles, axis, direction):
+    points = pose_axes(np.arange(136.0).reshape(68, 2), HeadPose(0, 0, 500, *angles))
+    arm = points[axis] - points[0]
+    assert arm / np.linalg.norm(arm) == pytest.approx(direction, abs=1e-6)
+
+
+def test_clock_never_shows_sixty_seconds():
+    assert [clock(59.999), clock(59.999, 2), clock(3601.5, 1)] == ["0:59", "0:59.99", "1:00:01.5"]

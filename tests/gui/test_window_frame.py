@@ -1,0 +1,99 @@
+import pytest
+from PyQt6.QtGui import QAction
+from PyQt6.QtWidgets import QAbstractButton, QComboBox, QLabel, QMessageBox, QSlider
+
+from helpers.window import drop, pixels, press, tracked, until
+
+
+def test_settings_and_panels_are_remembered(open_window):
+    window = open_window()
+    tracked(window)
+    for keys in ("F", "H", "Ctrl+1"):
+        press(window, keys)
+    window.preferences.theme.set("light")
+    window.preferences.max_faces.set(3)
+    window.resize(1100, 640)
+    until(lambda: window.width() == 1100)
+    window.close()
+
+    window = open_window()
+    assert tracked(window).mode == "distance-map"
+    assert window.engine.pipeline.tracker.max_faces == 3 and window.width() == 1100
+    assert window.stage.picture.placements()[0].mirror
+    assert window.panels.docks["Model"].isHidden()
+    assert pixels(window.status).mean() > 200
+    window.preferences.theme.set("dark")
+    assert pixels(window.status).mean() < 60
+    window.panels.arrange()
+    assert not window.panels.docks["Model"].isHidden()
+
+
+def test_a_panel_s_key_brings_it_to_the_front_and_then_hides_it(open_window):
+    window = open_window()
+    panel = window.panels.tracking.widget()
+    assert panel.visibleRegion().isEmpty()
+    press(window, "Ctrl+3")
+    until(lambda: not panel.visibleRegion().isEmpty())
+    press(window, "Ctrl+3")
+    assert window.panels.docks["Tracking"].isHidden()
+
+
+def test_damaged_settings_give_way_to_defaults(open_window, tmp_path):
+    (tmp_path / "window.ini").write_text(
+        "[tracking]\nmax_faces=99\nsteadiness=a, b\nmode=7\n[camera]\nsize=huge\n"
+        "[window]\ngeometry=x\npanels=@ByteArray(\\x1)\n"
+    )
+    window = open_window()
+    assert tracked(window).mode == "i1i2i3"
+    tracker = window.engine.pipeline.tracker
+    assert (tracker.max_faces, tracker.steadiness, window.banner.text) == (1, 1, "")
+
+
+def test_a_bad_source_or_model_gets_a_message_and_the_window_stays_usable(open_window, tmp_path):
+    window = open_window(tmp_path / "<h1>gone.mp4")
+    assert "<h1>gone.mp4: No such file" in window.banner.text
+    until(lambda: "Choose a source" in window.stage.notice.text)
+    press(window, "Ctrl+D")
+    tracked(window)
+    for name, cause in (("notes.mp4", "not a video"), ("model.npz", "damaged")):
+        (tmp_path / name).write_text("words")
+        drop(window, tmp_path / name)
+        until(lambda cause=cause: cause in window.banner.text)
+        assert tracked(window).mode == "i1i2i3"
+    press(window, "Esc")
+    assert not window.banner.text
+
+
+def test_a_missing_model_at_the_start_falls_back_to_a_shipped_one(open_window, tmp_path):
+    window = open_window(None, model=tmp_path / "gone.npz")
+    assert tracked(window).mode == "i1i2i3"
+    assert "gone.npz" in window.banner.text and window.banner.shows_error
+
+
+def test_the_picture_dominates_and_the_toolbar_fits(open_window):
+    window = open_window()
+    tracked(window)
+    picture = window.stage.picture
+    assert (window.width(), window.height()) == (1280, 720)
+    assert picture.width() * picture.height() > 0.6 * 1280 * 720
+    mirror = window.commands.overlays.toggles["mirror"]
+    assert any(isinstance(w, QAbstractButton) and w.isVisible() for w in mirror.associatedObjects())
+
+
+@pytest.mark.parametrize("kind", [QAbstractButton, QComboBox, QSlider])
+def test_every_control_has_a_name_for_screen_readers(open_window, kind):
+    window = open_window()
+    tracked(window)
+    controls = [c for c in window.findChildren(kind) if not c.objectName().startswith("qt_")]
+    assert len(controls) > 2
+    assert not [c for c in controls if not (c.accessibleName() or c.property("text"))]
+
+
+def test_no_two_commands_share_a_key_and_help_lists_them(open_window):
+    window = open_window()
+    tracked(window)
+    keys = [a.shortcut().toString() for a in window.findChildren(QAction) if a.shortcut()]
+    assert len(keys) == len(set(keys)) > 30
+    press(window, "F1")
+    help_text = " ".join(t.text() for t in window.findChild(QMessageBox).findChildren(QLabel))
+    assert "Flip between" in help_text and "Ctrl+Right" in help_text

@@ -1,0 +1,84 @@
+"""A real window, driven as a user would."""
+
+import numpy as np
+from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication, QWidget
+from pyqtgraph.functions import ndarray_from_qimage
+
+from helpers.waiting import wait_until
+
+
+def until(condition):
+    """Runs the event loop meanwhile. Returns what `condition` returned."""
+    outcome = []
+
+    def holds():
+        QTest.qWait(1)
+        outcome[:] = [condition()]
+        return outcome[0]
+
+    wait_until(holds, 60)
+    return outcome[0]
+
+
+def tracked(window, mode=None):
+    """The next result with a face, once the window has caught up with it."""
+    before = window.engine.latest
+
+    def fresh():
+        result = window.engine.latest
+        assert not window.engine.problem
+        return result is not before and result and result.faces and mode in (None, result.mode)
+
+    until(lambda: fresh() and window.inspector.view and window.stage.picture.tiles)
+    return until(lambda: (result := window.engine.latest).faces and result)
+
+
+def press(window, keys):
+    QTest.keySequence(window, QKeySequence(keys))
+
+
+def start_recording(window, frames=5):
+    recording = window.commands.recording
+    until(recording.record.isEnabled)
+    press(window, "R")
+    more_frames(window, frames)
+    return recording.recorder.path
+
+
+def more_frames(window, count):
+    pipeline = window.engine.pipeline
+    goal = pipeline.frame_count + count
+    until(lambda: pipeline.frame_count >= goal)
+
+
+def control(window, name, kind=QWidget):
+    """Found as a screen reader would."""
+    return next(child for child in window.findChildren(kind) if child.accessibleName() == name)
+
+
+def pick(box, text):
+    box.setCurrentIndex(box.findText(text))
+    box.activated.emit(box.currentIndex())
+
+
+def drop(window, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path))])
+    rest = (Qt.DropAction.CopyAction, data, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
+    enter = QDragEnterEvent(QPoint(9, 9), *rest)
+    QApplication.sendEvent(window, enter)
+    assert enter.isAccepted()
+    QApplication.sendEvent(window, QDropEvent(QPointF(9, 9), *rest))
+
+
+def pixels(widget):
+    """BGR, as on screen."""
+    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
+    return np.array(ndarray_from_qimage(image)[..., :3], int)
+
+
+def badges(window):
+    return " | ".join(badge.text for badge in window.stage.picture.badges)
