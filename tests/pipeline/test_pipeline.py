@@ -54,13 +54,14 @@ def test_changes_act_on_the_next_frame_and_are_recorded(tmp_path):
             "start": lambda p: p.start_recording(tmp_path),
             2: lambda p: p.configure(mode="distance-map", steadiness=0.5),
             4: lambda p: (p.add_marker("go"), p.set_neutral()),
+            5: lambda p: p.add_marker("Key 7"),
             7: lambda p: p.add_marker(),
         }
     )
     session = read_session(tmp_path)
     assert [r.mode for r in results] == list(session.mode) == ["i1i2i3"] * 3 + ["distance-map"] * 5
     assert set(session.face_id) == {0} and session.success.all()
-    assert session["marker"].tolist() == [0, 0, 0, 0, 0, 1, 0, 0]
+    assert session["marker"].tolist() == [0, 0, 0, 0, 0, 1, 7, 0]
     noted = {(event.kind, event.label) for event in session.events}
     assert noted > {("steadiness", "0.5"), ("neutral", "set"), ("marker", "Marker 2")}
     live, replayed = pipeline.history.traces(), session_traces(session)

@@ -1,5 +1,6 @@
 """`aamtrack track`."""
 
+import gc
 import os
 import re
 from functools import partial
@@ -66,6 +67,7 @@ def track(
         raise AamtrackError("--send takes one source at a time")
     if no_video and record is None:
         raise AamtrackError("--no-video goes with --record")
+    gc.set_threshold(50_000)  # Collecting while numba loads would add a sixth to the start.
     prepare_for_tracking()
     from tracker import Tracker
     from tracker.aam.modes import DEFAULT_MODE

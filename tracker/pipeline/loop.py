@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -161,8 +162,9 @@ class Pipeline:
         self._outputs.remove_stream(url)
 
     def add_marker(self, label: str = "") -> int:
-        """Mark this moment, and return the marker's number."""
-        number = next(self._marker_numbers)
+        """Mark this moment. Returns its number: the one that ends the label, or the next in turn."""
+        ending = re.search(r"[1-9][0-9]{0,5}$", label)
+        number = int(ending[0]) if ending else next(self._marker_numbers)
         self._markers.append((Event(self._now_s(), "marker", label or f"Marker {number}"), number))
         return number
 
