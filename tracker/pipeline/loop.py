@@ -162,7 +162,7 @@ class Pipeline:
         self._outputs.remove_stream(url)
 
     def add_marker(self, label: str = "") -> int:
-        """Mark this moment. Returns its number: the one that ends the label, or the next in turn."""
+        """Mark this moment. Returns its number: the label's ending, or the next in turn."""
         ending = re.search(r"[1-9][0-9]{0,5}$", label)
         number = int(ending[0]) if ending else next(self._marker_numbers)
         self._markers.append((Event(self._now_s(), "marker", label or f"Marker {number}"), number))
