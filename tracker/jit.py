@@ -10,6 +10,7 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
 
 # Sums may be reordered so that they vectorize, but NaN keeps its meaning, which bounds rely on.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
@@ -27,7 +28,9 @@ class _SturdyCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)
+            # The parent would first import all of numba and scipy.linalg: 0.3 s, needed only to compile.
+            rtsys.initialize(target_context)
+            return self._load_overload(sig, target_context)
         except Exception:  # Unpickling a damaged file can raise anything.
             with contextlib.suppress(OSError):
                 self.flush()

@@ -8,7 +8,7 @@ import numpy as np
 from tracker.aam.appearance import AppearanceModel
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.fit import Fit
-from tracker.aam.judge import Judge, gather_cues, linear_score
+from tracker.aam.judge import Judge, gather_cues, linear_score, signature
 from tracker.aam.modes import Mode
 from tracker.aam.shape import ShapeModel
 from tracker.aam.stage import Reading, Stages, run_stages
@@ -123,7 +123,7 @@ class Cascade:
             fine.points,
             linear_score(judge.cue_weights, cues),
             confidence[judge.nearest_anchor],
-            fine.features[: judge.mean_patches.size] - judge.mean_patches.ravel(),
+            signature(fine.features, judge.mean_patches, judge.common_modes),
             half,
         )
 

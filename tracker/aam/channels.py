@@ -15,7 +15,7 @@ DIRECTIONS = 8
 _TAN_OF_22_5 = np.float32(math.tan(math.pi / 8))
 _CLAHE_CLIP = 3.0
 _CLAHE_TILES = (8, 8)
-_CANNY_THRESHOLDS = (40, 80)
+_CANNY_THRESHOLDS = (80, 150)
 _EXPOSED_LEVEL = 120
 _MOST_GAIN = 8
 # Distances are cut off at these shares of the window's side; further edges say nothing of a face.

@@ -12,6 +12,7 @@ GOOD_FIT_ERROR = 0.08
 """A fit is right when its points are within this many face widths of the truth, on average."""
 
 N_CUES = 7
+COMMON_MODE_SCALE = 1000
 
 
 class Judge(NamedTuple):
@@ -22,7 +23,9 @@ class Judge(NamedTuple):
     cue_weights: np.ndarray
     """(8,) a logistic model of the cues; the bias is last."""
     mean_patches: np.ndarray
-    """(A, 72) of the average face."""
+    """(72 A,) of the average face."""
+    common_modes: np.ndarray
+    """(K, 72 A) int8, unit rows times COMMON_MODE_SCALE: how pose and light change the patches."""
 
     @classmethod
     def from_arrays(cls, reader: ArrayReader, n_points: int, n_anchors: int) -> "Judge":
@@ -30,7 +33,8 @@ class Judge(NamedTuple):
             reader.floats("patch_weights", (n_anchors, PATCH_LENGTH + 1)),
             reader.integers("nearest_anchor", (n_points,), 0, n_anchors - 1),
             reader.floats("cue_weights", (N_CUES + 1,)),
-            reader.floats("mean_patches", (n_anchors, PATCH_LENGTH)),
+            reader.floats("mean_patches", (n_anchors * PATCH_LENGTH,)),
+            reader.integers("common_modes", (None, n_anchors * PATCH_LENGTH), -127, 127, np.int8),
         )
 
 
@@ -41,6 +45,22 @@ def linear_score(weights: np.ndarray, values: np.ndarray) -> float:
     for i in range(len(weights) - 1):
         total += weights[i] * values[i]
     return total
+
+
+@kernel
+def signature(features: np.ndarray, mean: np.ndarray, common_modes: np.ndarray) -> np.ndarray:
+    """The patches less the average face's and the common modes, which leaves the person."""
+    rest = np.empty(len(mean), np.float32)
+    for i in range(len(rest)):
+        rest[i] = features[i] - mean[i]
+    for mode in common_modes:
+        amount = np.float32(0)
+        for i in range(len(rest)):
+            amount += np.float32(mode[i]) * rest[i]
+        amount *= np.float32(COMMON_MODE_SCALE**-2.0)
+        for i in range(len(rest)):
+            rest[i] -= amount * np.float32(mode[i])
+    return rest
 
 
 @kernel

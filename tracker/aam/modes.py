@@ -14,7 +14,7 @@ ArrayFunction = Callable[[np.ndarray], np.ndarray]
 
 # The part-based stages look this many pixels from an edge. The gain puts a distance map's
 # slopes on the scale of an image's, for which the patches' noise floor is set.
-_EDGE_REACH_PX = 2.0
+_EDGE_REACH_PX = 1.5
 _EDGE_GAIN = 16.0
 
 

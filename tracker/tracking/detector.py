@@ -1,5 +1,8 @@
 """Loose face proposals from OpenCV's Haar cascade, one small tile of a pyramid at a time."""
 
+import cmath
+import itertools
+import math
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,12 +14,12 @@ import numpy as np
 from tracker.aam.channels import equalized
 from tracker.aam.shape import Pose
 
-SMALLEST_FACE_PX = 32
+SMALLEST_FACE_PX = 34
 OVERVIEW_PIXELS = 400 * 300
 
 _BOX_PX = 20
 _LEVEL_RATIO = 1.2
-_TILE_PX = 176
+_TILE_PX = 150
 # Where the mean shape sits in a box, in box widths; measured on the training photographs.
 _FACE_PER_BOX = 0.85
 _CENTRE_BELOW_BOX = 0.12
@@ -42,29 +45,34 @@ def tiles(
     `phase`, from 0 to 1, shifts the sizes and the grid, so that each sweep sees new windows.
     """
     width, height = frame_size
-    cos, sin = abs(np.cos(tilt)), abs(np.sin(tilt))
+    cos, sin = abs(math.cos(tilt)), abs(math.sin(tilt))
     # A tilted sweep leaves out the frame's corners, to cost about what an upright one does.
-    extent = np.array([width * cos + height * sin / 2, height * cos + width * sin / 2])
+    extents = width * cos + height * sin / 2, height * cos + width * sin / 2
     size = face_px[0] / _LEVEL_RATIO**phase
     while size >= face_px[1]:
-        step = size / _FACE_PER_BOX / _BOX_PX * np.exp(1j * tilt)
-        level = extent / abs(step) + 2 * _OVERHANG_PX
-        counts = np.ceil((level - _BOX_PX) / (_TILE_PX - _BOX_PX)).clip(1).astype(int)
-        stride = np.ceil((level - _BOX_PX) / counts).clip(2).astype(int)
-        for row, column in np.ndindex(counts[1], counts[0]):
-            corner = complex(*(stride * (column, row) - level / 2 + 2 * phase - 1))
-            placement = Pose(step, complex(width, height) / 2 + step * corner)
-            yield Tile(placement, *(stride + _BOX_PX).tolist(), equalize=phase % 0.5 < 0.25)
+        step = cmath.rect(size / _FACE_PER_BOX / _BOX_PX, tilt)
+        (lefts, tile_width), (tops, tile_height) = (_split(n / abs(step)) for n in extents)
+        for top, left in itertools.product(tops, lefts):
+            origin = complex(width, height) / 2 + step * complex(left + 2 * phase - 1, top)
+            yield Tile(Pose(step, origin), tile_width, tile_height, equalize=phase % 0.5 < 0.25)
         size /= _LEVEL_RATIO
+
+
+def _split(length: float) -> tuple[list[float], int]:
+    """Starts, from the middle, and the size of tiles that overlap by a box along one side."""
+    length += 2 * _OVERHANG_PX
+    count = max(math.ceil((length - _BOX_PX) / (_TILE_PX - _BOX_PX)), 1)
+    stride = max(math.ceil((length - _BOX_PX) / count), 2)
+    return [i * stride - length / 2 for i in range(count)], stride + _BOX_PX
 
 
 class Pyramid:
     """A frame and its smaller grey copies, made as tiles ask for them."""
 
     def __init__(self, frame: np.ndarray) -> None:
-        self._frame = frame
+        self.frame = frame
         self._layers: list[np.ndarray] = []
-        self._first_shrink = max(np.sqrt(frame.shape[0] * frame.shape[1] / OVERVIEW_PIXELS), 1.0)
+        self._first_shrink = max(math.sqrt(frame.shape[0] * frame.shape[1] / OVERVIEW_PIXELS), 1.0)
 
     def proposals(self, tile: Tile) -> list[Pose]:
         pixels = self._cut(tile)
@@ -78,7 +86,7 @@ class Pyramid:
     def _cut(self, tile: Tile) -> np.ndarray:
         layer = self._layer(tile.placement.scale)
         step, origin = tile.placement
-        across, down = (layer.shape[axis] / self._frame.shape[axis] for axis in (1, 0))
+        across, down = (layer.shape[axis] / self.frame.shape[axis] for axis in (1, 0))
         matrix = [
             [step.real * across, -step.imag * across, (origin.real + 0.5) * across - 0.5],
             [step.imag * down, step.real * down, (origin.imag + 0.5) * down - 0.5],
@@ -97,11 +105,11 @@ class Pyramid:
     def _layer(self, shrink: float) -> np.ndarray:
         """The smallest copy that still has the detail for a tile shrunk this much."""
         if shrink < self._first_shrink:
-            return self._frame
+            return self.frame
         if not self._layers:
-            size = [max(round(n / self._first_shrink), 1) for n in self._frame.shape[1::-1]]
-            self._layers.append(cv2.cvtColor(cv2.resize(self._frame, size), cv2.COLOR_BGR2GRAY))
-        halvings = int(np.log2(shrink / self._first_shrink))
+            size = [max(round(n / self._first_shrink), 1) for n in self.frame.shape[1::-1]]
+            self._layers.append(cv2.cvtColor(cv2.resize(self.frame, size), cv2.COLOR_BGR2GRAY))
+        halvings = int(math.log2(shrink / self._first_shrink))
         while len(self._layers) <= halvings:
             size = [max(n // 2, 1) for n in self._layers[-1].shape[::-1]]
             self._layers.append(cv2.resize(self._layers[-1], size))

@@ -7,11 +7,11 @@ import numpy as np
 from tracker.jit import kernel
 from tracker.tracking.meter import FaceMeter
 
-_MEMORY_S = 1.0
-STAYS_ABOVE = 0.3
-"""The likeness at which a face that is followed without a break keeps its id."""
-RETURNS_ABOVE = 0.6
-"""The likeness at which a face that was lost gets its id back."""
+# A short memory catches a cut to another person, and a long one catches a slow slide onto them.
+_MEMORIES_S = 0.1, 1.0
+# Cosines. Two people in one pose and light reach 0.45 once in a hundred pairs.
+_STAYS_ABOVE = 0.48, 0.25
+_RETURNS_ABOVE = 0.55
 
 
 @kernel
@@ -39,10 +39,17 @@ class Identity:
         self.relearn(signature)
 
     def relearn(self, signature: np.ndarray) -> None:
-        self._memory = signature.astype(np.float32)
+        self._short, self._long = signature.astype(np.float32), signature.astype(np.float32)
 
     def likeness(self, signature: np.ndarray) -> float:
-        return _cosine(self._memory, signature)
+        """Positive if a face that was followed without a break is still this person."""
+        short, long = _STAYS_ABOVE
+        return min(_cosine(self._short, signature) - short, _cosine(self._long, signature) - long)
+
+    def recognizes(self, signature: np.ndarray) -> bool:
+        """Whether a face that appears anew is surely this person."""
+        return _cosine(self._long, signature) > _RETURNS_ABOVE
 
     def learn(self, signature: np.ndarray, step_s: float) -> None:
-        _mix_in(self._memory, signature, -math.expm1(-step_s / _MEMORY_S))
+        for memory, span_s in zip((self._short, self._long), _MEMORIES_S, strict=True):
+            _mix_in(memory, signature, -math.expm1(-step_s / span_s))

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracker.aam.shape import Pose
 from tracker.limits import MAX_FACES
-from tracker.tracking.identity import RETURNS_ABOVE, Identity
+from tracker.tracking.identity import Identity
 from tracker.tracking.meter import FaceMeter
 from tracker.tracking.track import Track
 
@@ -34,16 +34,17 @@ class Roster:
     def note_loss(self, track: Track) -> None:
         self._losses.append(_Loss(track.identity, track.pose, track.seen_s))
 
-    def last_places(self, time_s: float) -> list[Pose]:
-        return [loss.place for loss in self._recent(time_s)[::-1][:_PLACES_WATCHED]]
+    def last_places(self) -> list[Pose]:
+        """Where faces were lost, newest first. People tend to come back to their seat."""
+        return [loss.place for loss in itertools.islice(reversed(self._losses), _PLACES_WATCHED)]
 
     def identify(self, signature: np.ndarray, time_s: float, *, alone: bool) -> Identity:
         """A lost identity if exactly one matches, else a new one.
 
         A lone face inherits the neutral pose, so that a game's view survives a loss.
         """
-        recent = self._recent(time_s)
-        matches = [loss for loss in recent if loss.identity.likeness(signature) > RETURNS_ABOVE]
+        recent = [loss for loss in self._losses if abs(time_s - loss.time_s) < _REMEMBER_S]
+        matches = [loss for loss in recent if loss.identity.recognizes(signature)]
         if len(matches) == 1:
             self._losses.remove(matches[0])
             identity = matches[0].identity
@@ -64,6 +65,3 @@ class Roster:
         for identity in present + [loss.identity for loss in self._losses]:
             identity.meter.clear_neutral()
         self._last_meter.clear_neutral()
-
-    def _recent(self, time_s: float) -> list[_Loss]:
-        return [loss for loss in self._losses if abs(time_s - loss.time_s) < _REMEMBER_S]

@@ -16,7 +16,7 @@ from tracker.limits import MAX_FACES
 from tracker.tracking.face import Face
 from tracker.tracking.fitting import same_place
 from tracker.tracking.frames import as_bgr
-from tracker.tracking.identity import STAYS_ABOVE, Identity
+from tracker.tracking.identity import Identity
 from tracker.tracking.roster import Roster
 from tracker.tracking.search import Search
 from tracker.tracking.track import Track
@@ -149,7 +149,7 @@ class Tracker:
         if self._model_changed:
             track.identity.relearn(fit.signature)
         track.likeness = track.identity.likeness(fit.signature)
-        unlike = track.likeness < STAYS_ABOVE
+        unlike = track.likeness < 0
         # A face that looks new has no past to lend it credit.
         if (fit.evidence if unlike else track.log_odds) <= 0:
             self._roster.note_loss(track)
@@ -170,9 +170,7 @@ class Tracker:
 
     def _find(self, frame: np.ndarray, step_s: float, in_full: bool) -> Iterator[Fit]:
         taken = [track.pose for track in self._tracks]
-        yield from self._search.at(
-            self._model, frame, self._roster.last_places(self._time_s), taken
-        )
+        yield from self._search.at(self._model, frame, self._roster.last_places(), taken)
         if in_full:
             yield from self._search.everywhere(self._model, frame, taken)
         else:

@@ -8,11 +8,11 @@ import numpy as np
 
 from tracker.aam.appearance import raw_texture
 from tracker.aam.cascade import COARSE_WINDOW, FINE_WINDOW, Cascade, Level
-from tracker.aam.judge import Judge, gather_cues
+from tracker.aam.judge import COMMON_MODE_SCALE, Judge, gather_cues
 from tracker.aam.modes import Mode
 from tracker.aam.normalization import normalize_examples
 from tracker.aam.orientations import PATCH_LENGTH
-from tracker.aam.shape import POSE_PARAMETERS, Pose, ShapeModel
+from tracker.aam.shape import POSE_PARAMETERS, Pose, ShapeModel, principal_components
 from tracker.aam.stage import Reading, Stages, read_features
 from tracker.aam.warp import Mesh
 from tracker.aam.window import Window, cut_window
@@ -22,6 +22,7 @@ from tracker.training.regression import Neighbourhood, logistic, ridge
 from tracker.training.trials import Trials, in_threads
 
 _SHAPE_FEATURES = 30
+_COMMON_MODES = 20
 _POINT_IN_PLACE = 0.05
 _STRAY_SHARE = 0.2
 _STRAYS_TRIED_FOR_EACH_KEPT = 6
@@ -41,6 +42,8 @@ class LevelRecipe:
     """The ridge penalty, for each fit made on one annotated face."""
     neighbours: int
     """How many patches a point's local model reads; 0 for none."""
+    leniency: float
+    """A fit's weight falls as its error to this power, so that hopeless ones set no rules."""
 
     @property
     def face_px(self) -> int:
@@ -52,9 +55,9 @@ class LevelRecipe:
 
 
 RECIPES = (
-    LevelRecipe(COARSE_WINDOW, False, 14, 4.0, 1000, 10, 3, 0.6, 0),
-    LevelRecipe(FINE_WINDOW, True, 40, 4.2, 600, 36, 2, 2.0, 6),
-    LevelRecipe(FINE_WINDOW, False, 68, 4.5, 150, 64, 2, 4.0, 6),
+    LevelRecipe(COARSE_WINDOW, False, 20, 4.0, 900, 10, 3, 0.8, 0, 0.7),
+    LevelRecipe(FINE_WINDOW, True, 40, 4.2, 600, 36, 3, 2.0, 6, 0.7),
+    LevelRecipe(FINE_WINDOW, False, 68, 4.5, 150, 64, 2, 4.0, 6, 1.5),
 )
 
 
@@ -168,10 +171,9 @@ class CascadeTrainer:
             turns = tr.turns(self.shape, trials.points)[:, None, None]
             wanted = np.nan_to_num(trials.truth - trials.points).view(np.complex128) / turns
             targets = wanted.view(np.float64).reshape(len(trials), -1)
-            # Weights of 1 / error minimize the mean error, so hopeless fits do not set the rule.
             errors = np.abs(wanted).mean((1, 2))
             usual = np.median(errors[trials.teaches])
-            weights = trials.teaches / np.maximum(errors / usual, 1) ** 1.5
+            weights = trials.teaches / np.maximum(errors / usual, 1) ** recipe.leniency
             result = ridge(self.features, targets, weights, trials.folds, penalty, local)
             moves = (
                 (result.unseen @ basis.T @ basis).reshape(trials.points.shape).view(np.complex128)
@@ -211,9 +213,13 @@ class CascadeTrainer:
         )
         cue_weights, _ = logistic(cues, good, [], 0.1, steps=300)
         gaps = np.linalg.norm(self.shape.mean[:, None] - self.shape.mean[anchors], axis=2)
-        mean_patches = np.einsum("m,mad->ad", (good / max(good.sum(), 1)).astype("f4"), patches)
+        held = np.flatnonzero(good | trials.teaches)
+        sample = patches[held[:: len(held) // 1500 + 1]].reshape(-1, patches[0].size)
+        modes, _ = principal_components(sample - sample.mean(0), _COMMON_MODES)
+        common = np.rint(modes * COMMON_MODE_SCALE).clip(-127, 127).astype(np.int8)
         self.report("confidence")
-        return Judge(patch_weights, gaps.argmin(1).astype(np.int32), cue_weights, mean_patches)
+        nearest = gaps.argmin(1).astype(np.int32)
+        return Judge(patch_weights, nearest, cue_weights, sample.mean(0), common)
 
 
 def _spread_out(points: np.ndarray, count: int) -> np.ndarray:

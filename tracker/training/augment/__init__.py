@@ -38,14 +38,14 @@ def augmented(
         image, points = _act(image, points, shape, rng)
     visible = np.ones(len(points), bool)
     if harsh:
-        if rng.random() < 0.4:
+        if rng.random() < 0.33:
             visible &= occluders.occlude(image, points, backdrop, rng)
         if is_ibug and rng.random() < 0.4:
             image = camera.lit_by(image, _lamp_light(len(image), points, shape, rng))
         elif rng.random() < 0.3:
             image = camera.lit_by(image, camera.cast_shadow(len(image), rng))
     image = camera.photographed(image, 1.0 if harsh else 0.25, rng)
-    if harsh and rng.random() < 0.2:
+    if harsh and rng.random() < 0.33:
         visible &= occluders.cut_off(image, points, rng)
     return Picture(image, points, visible)
 

@@ -13,6 +13,11 @@ _MOUTH_CORNERS = [48, 54, 60, 64]
 def restyled(points: np.ndarray, mean: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """New places for upright points, in face widths: another pose, build and expression."""
     moved = points.copy()
+    lopsided = (points - points[ibug.MIRRORED] * (-1, 1)) / 2
+    if abs(lopsided[30, 0]) > 0.07 and rng.random() < 0.5:  # Turn a turned head towards profile.
+        further = rng.uniform(0, 0.55)
+        moved += further * lopsided
+        moved[:, 0] *= 1 - 1.5 * further * abs(lopsided[30, 0])
     relief = depth(*mean.T)
     moved += np.outer(relief - relief.mean(), rng.normal(0, (0.13, 0.13)).clip(-0.25, 0.25))
     for part in (ibug.NOSE, np.r_[ibug.OUTER_LIPS, ibug.INNER_LIPS], ibug.JAW):

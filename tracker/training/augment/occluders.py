@@ -62,15 +62,15 @@ def occlude(
 
 
 def cut_off(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """End the picture inside the face, as a frame's edge or a black bar does."""
+    """End the picture inside the face, as a frame's edge, a black bar or a dark hood does."""
     centre, width = points.mean(0), np.ptp(points[:, 0])
-    margins = rng.uniform(0.35, 0.8, 4)
-    if rng.random() < 0.6:
+    margins = rng.uniform(0.3, 0.65, 4)
+    if rng.random() < 0.4:
         margins[:] = 2
         margins[rng.integers(4)] = rng.uniform(0, 0.4)
     left, top = (centre - margins[:2] * width).clip(0).astype(int)
     right, bottom = (centre + margins[2:] * width + 1).clip(0, len(image)).astype(int)
-    border = cv2.BORDER_REPLICATE if rng.random() < 0.6 else cv2.BORDER_CONSTANT
+    border = cv2.BORDER_REPLICATE if rng.random() < 0.4 else cv2.BORDER_CONSTANT
     kept = image[top:bottom, left:right].copy()
     image[:] = cv2.copyMakeBorder(kept, top, len(image) - bottom, left, len(image) - right, border)
     return ((points >= (left, top)) & (points < (right, bottom))).all(1)

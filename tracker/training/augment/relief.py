@@ -47,6 +47,8 @@ def shadings(count: int = 300) -> np.ndarray:
     slope_y, slope_x = np.gradient(height, axis, axis)
     normal = np.dstack([-slope_x, -slope_y, np.ones_like(x)])
     normal /= np.linalg.norm(normal, axis=2, keepdims=True)
+    # Past the head's rim the light just carries on; an edge there would give the outline away.
+    outwards = np.maximum(np.hypot(x / 0.49, (y + 0.1) / 0.64), 1)
     maps = []
     for off_axis in np.radians(np.linspace(35, 120, count)):
         around = rng.choice([0, np.pi]) + rng.normal(0, 0.6)
@@ -57,7 +59,8 @@ def shadings(count: int = 300) -> np.ndarray:
             ahead = look_up(height, x + reach * lamp[0], y + reach * lamp[1])
             blocked = np.maximum(blocked, ahead - height - reach * lamp[2])
         light = (normal @ lamp).clip(0) * (1 - blocked / 0.025).clip(0)
-        maps.append(cv2.GaussianBlur(light.astype(np.float32), (0, 0), 0.7))
+        light = look_up(light.astype(np.float32), x / outwards, (y + 0.1) / outwards - 0.1)
+        maps.append(cv2.GaussianBlur(light, (0, 0), 0.6))
     return np.array(maps)
 
 

@@ -1,0 +1,88 @@
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from helpers.scenes import scene
+from tracker import AamtrackError, Tracker
+from tracker.aam.model import load_model, save_model, shipped_model
+from tracker.aam.modes import MODES
+from tracker.resources import MODELS
+
+SHIPPED = MODELS / "i1i2i3.npz"
+ARRAYS = dict(np.load(SHIPPED))
+
+
+def test_every_mode_ships_in_under_25_mb():
+    assert {path.stem for path in MODELS.glob("*.npz")} == set(MODES)
+    assert all(shipped_model(name).mode.name == name for name in MODES)
+    assert sum(path.stat().st_size for path in MODELS.glob("*.npz")) < 25e6
+
+
+def test_a_saved_model_fits_as_before(tmp_path):
+    path = tmp_path / "Żółć 顔 & co.npz"
+    save_model(shipped_model("i1i2i3"), path)
+    frame, _ = scene()
+    (first,), (second,) = Tracker().process(frame, 0), Tracker(model=path).process(frame, 0)
+    np.testing.assert_array_equal(first.landmarks, second.landmarks)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format": np.array(2)}, "newer aamtrack"),
+        ({"mode": np.array("gray")}, "wrong shape"),
+        ({"fitter": np.array([print], object)}, "plain arrays"),
+        ({"cascade.fine.anchors": np.arange(1, 69)}, "anchors' is outside"),
+        ({"shape.mean": np.full((68, 2), np.nan)}, "mean' is out of range"),
+    ],
+)
+def test_a_wrong_model_names_the_cause(tmp_path, change, cause):
+    np.savez(tmp_path / "model.npz", **ARRAYS | change)
+    with pytest.raises(AamtrackError, match=cause):
+        load_model(tmp_path / "model.npz")
+
+
+def test_a_truncated_model_is_refused(tmp_path):
+    (tmp_path / "model.npz").write_bytes(SHIPPED.read_bytes()[:100_000])
+    with pytest.raises(AamtrackError, match="damaged"):
+        load_model(tmp_path / "model.npz")
+
+
+def test_a_model_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("tracker.aam.model.MAX_MODEL_BYTES", 2**20)
+    with zipfile.ZipFile(tmp_path / "model.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("format.npy", bytes(2**21))
+    with pytest.raises(AamtrackError, match="limit of 1 MB"):
+        load_model(tmp_path / "model.npz")
+
+
+DAMAGE = [
+    lambda a: a.ravel()[:-1],
+    lambda a: a[:0] if a.ndim else a[None],
+    lambda a: a[1:] if a.ndim else a.astype("S"),
+    lambda a: a.T,
+    lambda a: np.zeros_like(a),
+    lambda a: np.full_like(a, 120),
+    lambda a: np.full(a.shape, -1e8),
+    lambda a: np.full(a.shape, 1e-30),
+    lambda a: np.full(a.shape, 2**40),
+]
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(sorted(ARRAYS)), st.sampled_from(DAMAGE))
+def test_a_damaged_model_is_refused_or_runs_safely(tmp_path_factory, name, damage):
+    path = tmp_path_factory.getbasetemp() / "damaged.npz"
+    np.savez(path, **ARRAYS | {name: damage(ARRAYS[name])})
+    try:
+        tracker = Tracker(model=path)
+    except AamtrackError as error:
+        assert str(path) in str(error)
+        return
+    frame, _ = scene(size=(120, 120), at=(60, 60), width=70)
+    faces = tracker.process(frame, 0.0) + tracker.process(frame, 0.03)
+    assert all(np.isfinite(face.landmarks).all() and 0 <= face.confidence <= 1 for face in faces)

@@ -1,0 +1,83 @@
+"""Where to look for faces, and in which order."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from tracker.aam.shape import Pose
+from tracker.tracking.detector import SMALLEST_FACE_PX, Tile, tiles
+
+Look = Tile | Pose
+"""A tile for the detector, or a place to hand straight to the fitter."""
+Sweep = Callable[[float], Iterator[Look]]
+"""One pass over the frame, shifted by a phase from 0 to 1."""
+
+_TILT = math.radians(27)
+_GOLDEN = (5**0.5 - 1) / 2
+# Faces are large, medium or small by these shares of the frame's √area.
+_LARGE, _MEDIUM = 1 / 7, 1 / 14
+# The fitter's coarse level reaches about this far in place and size.
+_GRID_STEP, _GRID_RATIO = 0.33, 1.4
+_SMALLEST_ON_GRID = 1 / 4.5
+
+
+def grid(frame_size: tuple[int, int], phase: float) -> Iterator[Pose]:
+    """Places for large faces, with no detector: it misses turned, covered and back-lit ones."""
+    width, height = frame_size
+    size = min(frame_size) / _GRID_RATIO**phase
+    while size >= max(_SMALLEST_ON_GRID * math.sqrt(width * height), SMALLEST_FACE_PX):
+        step = _GRID_STEP * size
+        for y in np.arange(phase * step, height, step):
+            for x in np.arange(phase * 7 % 1 * step, width, step):
+                yield Pose(complex(size), complex(x, y))
+        size /= _GRID_RATIO
+
+
+def _bounds(frame_size: tuple[int, int]) -> list[float]:
+    """Face widths: the largest, the least large, the least medium, and the smallest."""
+    root = math.sqrt(frame_size[0] * frame_size[1])
+    widths = 1.1 * min(frame_size), _LARGE * root, _MEDIUM * root, 0
+    return [max(width, SMALLEST_FACE_PX) for width in widths]
+
+
+def whole_search(frame_size: tuple[int, int]) -> Iterator[Look]:
+    """Every place once, upright and large faces first."""
+    largest, _, medium, smallest = _bounds(frame_size)
+    yield from tiles(frame_size, (largest, smallest), 0, 0.3)
+    for tilt, phase in (0, 0.7), (_TILT, 0.3), (-_TILT, 0.3):
+        yield from tiles(frame_size, (largest, medium), tilt, phase)
+    yield from grid(frame_size, 0.5)
+
+
+@dataclass
+class Lane:
+    """An endless round of sweeps that is owed a share of the work."""
+
+    share: float
+    looks: Iterator[Look]
+    work: float = 0.0
+
+
+def lanes(frame_size: tuple[int, int]) -> list[Lane]:
+    largest, large, medium, smallest = _bounds(frame_size)
+
+    def detector(widths: tuple[float, float], *tilts: float) -> list[Sweep]:
+        return [partial(tiles, frame_size, widths, tilt) for tilt in tilts]
+
+    rounds = [
+        (0.26, detector((largest, large), 0)),
+        (0.13, detector((largest, large), _TILT, -_TILT)),
+        (0.36, detector((large, medium), 0, 0, 0, _TILT, 0, 0, 0, -_TILT)),
+        (0.1, detector((medium, smallest), 0)),
+        (0.15, [partial(grid, frame_size)]),
+    ]
+    return [Lane(share, _endless(sweeps)) for share, sweeps in rounds if any(sweeps[0](0.2))]
+
+
+def _endless(sweeps: list[Sweep]) -> Iterator[Look]:
+    for number, sweep in enumerate(itertools.cycle(sweeps)):
+        yield from sweep(number * _GOLDEN % 1)
