@@ -24,7 +24,8 @@ from tracker.tracking.head import HEAD
 from tracker.tracking.pose import fit_head, pose_from
 
 TURNS = ["neutral_front", "neutral_left_3quarter", "neutral_right_3quarter"]
-PORTRAIT_FOV_DEG = 15
+PORTRAIT_FOV_DEG = 1
+"""The portraits are crops whose optical centre is lost, so their rays are taken as parallel."""
 PLACE_MM = np.array([0, 0, 600])
 BLINK_FRAMES = range(-5, 11)
 """A report this many frames after a mark is that blink."""

@@ -59,8 +59,9 @@ _N_EYES = 2
 _SHUT = 0.15
 """The share of its resting gap that a shut eye keeps, as the lashes have a thickness."""
 _WIDEST_EYE = 1.5
-_COVERED_BELOW = 0.5
-"""Of the whole face's mean confidence, so that dim light does not count as a cover."""
+_EYE_COVERED_BELOW, _COVERED_BELOW = 0.75, 0.5
+"""Shares of the whole face's mean confidence, so that dim light does not count as a cover.
+Eyes are the surest points of a face, so less doubt is needed there."""
 _RELAXING_S = 0.3
 _MEMORY_S = 30.0
 _LONGEST_STEP_S = 0.25
@@ -132,10 +133,10 @@ def _read(
     left = right = math.nan
     for g in range(len(table)):
         first, end, usual, spread = table[g, 0], table[g, 1], table[g, 2], table[g, 3]
+        bar = (_EYE_COVERED_BELOW if g < _N_EYES else _COVERED_BELOW) / len(confidence)
         in_sight = 0.0
         for p in range(len(confidence)):
-            share = (first <= p < end) / (end - first) - _COVERED_BELOW / len(confidence)
-            in_sight += share * confidence[p]
+            in_sight += ((first <= p < end) / (end - first) - bar) * confidence[p]
         length = _length(landmarks, projection, depths, weights[g])
         if not (in_sight > 0 and math.isfinite(length)):
             state[_READING, g] += ((g < _N_EYES) - state[_READING, g]) * step_s / _RELAXING_S
