@@ -113,7 +113,7 @@ def test_ctrl_c_leaves_whole_files(tmp_path, receiver):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        wait_until((tmp_path / "s/video.mkv").exists, 90)
+        wait_until((tmp_path / "s/video.mkv").exists)
         process.send_signal(signal.SIGINT)
         assert process.stderr.read().startswith("demo: ")
     assert process.returncode == 130

@@ -3,7 +3,7 @@ import time
 from contextlib import contextmanager
 
 
-def wait_until(condition, timeout_s=30):
+def wait_until(condition, timeout_s=120):
     """The limit only stops a broken test from hanging; it measures nothing."""
     deadline = time.monotonic() + timeout_s
     while not condition():
@@ -28,7 +28,7 @@ def running(pipeline, source):
         yield
     finally:
         source.stop()
-        thread.join(30)
+        thread.join(120)
     assert not thread.is_alive()
     if errors:
         raise errors[0]

@@ -147,9 +147,9 @@ def test_a_held_picture_shows_a_new_mode_without_being_written_twice(tmp_path):
     pipeline = Pipeline(Tracker())
     pipeline.start_csv(tmp_path / "a.csv")
     with running(pipeline, Playback(open_source(ASSETS / "astronaut.jpg"), hold=True)):
-        wait_until(lambda: pipeline.latest, 90)
+        wait_until(lambda: pipeline.latest)
         pipeline.configure(mode="distance-map")
-        wait_until(lambda: pipeline.latest.mode == "distance-map", 90)
+        wait_until(lambda: pipeline.latest.mode == "distance-map")
     assert pipeline.latest.faces
     assert len(pd.read_csv(tmp_path / "a.csv")) == 1
 
