@@ -47,6 +47,12 @@ def test_a_session_reads_back_as_arrays(tmp_path):
     assert pd.read_csv(tmp_path / "s/events.csv").label[1] == '\'=go, "顔"'
 
 
+def test_images_keep_their_names(tmp_path):
+    record(tmp_path, [result(0, file="a.jpg"), result(1, file="b.jpg")])
+    events = pd.read_csv(tmp_path / "events.csv").query("kind == 'file'")
+    assert events[["frame", "label"]].values.tolist() == [[1, "a.jpg"], [2, "b.jpg"]]
+
+
 def test_video_frames_match_rows_even_when_times_nearly_collide(tmp_path):
     times_s = [0, 0.0001, 0.0002, 0.04, 7.0]
     folder = record(tmp_path / "s", [result(i, timestamp_s=t) for i, t in enumerate(times_s)])

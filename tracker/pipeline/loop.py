@@ -6,7 +6,7 @@ import re
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -77,12 +77,12 @@ class Pipeline:
         self.history.clear()
         self._reset_trackers()
         paced = source.kind == "camera" or isinstance(source, Playback)
+        frames = iter(source) if paced else read_ahead(source)
         with ExitStack() as cleanup:
             cleanup.callback(self.stop_csv)
             cleanup.callback(self.stop_recording)
-            for frame in cleanup.enter_context(
-                closing(iter(source) if paced else read_ahead(source))
-            ):
+            cleanup.callback(frames.close)
+            for frame in frames:
                 changed = self._apply_requests(frame)
                 for label in frame.markers if frame else ():
                     self.add_marker(label)

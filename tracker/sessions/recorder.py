@@ -118,6 +118,8 @@ class _SessionFiles:
                 size = (frame.image.shape[1], frame.image.shape[0])
                 self._video = VideoWriter(self._folder / layout.VIDEO_FILE, "matroska", size)
                 self._files.callback(self._video.close)
+        if frame.file is not None:
+            self.add_event(Event(frame.timestamp_s, "file", frame.file))
         self._number += 1
         self._video_ms = max(self._video_ms + 1, round(1000 * (frame.timestamp_s - self._first_s)))
         rows = self._table.rows(result, self._number, self._video_ms)

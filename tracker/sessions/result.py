@@ -23,7 +23,7 @@ class Scheme(NamedTuple):
 class Event(NamedTuple):
     timestamp_s: float
     kind: str
-    """start, marker, gap, neutral, or the setting that changed, such as mode."""
+    """start, marker, gap, neutral, file, or the setting that changed, such as mode."""
     label: str
 
 
