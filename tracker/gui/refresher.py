@@ -16,7 +16,7 @@ from tracker.gui.status import StatusBar
 from tracker.gui.view.stage import Stage
 from tracker.sessions.result import Result
 
-PANEL_PERIOD_S = 0.09
+PANEL_PERIOD_S = 0.12
 TICK_MS = 200
 
 

@@ -86,6 +86,7 @@ QComboBox QAbstractItemView::item {{ padding: 4px; }}
 QComboBox QAbstractItemView::item:selected {{ background: {selected}; }}
 QCheckBox::indicator {{ width: 14px; height: 14px; border: 1px solid {faint}; border-radius: 4px; }}
 QCheckBox::indicator:checked {{ background: #2f7fe0; image: url("{tick}"); }}
+QDockWidget {{ border: 1px solid {faint}; }}
 QFrame#title {{ background: {panel}; }}
 QFrame#title QLabel {{ font-weight: 600; }}
 QFrame#title QToolButton {{ padding: 1px; }}

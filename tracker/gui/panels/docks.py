@@ -77,6 +77,12 @@ def _toggle(window: QMainWindow, dock: QDockWidget, number: int) -> QAction:
     return toggle
 
 
+def _float_or_dock(dock: QDockWidget) -> None:
+    dock.setFloating(not dock.isFloating())
+    if dock.isFloating():  # Where it was, it would hide the panels that take its place.
+        dock.move(max(dock.x() - dock.width() - 30, 0), dock.y() + 30)
+
+
 def _dock(window: QMainWindow, title: str, panel: QWidget) -> QDockWidget:
     dock = QDockWidget(title, window)
     dock.setObjectName(title)
@@ -88,9 +94,7 @@ def _dock(window: QMainWindow, title: str, panel: QWidget) -> QDockWidget:
     row.setSpacing(0)
     row.addWidget(label(title), 1)
     for made in (
-        action(
-            dock, "Float or dock", lambda: dock.setFloating(not dock.isFloating()), glyph="float"
-        ),
+        action(dock, "Float or dock", lambda: _float_or_dock(dock), glyph="float"),
         action(dock, "Hide", dock.close, glyph="close"),
     ):
         button = tool_button(made, text=False)

@@ -120,18 +120,19 @@ class Plots(pg.GraphicsView):
             painter.setPen(QPen(QColor(colour), 1))
             for box in boxes:
                 painter.drawLine(QPointF(x, box.top()), QPointF(x, box.bottom() - 1))
-        # Labels go in the confidence lane, whose curve mostly keeps to the top. The newest wins.
+        # Labels go where curves seldom do: markers' above the pose, others' below the confidence.
         painter.setFont(self.font())
-        free_until, y = math.inf, boxes[-2].center().y() + 2
+        taken: list[QRectF] = []
         for timestamp_s, kind, label in reversed(self.marks):
             text = {"mode": self._engine.title_of(label), "gap": "No camera"}.get(kind, label[:24])
-            width = metrics.horizontalAdvance(text) + 4
+            width, height = metrics.horizontalAdvance(text) + 4, metrics.height()
             left = min(float(self._x(timestamp_s)) + 2, boxes[0].right() - width)
-            if left + width <= free_until:
-                behind = QRectF(left, y - metrics.height() / 2, width, metrics.height())
+            top = boxes[0].top() if kind == "marker" else boxes[-2].center().y() - height / 3
+            behind = QRectF(left, top, width, height)
+            if not any(map(behind.intersects, taken)):
+                taken.append(behind)
                 painter.fillRect(behind, QColor(theme.window))
                 self._draw_text(painter, text, behind.center(), 0.5, theme.colour_of_event(kind))
-                free_until = left
 
     def _lay_out(self) -> None:
         # Qt smooths only hairlines quickly. A dense screen needs wider lines, and no smoothing.
