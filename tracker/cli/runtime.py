@@ -16,5 +16,9 @@ def prepare_for_tracking() -> None:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
 
     import cv2
+    import numpy as np
 
     cv2.setNumThreads(1)
+    # Once glibc has freed a block this large, it reuses the memory of frames instead of handing it
+    # back. Otherwise page faults take two fifths of the time to decode 1080p.
+    np.empty(30 * 2**20, np.uint8)
