@@ -69,6 +69,8 @@ def build_toolbar(commands: Commands) -> QToolBar:
     bar = QToolBar("Toolbar")
     bar.setObjectName("Toolbar")
     bar.setMovable(False)
+    if (hide := bar.toggleViewAction()) is not None:
+        hide.setVisible(False)  # No menu would bring it back.
     bar.setIconSize(QSize(18, 18))
     bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
 

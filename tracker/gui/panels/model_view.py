@@ -11,6 +11,7 @@ from tracker.gui.preferences import Preferences
 from tracker.gui.view.pictures import blank_image, draw_into, tile
 
 MARGIN = 8
+GAP = 6
 EXPLANATIONS = {
     "Texture": "The face warped to the mean shape, then normalized as the mode says.",
     "Synthesized": "The closest face that the appearance model can make.",
@@ -66,7 +67,17 @@ class ModelView(QWidget):
         if not (names := list(self.pictures())):
             return {}
         area = QRectF(self.rect()).adjusted(MARGIN, 2, -MARGIN, -4)
-        cells = tile(area, len(names), 1.0, 6, self.fontMetrics().height())
+        # The textures keep their half whatever the mode, so that flipping does not move them.
+        if area.width() > 3 * area.height():
+            first = area.adjusted(0, 0, -(area.width() + GAP) / 2, 0)
+            second = first.translated(first.width() + GAP, 0)
+        else:
+            first = area.adjusted(0, 0, 0, -(area.height() + GAP) / 2)
+            second = first.translated(0, first.height() + GAP)
+        count, caption = len(EXPLANATIONS), self.fontMetrics().height()
+        cells = tile(first, count, 1, GAP, caption) + tile(
+            second, len(names) - count, 1, GAP, caption
+        )
         return {name: QRectF(cell.toRect()) for name, cell in zip(names, cells, strict=True)}
 
     def _draw(self, painter: QPainter, pixels: np.ndarray, cell: QRectF) -> None:
