@@ -41,19 +41,18 @@ def run_jobs(
 
 
 def _watch(running: set[Future[None]], jobs: list[Job], cameras: list[CameraSource]) -> None:
-    lost: dict[CameraSource, bool] = dict.fromkeys(cameras, False)
-    with progress_bar(jobs[0].name if len(jobs) == 1 else f"{len(jobs)} sources") as progress:
+    states = {camera: camera.status.state for camera in cameras}
+    description = jobs[0].name if len(jobs) == 1 else f"{len(jobs)} sources"
+    with progress_bar(description, shown=not cameras) as progress:
         while running:
             finished, running = wait(running, POLL_S)
             for future in finished:
                 future.result()
-            total = None if cameras else sum(job.expected_frames for job in jobs)
-            progress(sum(job.frame_count for job in jobs), total)
-            for camera, was_lost in lost.items():
-                state, message = camera.status
-                lost[camera] = state == "lost"
-                if lost[camera] != was_lost:
-                    say(message if lost[camera] else f"{camera.name} is back")
+            progress(sum(job.frame_count for job in jobs), sum(job.expected_frames for job in jobs))
+            for camera, before in states.items():
+                states[camera], message = camera.status
+                if states[camera] != before:
+                    say(message or f"Tracking {camera.name}; Ctrl-C stops")
 
 
 def _report(jobs: list[Job]) -> None:

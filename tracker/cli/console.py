@@ -15,9 +15,11 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]]:
+def progress_bar(
+    description: str, shown: bool = True
+) -> Iterator[Callable[[int, int | None], None]]:
     """Gives a function of the steps done and their total. Only a terminal shows the bar."""
-    if not sys.stderr.isatty():
+    if not (shown and sys.stderr.isatty()):
         yield lambda done, total: None
         return
     from rich import progress

@@ -174,7 +174,8 @@ class Pipeline:
         if frame.cut:
             self._reset_trackers()
         if frame.gap_s:
-            self._note(Event(frame.timestamp_s - frame.gap_s, "gap", f"{frame.gap_s:.3f}"))
+            before_s = self.latest.frame.timestamp_s if self.latest else frame.timestamp_s
+            self._note(Event(before_s, "gap", f"{frame.gap_s:.3f}"))
         result = self._fit(frame)
         self.frame_count += 1
         self.dropped += frame.dropped
