@@ -75,7 +75,7 @@ def test_a_slow_reader_gets_the_newest_frame_and_every_drop_is_counted(cameras):
     assert numbers[-1] - numbers[0] == 3 + sum(frame.dropped for frame in seen[1:]) > 3
 
 
-def test_stopping_does_not_wait_for_a_slow_open(cameras):
+def test_stopping_does_not_wait_for_a_slow_open_but_reopening_does(cameras):
     camera = cameras.plug(state="hung")
     source = open_source("0")
     frames = iter(source)
@@ -83,7 +83,12 @@ def test_stopping_does_not_wait_for_a_slow_open(cameras):
     assert source.status == ("opening", "Opening Fake Cam")
     source.stop()
     assert list(frames) == []
-    camera.state = "working"
+
+    with closing(iter(open_source("0"))) as frames:
+        assert list(islice(frames, 5)) == [None] * 5 and camera.opened == 1
+        camera.state = "working"
+        next_frame(frames)
+        assert camera.in_use == 1
     wait_until(lambda: "camera capture" not in [t.name for t in threading.enumerate()])
     assert camera.in_use == 0
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tracker.errors import AamtrackError
 from tracker.sources import devices
-from tracker.sources.capture import CameraFormat, Capture
+from tracker.sources.capture import CameraFormat, Capture, being_released
 from tracker.sources.source import HEARTBEAT_S, Frame, Frames, Source, Status
 
 SILENCE_S = 0.7
@@ -16,6 +16,7 @@ REOPEN_AFTER_S = (2.0, 4.0, 8.0, 16.0, 30.0)
 """How long a camera may hang or send black, by the number of attempts that failed."""
 RETRY_PAUSES_S = (0.25, 0.5, 1.0, 2.0)
 RELEASE_WAIT_S = 0.5
+SLOW_RELEASE_S = 10.0
 WATCH_S = 0.1
 
 
@@ -91,6 +92,9 @@ class CameraSource(Source):
             device = self._choose(neighbours)
             self.name = device.name
             self.status = Status("opening", f"Opening {device.name}")
+            self._await_release(device)
+            if self.stopped.is_set():
+                return
             if self._connect(device, REOPEN_AFTER_S[0]).first_read_s is None:
                 raise AamtrackError(devices.why_unavailable(device))
         except AamtrackError as error:
@@ -112,6 +116,13 @@ class CameraSource(Source):
             self.status = Status("opening", "Waiting for permission to use the camera")
         if devices.permission() != "granted":
             raise AamtrackError(devices.MACOS_DENIED)
+
+    def _await_release(self, device: devices.Device) -> None:
+        """After a change of size, our own last connection would make a slow camera look busy."""
+        deadline_s = time.perf_counter() + SLOW_RELEASE_S
+        while being_released(device) and time.perf_counter() < deadline_s:
+            if self.stopped.wait(WATCH_S):
+                return
 
     def _choose(self, cameras: list[devices.Device]) -> devices.Device:
         for device in cameras:

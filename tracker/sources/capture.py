@@ -47,7 +47,7 @@ class Capture(threading.Thread):
         self.first_read_s: float | None = None
         self.last_picture_s: float | None = None
         self.black = False
-        self._device, self._request, self._deliver = device, request, deliver
+        self.device, self._request, self._deliver = device, request, deliver
         self._arrivals_s: deque[float] = deque(maxlen=30)
         self._size = (0, 0)
         self._codec = ""
@@ -64,7 +64,7 @@ class Capture(threading.Thread):
     def run(self) -> None:
         # The owner treats any end of this thread as a lost camera.
         with suppress(cv2.error):
-            capture = cv2.VideoCapture(self._device.index, self._device.backend)
+            capture = cv2.VideoCapture(self.device.index, self.device.backend)
             try:
                 if capture.isOpened():
                     self._negotiate(capture)
@@ -111,6 +111,14 @@ class Capture(threading.Thread):
                 if image.ndim == 2:
                     image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
                 self._deliver(image, now_s)
+
+
+def being_released(device: Device) -> bool:
+    """Whether a connection that this process gave up still holds the camera."""
+    return any(
+        isinstance(thread, Capture) and thread.device == device and thread.abandoned.is_set()
+        for thread in threading.enumerate()
+    )
 
 
 def _is_black(image: np.ndarray) -> bool:
