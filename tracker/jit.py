@@ -28,7 +28,7 @@ class _SturdyCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            # The parent would first import all of numba and scipy.linalg: 0.3 s, needed only to compile.
+            # The parent first spends 0.3 s on imports that only compiling needs.
             rtsys.initialize(target_context)
             return self._load_overload(sig, target_context)
         except Exception:  # Unpickling a damaged file can raise anything.

@@ -74,7 +74,10 @@ def test_similarity_is_least_squares(model, pose):
 @given(st.lists(poses, min_size=12, max_size=12))
 def test_shape_pca_ignores_pose(model, placements):
     amounts = np.linspace(-0.2, 0.2, 12)
-    shapes = [p.apply(model.shape.instance(np.array([a]))) for p, a in zip(placements, amounts, strict=True)]
+    shapes = [
+        p.apply(model.shape.instance(np.array([a])))
+        for p, a in zip(placements, amounts, strict=True)
+    ]
     learned = ShapeModel.learn(np.array(shapes), variance=0.999)
     assert len(learned.modes) == 1
     np.testing.assert_allclose(learned.basis @ learned.basis.T, np.eye(5), atol=1e-6)
@@ -106,7 +109,7 @@ def test_distances_are_euclidean(seed, reach, density):
 
 
 def test_edges_are_sorted_by_direction(face):
-    edge, dx, dy = channels.edges(face[0])
+    edge, dx, dy = channels.edges(channels.equalized(face[0]), (80, 150))
     nearest = np.rint(np.arctan2(dy, dx, dtype=float) / (np.pi / 4)) % 8
     assert edge.any()
     np.testing.assert_array_equal(

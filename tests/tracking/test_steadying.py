@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import cv2
 import numpy as np
 import pytest
@@ -18,7 +20,7 @@ def at_rest(**options):
 
 
 def jitter(faces):
-    return np.mean([error(a.landmarks, b.landmarks) for a, b in zip(faces[15:], faces[16:])])  # noqa: B905
+    return np.mean([error(a.landmarks, b.landmarks) for a, b in pairwise(faces[15:])])
 
 
 def test_a_still_face_is_steady_and_steadiness_turns_down_and_off():

@@ -11,11 +11,15 @@ from tracker.jit import kernel
 OHTA = np.array([[1 / 3, 1 / 3, 1 / 3], [-1 / 2, 0, 1 / 2], [-1 / 4, 1 / 2, -1 / 4]], np.float32)
 RGB = np.eye(3, dtype=np.float32)[::-1].copy()
 
+Thresholds = tuple[float, float]
+
 DIRECTIONS = 8
 _TAN_OF_22_5 = np.float32(math.tan(math.pi / 8))
 _CLAHE_CLIP = 3.0
 _CLAHE_TILES = (8, 8)
-_CANNY_THRESHOLDS = (80, 150)
+_CLAHE_THRESHOLDS = (80, 150)
+_LOGARITHM_THRESHOLDS = (9, 18)
+_LOGARITHM = np.rint(255 * np.log1p(np.arange(256) / 10) / np.log1p(25.5)).astype(np.uint8)
 _EXPOSED_LEVEL = 120
 _MOST_GAIN = 8
 # Distances are cut off at these shares of the window's side; further edges say nothing of a face.
@@ -56,25 +60,28 @@ def gradient_norm(window: np.ndarray) -> np.ndarray:
     return cv2.magnitude(dx.astype(np.float32), dy.astype(np.float32))[None] / np.float32(8)
 
 
-def edges(
-    window: np.ndarray, thresholds: tuple[float, float] = _CANNY_THRESHOLDS
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Canny's edges of the CLAHE image, with the x and y gradients."""
-    dx, dy = cv2.spatialGradient(cv2.GaussianBlur(equalized(window), (3, 3), 0.6))
+def edges(gray: np.ndarray, thresholds: Thresholds) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Canny's edges, with the x and y gradients."""
+    dx, dy = cv2.spatialGradient(cv2.GaussianBlur(gray, (3, 3), 0.6))
     return cv2.Canny(dx, dy, *thresholds, L2gradient=True), dx, dy
 
 
-def distance_map(
-    window: np.ndarray, thresholds: tuple[float, float] = _CANNY_THRESHOLDS
+def distance_map(window: np.ndarray, thresholds: Thresholds = _CLAHE_THRESHOLDS) -> np.ndarray:
+    """The Euclidean distance in pixels to the nearest edge of the CLAHE image (Giri, eq. 3)."""
+    edge, _, _ = edges(equalized(window), thresholds)
+    return distances(edge[None], math.ceil(_FURTHEST_EDGE * len(window)))
+
+
+def oriented_distance_maps(
+    window: np.ndarray, thresholds: Thresholds = _LOGARITHM_THRESHOLDS
 ) -> np.ndarray:
-    """The Euclidean distance in pixels to the nearest edge (Giri, eq. 3)."""
-    return distances(edges(window, thresholds)[0][None], math.ceil(_FURTHEST_EDGE * len(window)))
+    """One distance map for each of the eight directions in which an edge gets brighter.
 
-
-def oriented_distance_maps(window: np.ndarray) -> np.ndarray:
-    """One distance map for each of the eight directions in which an edge gets brighter."""
+    The edges are those of log intensity, which are the same in shadow as in light.
+    """
+    logarithm = cv2.LUT(cv2.cvtColor(window, cv2.COLOR_BGR2GRAY), _LOGARITHM)
     reach = math.ceil(_FURTHEST_ORIENTED_EDGE * len(window))
-    return distances(by_direction(*edges(window)), reach)
+    return distances(by_direction(*edges(logarithm, thresholds)), reach)
 
 
 @kernel

@@ -106,7 +106,7 @@ def describe_patches(
         for i in range(patches.shape[1]):
             energy += patches[a, i]
         energies[a] = energy
-        mean_energy += energy / len(anchors)
+        mean_energy += float(energy) / len(anchors)
     for a in range(len(anchors)):
         share = np.float32(1 / (energies[a] + _FLOOR_OF_MEAN_ENERGY * mean_energy + _FLOOR))
         for i in range(patches.shape[1]):

@@ -9,8 +9,9 @@ from tracker.aam.shape import Pose
 CARRIED_MODES = 6
 """A fit starts from only these modes of the last one. With more, the fine ones drift."""
 
-_SURE_EVIDENCE = 2.0
+SURE_EVIDENCE = 4.0
 _NEAR = 0.06
+_EVIDENCE_PER_CHANGE = 50
 _NUDGES = [Pose(np.exp(0.05 * 1j**k * (1 + 1j)), 0.03 * 1j**-k) for k in range(4)]
 _LEAPS = [0.22 * np.exp(2j * np.pi * k / 6) for k in range(6)]
 
@@ -25,6 +26,10 @@ def careful_fit(model: Model, frame: np.ndarray, points: np.ndarray) -> Fit:
     pose = shape.pose_of(points)
     rough = pose.undo(shape.simplified(points, CARRIED_MODES))
     fits = [model.fitter.fit(frame, pose.apply(nudge.apply(rough))) for nudge in _NUDGES]
+    return _mean(fits)
+
+
+def _mean(fits: list[Fit]) -> Fit:
     return Fit(
         np.mean([fit.points for fit in fits], 0),
         float(np.mean([fit.evidence for fit in fits])),
@@ -46,7 +51,7 @@ def following_fit(
     fit = fitter.fit(frame, expected.apply(rough), near=True)
     found = shape.pose_of(fit.points)
     surprise = abs(found.centre - expected.centre) + abs(found.turn - expected.turn) / 2
-    if fit.evidence >= _SURE_EVIDENCE and surprise < _NEAR * last.scale:
+    if fit.evidence >= SURE_EVIDENCE and surprise < _NEAR * last.scale:
         return fit
 
     fits = [fit, fitter.fit(frame, last.apply(rough))]
@@ -54,4 +59,12 @@ def following_fit(
         starts = (Pose(last.turn, last.centre + last.turn * leap).apply(rough) for leap in _LEAPS)
         points, _ = max((fitter.screen(frame, start) for start in starts), key=lambda s: s[1])
         fits.append(fitter.fit(frame, shape.simplified(points, CARRIED_MODES)))
-    return max(fits, key=lambda fit: fit.evidence)
+
+    def plausibility(fit: Fit) -> float:
+        """A head cannot turn far between frames, though a shadow can make it seem to."""
+        change = shape.pose_of(fit.points).undo(fit.points) - rough
+        return fit.evidence - _EVIDENCE_PER_CHANGE * float(np.abs(change).mean())
+
+    best = max(fits, key=plausibility)
+    agreeing = [f for f in fits if np.abs(f.points - best.points).mean() < _NEAR * last.scale]
+    return _mean([f for f in agreeing if f.evidence > best.evidence - 1] or [best])

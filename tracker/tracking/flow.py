@@ -149,15 +149,15 @@ def carry(
         column = np.int64(locate(point.real - _PATCH_REACH - 0.5, width - 2 * _PATCH_REACH - 1)[0])
         row = np.int64(locate(point.imag - _PATCH_REACH - 0.5, height - 2 * _PATCH_REACH - 1)[0])
         span = 2 * _PATCH_REACH + 1
-        total = squares = gradients = 0.0
+        level = squares = gradients = 0.0
         for y in range(row + 1, row + 1 + span):
             for x in range(column + 1, column + 1 + span):
                 to = guess[0] * (complex(x, y) + shift) + guess[1]
                 residual = (1 - motion[-2]) * before[y, x] - _read(after, to.real, to.imag)
-                total += residual
+                level += residual
                 squares += residual * residual
                 gradients += (before[y, x + 1] - before[y, x - 1]) ** 2
                 gradients += (before[y + 1, x] - before[y - 1, x]) ** 2
-        changes[p, 0] = squares / span**2 - (total / span**2) ** 2
+        changes[p, 0] = squares / span**2 - (level / span**2) ** 2
         changes[p, 1] = gradients / (4 * span**2)
     return typical / contrast

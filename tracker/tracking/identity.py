@@ -9,9 +9,11 @@ from tracker.tracking.meter import FaceMeter
 
 # A short memory catches a cut to another person, and a long one catches a slow slide onto them.
 _MEMORIES_S = 0.1, 1.0
-# Cosines. Two people in one pose and light reach 0.45 once in a hundred pairs.
-_STAYS_ABOVE = 0.48, 0.25
-_RETURNS_ABOVE = 0.55
+# Cosines, as shares of how well this face usually matches itself, which noise and mode lower.
+# Two people in one pose and light reach 0.45 once in a hundred pairs.
+_STAYS_ABOVE = 0.53, 0.27
+_RETURNS_ABOVE = 0.62
+_FIRST_SELF_LIKENESS, _LEAST_SELF_LIKENESS = 0.85, 0.65
 
 
 @kernel
@@ -40,16 +42,20 @@ class Identity:
 
     def relearn(self, signature: np.ndarray) -> None:
         self._short, self._long = signature.astype(np.float32), signature.astype(np.float32)
+        self._usual = _FIRST_SELF_LIKENESS
 
     def likeness(self, signature: np.ndarray) -> float:
         """Positive if a face that was followed without a break is still this person."""
-        short, long = _STAYS_ABOVE
+        short, long = (share * self._usual for share in _STAYS_ABOVE)
         return min(_cosine(self._short, signature) - short, _cosine(self._long, signature) - long)
 
     def recognizes(self, signature: np.ndarray) -> bool:
         """Whether a face that appears anew is surely this person."""
-        return _cosine(self._long, signature) > _RETURNS_ABOVE
+        return _cosine(self._long, signature) > _RETURNS_ABOVE * self._usual
 
     def learn(self, signature: np.ndarray, step_s: float) -> None:
+        self._usual += 0.1 * (
+            max(_cosine(self._short, signature), _LEAST_SELF_LIKENESS) - self._usual
+        )
         for memory, span_s in zip((self._short, self._long), _MEMORIES_S, strict=True):
             _mix_in(memory, signature, -math.expm1(-step_s / span_s))

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import deque
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,40 +16,44 @@ _REMEMBER_S = 3.0
 _PLACES_WATCHED = 2
 
 
-class _Loss(NamedTuple):
+@dataclass(eq=False)
+class Loss:
     identity: Identity
-    place: Pose
+    seat: Pose
+    """Where the face was last sure."""
+    trail: Pose
+    """Where it seems to have gone since."""
     time_s: float
 
 
 class Roster:
     def __init__(self) -> None:
         self._numbers = itertools.count()
-        self._losses: deque[_Loss] = deque(maxlen=MAX_FACES)
+        self._losses: deque[Loss] = deque(maxlen=MAX_FACES)
         self._last_meter = FaceMeter()
 
     def forget(self) -> None:
         self._losses.clear()
 
     def note_loss(self, track: Track) -> None:
-        self._losses.append(_Loss(track.identity, track.pose, track.seen_s))
+        self._losses.append(Loss(track.identity, track.sure_pose, track.pose, track.seen_s))
 
-    def last_places(self) -> list[Pose]:
-        """Where faces were lost, newest first. People tend to come back to their seat."""
-        return [loss.place for loss in itertools.islice(reversed(self._losses), _PLACES_WATCHED)]
+    def watched(self) -> list[Loss]:
+        """The newest losses. People tend to come back to their seat."""
+        return list(itertools.islice(reversed(self._losses), _PLACES_WATCHED))
 
-    def identify(self, signature: np.ndarray, time_s: float, *, alone: bool) -> Identity:
-        """A lost identity if exactly one matches, else a new one.
-
-        A lone face inherits the neutral pose, so that a game's view survives a loss.
-        """
+    def recall(self, signature: np.ndarray, time_s: float) -> Identity | None:
+        """A lately lost identity, if exactly one matches."""
         recent = [loss for loss in self._losses if abs(time_s - loss.time_s) < _REMEMBER_S]
         matches = [loss for loss in recent if loss.identity.recognizes(signature)]
-        if len(matches) == 1:
-            self._losses.remove(matches[0])
-            identity = matches[0].identity
-        else:
-            identity = Identity(next(self._numbers), signature)
+        if len(matches) != 1:
+            return None
+        self._losses.remove(matches[0])
+        return matches[0].identity
+
+    def identify(self, signature: np.ndarray, time_s: float, *, alone: bool) -> Identity:
+        """A lone face inherits the neutral pose, so that a game's view survives a loss."""
+        identity = self.recall(signature, time_s) or Identity(next(self._numbers), signature)
         if alone or self._last_meter.neutral is None:
             identity.meter.neutral = self._last_meter.neutral
         self._last_meter = identity.meter

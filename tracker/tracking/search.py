@@ -9,13 +9,18 @@ from tracker.aam.model import Model
 from tracker.aam.shape import Pose
 from tracker.tracking.detector import SMALLEST_FACE_PX, Pyramid
 from tracker.tracking.fitting import CARRIED_MODES, careful_fit, same_place
+from tracker.tracking.roster import Loss
 from tracker.tracking.sweeps import Look, lanes, whole_search
 
 # In log-odds. A new face must be far surer than a followed one, and surer still if the detector
 # did not see it, since the grid tries hundreds of places a second.
 _PROPOSED_EVIDENCE = 3.0
 _UNPROPOSED_EVIDENCE = 5.0
-_SCREEN_MARGIN, _FIT_MARGIN = 4.5, 1.5
+_SEATED_EVIDENCE = 2.0
+_RETURNING_EVIDENCE = 1.0
+_TRAILED_EVIDENCE = -3.0
+_TRAIL_S = 1.0
+_SCREEN_MARGIN, _FIT_MARGIN = 4.5, 1.0
 
 # Work is counted in tile pixels, about 45 ns each, not by the clock, so that results repeat.
 _WORK_PER_SECOND = 1_200_000
@@ -33,10 +38,12 @@ class Search:
         self._lanes = lanes(frame_size)
         self._credit = 0.0
 
-    def everywhere(self, model: Model, frame: np.ndarray, taken: list[Pose]) -> Iterator[Fit]:
+    def everywhere(
+        self, model: Model, frame: np.ndarray, taken: list[Pose], *, small_faces: bool
+    ) -> Iterator[Fit]:
         pyramid = Pyramid(frame)
         try:
-            for look in whole_search(self._size):
+            for look in whole_search(self._size, small_faces=small_faces):
                 yield from self._look(model, pyramid, look, taken)
         finally:
             self._credit = 0.0
@@ -52,7 +59,20 @@ class Search:
             yield from self._look(model, pyramid, next(lane.looks), taken)
             lane.work += credit - self._credit + 1
 
-    def at(
+    def near(
+        self, model: Model, frame: np.ndarray, loss: Loss, time_s: float, taken: list[Pose]
+    ) -> Iterator[Fit]:
+        """Look where a face was lost. At first, trail whatever there still looks like one."""
+        yield from self._at(model, frame, [loss.seat], taken, _SEATED_EVIDENCE)
+        if abs(time_s - loss.time_s) > _TRAIL_S or any(same_place(loss.trail, t) for t in taken):
+            return
+        self._credit -= _WORK_PER_SCREEN + _WORK_PER_FIT
+        fit = model.fitter.fit(frame, loss.trail.apply(model.shape.mean))
+        if fit.evidence >= _TRAILED_EVIDENCE:
+            loss.trail = model.shape.pose_of(fit.points)
+            yield from self._confirm(model, frame, fit, taken, _RETURNING_EVIDENCE)
+
+    def _at(
         self,
         model: Model,
         frame: np.ndarray,
@@ -70,18 +90,23 @@ class Search:
                 continue
             self._credit -= _WORK_PER_FIT
             fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES))
-            if fit.evidence < needed - _FIT_MARGIN:
-                continue
-            self._credit -= 4 * _WORK_PER_FIT
-            fit = careful_fit(model, frame, fit.points)
-            pose = shape.pose_of(fit.points)
-            is_new = not any(same_place(pose, other) for other in taken)
-            if is_new and fit.evidence >= needed and pose.scale > 0.75 * SMALLEST_FACE_PX:
-                taken.append(pose)
-                yield fit
+            yield from self._confirm(model, frame, fit, taken, needed)
+
+    def _confirm(
+        self, model: Model, frame: np.ndarray, fit: Fit, taken: list[Pose], needed: float
+    ) -> Iterator[Fit]:
+        if fit.evidence < needed - _FIT_MARGIN:
+            return
+        self._credit -= 4 * _WORK_PER_FIT
+        fit = careful_fit(model, frame, fit.points)
+        pose = model.shape.pose_of(fit.points)
+        is_new = not any(same_place(pose, other) for other in taken)
+        if is_new and fit.evidence >= needed and pose.scale > 0.7 * SMALLEST_FACE_PX:
+            taken.append(pose)
+            yield fit
 
     def _look(self, model: Model, pyramid: Pyramid, look: Look, taken: list[Pose]) -> Iterator[Fit]:
         if isinstance(look, Pose):
-            return self.at(model, pyramid.frame, [look], taken, _UNPROPOSED_EVIDENCE)
+            return self._at(model, pyramid.frame, [look], taken, _UNPROPOSED_EVIDENCE)
         self._credit -= _WORK_PER_TILE + look.width * look.height
-        return self.at(model, pyramid.frame, pyramid.proposals(look), taken)
+        return self._at(model, pyramid.frame, pyramid.proposals(look), taken)

@@ -18,8 +18,9 @@ from tracker.tracking.flow import carry
 _FIT_NOISE = 0.005
 _SETTLING_TIME_S = 0.45
 _NEIGHBOURHOOD = 0.05
-_LARGEST_NOISE = 0.016
-_CHANGE_GAIN = 1.0
+# A gap to the fit that keeps its direction for this long, and is past this size, is real.
+_LAG_TIME_S, _LARGEST_CHANCE_LAG = 0.1, 0.003
+_CHANGE_GAIN = 4.0
 _SLIP_OF_MOVE = 0.01
 _UNEXPLAINED_LIMIT = 0.45
 
@@ -36,14 +37,16 @@ def _neighbours(shape: ShapeModel) -> np.ndarray:
 def _blend(
     points: np.ndarray,
     variances: np.ndarray,
+    lags: np.ndarray,
     fitted: np.ndarray,
     changes: np.ndarray,
     neighbours: np.ndarray,
     widths: tuple[float, float],
     drift: float,
     noise: float,
+    lag_share: float,
 ) -> None:
-    """Update `points` and their `variances`. `widths` are the face's in the frame and window."""
+    """Update `points`, `variances` and `lags`. `widths` are the face's in frame and window."""
     n = len(points)
     # The quieter points show how much of a residual is only the camera's noise.
     floor = np.inf
@@ -59,14 +62,15 @@ def _blend(
         excess = changes[p, 0] - 3 * floor - 0.02 * changes[p, 1]
         moved[p] = max(excess, 0) / (changes[p, 1] + 4 * floor + 4) / widths[1] ** 2
         gap = complex(fitted[p, 0] - points[p, 0], fitted[p, 1] - points[p, 1])
-        apart[p] = (gap.real**2 + gap.imag**2) / widths[0] ** 2
+        lags[p] += lag_share * (gap * (1 / widths[0]) - lags[p])
+        apart[p] = lags[p].real ** 2 + lags[p].imag ** 2
     for p in range(n):
         change = disagreement = np.float32(0)
         for q in range(n):
             change += neighbours[p, q] * moved[q]
             disagreement += neighbours[p, q] * apart[q]
         variance = variances[p] + drift + _CHANGE_GAIN * change
-        variance += 0.1 * max(disagreement - _LARGEST_NOISE**2, 0)
+        variance += 0.5 * max(float(disagreement) - _LARGEST_CHANCE_LAG**2, 0.0)
         gain = variance / (variance + noise)
         variances[p] = (1 - gain) * variance
         points[p, 0] += gain * (fitted[p, 0] - points[p, 0])
@@ -91,6 +95,7 @@ class Steadier:
     def _restart(self, fit: Fit) -> None:
         self._points = fit.points.copy()
         self._variances = np.full(len(fit.points), _FIT_NOISE**2)
+        self._lags = np.zeros(len(fit.points), complex)
 
     def _follow(
         self,
@@ -114,8 +119,11 @@ class Steadier:
         drift = (_FIT_NOISE * step_s / _SETTLING_TIME_S) ** 2 + (_SLIP_OF_MOVE * move) ** 2
         noise = (_FIT_NOISE * steadiness) ** 2
         widths = pose.scale, before.scale
-        neighbours = _neighbours(shape)
-        _blend(self._points, self._variances, fit.points, changes, neighbours, widths, drift, noise)
+        state, lag_share = (
+            (self._points, self._variances, self._lags),
+            min(step_s / _LAG_TIME_S, 1.0),
+        )
+        _blend(*state, fit.points, changes, _neighbours(shape), widths, drift, noise, lag_share)
         return True
 
 

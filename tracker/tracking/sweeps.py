@@ -44,10 +44,10 @@ def _bounds(frame_size: tuple[int, int]) -> list[float]:
     return [max(width, SMALLEST_FACE_PX) for width in widths]
 
 
-def whole_search(frame_size: tuple[int, int]) -> Iterator[Look]:
-    """Every place once, upright and large faces first."""
+def whole_search(frame_size: tuple[int, int], *, small_faces: bool) -> Iterator[Look]:
+    """Every place once, upright and large faces first. Only `small_faces` cost by the pixel."""
     largest, _, medium, smallest = _bounds(frame_size)
-    yield from tiles(frame_size, (largest, smallest), 0, 0.3)
+    yield from tiles(frame_size, (largest, smallest if small_faces else medium), 0, 0.3)
     for tilt, phase in (0, 0.7), (_TILT, 0.3), (-_TILT, 0.3):
         yield from tiles(frame_size, (largest, medium), tilt, phase)
     yield from grid(frame_size, 0.5)
@@ -68,7 +68,7 @@ def lanes(frame_size: tuple[int, int]) -> list[Lane]:
     def detector(widths: tuple[float, float], *tilts: float) -> list[Sweep]:
         return [partial(tiles, frame_size, widths, tilt) for tilt in tilts]
 
-    rounds = [
+    rounds: list[tuple[float, list[Sweep]]] = [
         (0.26, detector((largest, large), 0)),
         (0.13, detector((largest, large), _TILT, -_TILT)),
         (0.36, detector((large, medium), 0, 0, 0, _TILT, 0, 0, 0, -_TILT)),

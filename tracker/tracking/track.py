@@ -6,7 +6,7 @@ import numpy as np
 
 from tracker.aam.fit import Fit
 from tracker.aam.model import Model
-from tracker.tracking.fitting import CARRIED_MODES, following_fit
+from tracker.tracking.fitting import CARRIED_MODES, SURE_EVIDENCE, following_fit
 from tracker.tracking.identity import Identity
 from tracker.tracking.steadying import Steadier
 
@@ -22,8 +22,10 @@ class Track:
     def __init__(self, identity: Identity, model: Model, fit: Fit, time_s: float) -> None:
         self.identity = identity
         self.likeness = 1.0
+        self.provisional_until_s = -math.inf
         self.fit = fit
         self.pose = model.shape.pose_of(fit.points)
+        self.sure_pose = self.pose
         self.points = fit.points
         self.log_odds = fit.evidence
         self.seen_s = time_s
@@ -55,4 +57,6 @@ class Track:
         move = pose.centre - self.pose.centre
         self._velocity = move / step_s if abs(move) > _LEAST_MOVE * pose.scale else 0j
         self.identity.learn(fit.signature, step_s)
+        if fit.evidence >= SURE_EVIDENCE:
+            self.sure_pose = pose
         self.fit, self.pose, self.seen_s = fit, pose, time_s

@@ -24,6 +24,7 @@ from tracker.tracking.track import Track
 _USUAL_STEP_S = 1 / 30
 _FULL_SEARCH_AFTER_S = 0.5
 _LONGEST_STEP_S = 3.0
+_PROVISIONAL_S = 1.0
 
 
 class Tracker:
@@ -32,6 +33,10 @@ class Tracker:
     `model` is the path of a trained model, which then decides the mode. `steadiness` runs from
     0, the raw fits, to 1. `fov_deg` is the camera's horizontal field of view, for head pose.
     """
+
+    _max_faces: int
+    _steadiness: float
+    _search: Search
 
     def __init__(
         self,
@@ -131,8 +136,7 @@ class Tracker:
         self._model_changed = False
         self._drop_doubles()
         if free := self._max_faces - len(self._tracks):
-            in_full = not 0 < gap_s < _FULL_SEARCH_AFTER_S
-            for fit in itertools.islice(self._find(frame, step_s, in_full), free):
+            for fit in itertools.islice(self._find(frame, gap_s), free):
                 self._tracks.append(Track(self._identify(fit), self._model, fit, time_s))
         return [self._report(track) for track in self._tracks]
 
@@ -154,9 +158,16 @@ class Tracker:
         if (fit.evidence if unlike else track.log_odds) <= 0:
             self._roster.note_loss(track)
             return False
+        # Blur or a flash can make a face look new. Its id is then provisional for a while,
+        # and the old one comes back if the old look does.
+        provisional = time_s < track.provisional_until_s
         if unlike:
-            self._roster.note_loss(track)
+            if not provisional:
+                self._roster.note_loss(track)
             track.identity, track.log_odds = self._identify(fit), fit.evidence
+            track.provisional_until_s = time_s + _PROVISIONAL_S
+        elif provisional and (former := self._roster.recall(fit.signature, time_s)):
+            track.identity, track.provisional_until_s = former, -math.inf
         track.accept(self._model, fit, time_s, step_s, self._steadiness)
         return True
 
@@ -168,13 +179,16 @@ class Tracker:
                 self._tracks.remove(loser)
                 self._roster.note_loss(loser)
 
-    def _find(self, frame: np.ndarray, step_s: float, in_full: bool) -> Iterator[Fit]:
+    def _find(self, frame: np.ndarray, gap_s: float) -> Iterator[Fit]:
         taken = [track.pose for track in self._tracks]
-        yield from self._search.at(self._model, frame, self._roster.last_places(), taken)
-        if in_full:
-            yield from self._search.everywhere(self._model, frame, taken)
-        else:
-            yield from self._search.onwards(self._model, frame, taken, step_s)
+        for loss in self._roster.watched():
+            yield from self._search.near(self._model, frame, loss, self._time_s, taken)
+        if not 0 < gap_s < _FULL_SEARCH_AFTER_S:
+            # After a mere pause the search must be quick, or it would cause the next pause.
+            fresh = not 0 < gap_s < math.inf
+            yield from self._search.everywhere(self._model, frame, taken, small_faces=fresh)
+        if 0 < gap_s < math.inf:
+            yield from self._search.onwards(self._model, frame, taken, gap_s)
 
     def _identify(self, fit: Fit) -> Identity:
         return self._roster.identify(fit.signature, self._time_s, alone=self._max_faces == 1)

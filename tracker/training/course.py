@@ -55,7 +55,7 @@ class Course:
 
         def picture(i: int) -> Picture:
             rng = np.random.default_rng([seed, i])
-            backdrop = examples[rng.integers(len(examples))][0]
+            backdrop = examples[int(rng.integers(len(examples)))][0]
             if i >= n_faces:
                 return Picture(faceless(backdrop, rng), *nowhere)
             return augmented(examples[sources[i]], backdrop, plain, rng)

@@ -38,9 +38,9 @@ def augmented(
         image, points = _act(image, points, shape, rng)
     visible = np.ones(len(points), bool)
     if harsh:
-        if rng.random() < 0.33:
+        for _ in range(rng.choice(3, p=(0.6, 0.33, 0.07))):
             visible &= occluders.occlude(image, points, backdrop, rng)
-        if is_ibug and rng.random() < 0.4:
+        if is_ibug and rng.random() < 0.5:
             image = camera.lit_by(image, _lamp_light(len(image), points, shape, rng))
         elif rng.random() < 0.3:
             image = camera.lit_by(image, camera.cast_shadow(len(image), rng))
@@ -75,7 +75,7 @@ def _act(
         expressions.paint_open_mouth(image, moved, points[66, 1] - points[62, 1], rng)
         points = moved
     if rng.random() < 0.2:
-        amount = min(rng.uniform(0.3, 1.7), 1)
+        amount = min(rng.uniform(0.15, 1.5), 1)
         eyes = [ibug.RIGHT_EYE, ibug.LEFT_EYE]
         for eye in eyes if rng.random() < 0.8 else [eyes[rng.integers(2)]]:
             expressions.lower_lid(image, points, eye, amount, rng)

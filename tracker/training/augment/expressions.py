@@ -24,6 +24,13 @@ def restyled(points: np.ndarray, mean: np.ndarray, rng: np.random.Generator) -> 
         centre = moved[part].mean(0)
         stretch = np.exp(rng.normal(0, 0.025 if part is ibug.JAW else 0.06, 2))
         moved[part] = centre + (moved[part] - centre) * stretch + (0, rng.normal(0, 0.006))
+    if rng.random() < 0.5:  # A squint or a stare.
+        opening = rng.uniform(0.55, 1.25)
+        for eye in (ibug.RIGHT_EYE, ibug.LEFT_EYE):
+            upper, lower = eye[[1, 2]], eye[[5, 4]]
+            change = (opening - 1) * (moved[lower] - moved[upper])
+            moved[upper] -= 0.5 * change
+            moved[lower] += 0.5 * change
     lift = rng.uniform(-0.015, 0.055) if rng.random() < 0.25 else 0
     for brow in (ibug.RIGHT_BROW, ibug.LEFT_BROW):
         moved[brow, 1] -= lift + rng.normal(0, 0.005)
@@ -89,7 +96,7 @@ def lower_lid(
     lid = lid.astype(np.float32)
     # A lowered lid unfolds: its crease fades, and it catches the light as the cheek does.
     middle = np.sin(np.pi * ((x - left) / width * 0.8 + 0.1).clip(0, 1))
-    skin = _colour_at(image, lower_points[1:3].mean(0) + (0, 0.45 * width))
+    skin = _colour_at(image, np.add(lower_points[1:3].mean(0), (0, 0.45 * width)))
     unfolded = amount * rng.uniform(0.3, 1) * middle * np.sin(np.pi * stretched**1.3) ** 0.5
     lid += unfolded[..., None] * (skin * rng.uniform(0.7, 1.05) - lid)
     cover = (edge + 0.8 - y).clip(0, 1)[..., None]

@@ -12,7 +12,7 @@ def clutter(side: int, photograph: np.ndarray, rng: np.random.Generator) -> np.n
     size = max(int(rng.uniform(0.1, 0.27) * min(height, width)), 1)
     top = rng.choice([0, height - size])
     left = rng.integers(width - size + 1)
-    scrap = np.rot90(photograph[top : top + size, left : left + size], rng.integers(4))
+    scrap = np.rot90(photograph[top : top + size, left : left + size], int(rng.integers(4)))
     image = cv2.resize(scrap, (side, side), interpolation=cv2.INTER_CUBIC)
     tone = rng.uniform(20, 235, 3).mean() + rng.normal(0, 25, 3)
     contrast = rng.uniform(10, 80)
@@ -36,7 +36,7 @@ def occlude(
     mask = np.zeros((side, side), np.uint8)
     cover = clutter(side, photograph, rng)
     kind = rng.random()
-    if kind < 0.5:  # A straight edge from below, above or one side.
+    if kind < 0.45:  # A straight edge from below, above or one side.
         angle = rng.choice([90, 90, 270, 0, 180]) + rng.normal(0, 12)
         outward = np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle))])
         reach = rng.uniform(0.15, 0.4) if outward[1] < -0.7 else rng.uniform(-0.12, 0.3)
@@ -45,16 +45,23 @@ def occlude(
         cv2.fillConvexPoly(mask, cv2.boxPoints(box).astype(np.int32), (255,), cv2.LINE_AA)
     else:
         at = points[rng.integers(len(points))] + rng.normal(0, 0.1 * width, 2)
-        angle = rng.uniform(0, 180)
+        angle = rng.uniform(180, 360)
         cv2.ellipse(mask, (tuple(at), tuple(rng.uniform(0.15, 0.6, 2) * width), angle), (255,), -1)
-        if kind < 0.75:  # A hand: fingers, in the face's own colour.
+        if kind < 0.8:  # A hand: fingers, in the face's own colour.
             skin = cv2.getRectSubPix(image, (9, 9), tuple(centre)).mean((0, 1))
             cover = (0.25 * cover + skin * rng.uniform(0.6, 0.95)).clip(0, 255).astype(np.uint8)
+            thickness, spread = max(int(0.11 * width), 1), rng.uniform(0, 14)
+            crease = (skin * rng.uniform(0.3, 0.8)).tolist()
             for finger in range(4):
-                reach = np.exp(1j * np.radians(angle + 14 * finger)) * rng.uniform(0.3, 0.6) * width
-                tip = at + np.array([reach.real, reach.imag])
-                ends = at.astype(int).tolist(), tip.astype(int).tolist()
-                cv2.line(mask, *ends, (255,), max(int(0.1 * width), 1), cv2.LINE_AA)
+                along = np.exp(1j * np.radians(angle + spread * finger))
+                knuckle = complex(*at) + 1j * along * (finger - 1.5) * thickness
+                tip = knuckle + along * rng.uniform(0.4, 0.65) * width
+                ends = [(round(end.real), round(end.imag)) for end in (knuckle, tip)]
+                own = (skin * rng.uniform(0.85, 1.2)).tolist()
+                cv2.line(mask, ends[0], ends[1], (255,), thickness + 2, cv2.LINE_AA)
+                cv2.line(cover, ends[0], ends[1], crease, thickness + 2, cv2.LINE_AA)
+                cv2.line(cover, ends[0], ends[1], own, max(thickness - 1, 1), cv2.LINE_AA)
+            cover = cv2.GaussianBlur(cover, (0, 0), 0.01 * width)
     share = cv2.GaussianBlur(mask, (3, 3), 0).astype(np.float32) / 255
     image[:] = cv2.blendLinear(cover, image, share, 1 - share)
     column, row = np.rint(points).astype(int).clip(0, side - 1).T
@@ -73,7 +80,7 @@ def cut_off(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> 
     border = cv2.BORDER_REPLICATE if rng.random() < 0.4 else cv2.BORDER_CONSTANT
     kept = image[top:bottom, left:right].copy()
     image[:] = cv2.copyMakeBorder(kept, top, len(image) - bottom, left, len(image) - right, border)
-    return ((points >= (left, top)) & (points < (right, bottom))).all(1)
+    return np.asarray(((points >= (left, top)) & (points < (right, bottom))).all(1))
 
 
 def add_glasses(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> None:
