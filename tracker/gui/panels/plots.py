@@ -4,8 +4,6 @@ All lanes share one pyqtgraph view whose range never changes: the data move, mea
 present. Axes and legends are then painted once, and a refresh costs only the curves.
 """
 
-import math
-
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
