@@ -84,7 +84,9 @@ def describe_patches(
     cells: np.ndarray, points: np.ndarray, anchors: np.ndarray, step: complex, patches: np.ndarray
 ) -> None:
     """Fill (A, 72) `patches`: 3 × 3 cells `step` apart at each anchor, √(value / energy)."""
-    one = np.uint64(1)
+    # Flat arrays, and a count that is not a constant, make the loop over directions vectorize.
+    flat, out, n = cells.reshape(-1), patches.reshape(-1), np.uint64(cells.shape[2])
+    row = np.uint64(cells.shape[1]) * n
     energies = np.empty(len(anchors), np.float32)
     mean_energy = 0.0
     for a in range(len(anchors)):
@@ -95,12 +97,13 @@ def describe_patches(
             top, down = locate(at.imag / 2 - 0.25, cells.shape[0])
             both = across * down
             neither = np.float32(1) - across - down + both
-            for k in range(DIRECTIONS):
-                patches[a, cell * DIRECTIONS + k] = (
-                    neither * cells[top, left, k]
-                    + (across - both) * cells[top, left + one, k]
-                    + (down - both) * cells[top + one, left, k]
-                    + both * cells[top + one, left + one, k]
+            first, to = top * row + left * n, np.uint64(a * CELLS_ACROSS**2 + cell) * n
+            for k in range(n):
+                out[to + k] = (
+                    neither * flat[first + k]
+                    + (across - both) * flat[first + n + k]
+                    + (down - both) * flat[first + row + k]
+                    + both * flat[first + row + n + k]
                 )
         energy = np.float32(0)
         for i in range(patches.shape[1]):

@@ -16,6 +16,7 @@ from tracker.tracking.sweeps import Look, lanes, whole_search
 # did not see it, since the grid tries hundreds of places a second.
 _PROPOSED_EVIDENCE = 3.0
 _UNPROPOSED_EVIDENCE = 5.0
+_CLEAR_EVIDENCE = 6.0
 _SEATED_EVIDENCE = 2.0
 _RETURNING_EVIDENCE = 1.0
 _TRAILED_EVIDENCE = -3.0
@@ -41,10 +42,16 @@ class Search:
     def everywhere(
         self, model: Model, frame: np.ndarray, taken: list[Pose], *, small_faces: bool
     ) -> Iterator[Fit]:
-        pyramid = Pyramid(frame)
+        """Clear faces come as they are found, so that a mask or a print cannot take their slot."""
+        pyramid, unclear = Pyramid(frame), []
         try:
             for look in whole_search(self._size, small_faces=small_faces):
-                yield from self._look(model, pyramid, look, taken)
+                for fit in self._look(model, pyramid, look, taken):
+                    if fit.evidence >= _CLEAR_EVIDENCE:
+                        yield fit
+                    else:
+                        unclear.append(fit)
+            yield from sorted(unclear, key=lambda fit: -fit.evidence)
         finally:
             self._credit = 0.0
 

@@ -17,7 +17,7 @@ from tracker.training.trials import in_threads
 
 Report = Callable[[str], None]
 
-DEFAULT_PICTURES = 12_000
+DEFAULT_PICTURES = 10_000
 STEPS_PER_MODE = sum(recipe.stages for recipe in RECIPES) + 2
 """How often `Course.train` reports."""
 
