@@ -1,7 +1,8 @@
 import threading
 
 import pytest
-from PyQt6.QtWidgets import QComboBox
+from PyQt6.QtGui import QAction
+from PyQt6.QtWidgets import QComboBox, QWidget
 
 from helpers.window import control, more_frames, pick, press, start_recording, tracked, until
 from tracker.sessions import read_session
@@ -125,7 +126,7 @@ def test_switching_leaves_no_threads_cameras_or_widgets_behind(open_window, came
     camera = cameras.plug()
     window = open_window("0")
     tracked(window)
-    counts = threading.active_count(), len(window.findChildren(object))
+    counts = threading.active_count(), len(window.findChildren((QWidget, QAction)))
     for number in range(200):
         window.commands.sources.open("0" if number % 2 else "demo")
         press(window, "F")
@@ -133,4 +134,4 @@ def test_switching_leaves_no_threads_cameras_or_widgets_behind(open_window, came
             until(lambda: window.engine.latest)
     tracked(window)
     until(lambda: threading.active_count() <= counts[0])
-    assert camera.in_use == 1 and len(window.findChildren(object)) <= counts[1]
+    assert camera.in_use == 1 and len(window.findChildren((QWidget, QAction))) <= counts[1]

@@ -1,3 +1,5 @@
+import html
+
 import cv2
 import numpy as np
 import pytest
@@ -61,7 +63,7 @@ def test_every_mode_is_explained_and_switches_live(open_window):
         until(lambda name=name: window.engine.latest.mode == name or window.banner.text)
         assert not window.banner.text
         tracked(window, name)
-        assert mode.description[-12:] in box.toolTip()
+        assert mode.description in html.unescape(box.toolTip())
         shown, names = window.panels.model.pictures, [n.lower() for n in mode.channels.names]
         until(lambda: [n.lower() for n in shown()][3:] == names)  # noqa: B023
 

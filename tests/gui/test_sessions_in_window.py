@@ -40,13 +40,15 @@ def session(tmp_path):
 def shown(window, index):
     """Waits for that frame to be on screen, and checks that all else is in step with it."""
     picture, plots = window.stage.picture, window.panels.plots
+    until(lambda: window.engine.latest.frame.index == index)
+    until(lambda: picture.tiles[0].faces is window.engine.latest.faces)
     until(lambda: window.status.picture_size.text().endswith(f"Frame {index + 1}"))
     corner = picture.placements()[0].area.bottomRight().toPoint() - QPoint(3, 3)
     assert abs(pixels(picture)[corner.y(), corner.x(), 0] - results.shade(index)) < 4
     assert picture.tiles[0].faces[0].landmarks == pytest.approx(
         results.face(index).landmarks, abs=0.01
     )
-    assert window.stage.transport.timeline.value() == index
+    until(lambda: window.stage.transport.timeline.value() == index)
     playhead = pytest.approx((LEFT + plots.width() - RIGHT) / 2)
     until(lambda: plots.curves["confidence"].getData()[0][index] == playhead)
 
@@ -65,6 +67,8 @@ def test_a_recording_holds_markers_and_mode_changes_and_replays(open_window, tmp
     for keys in ("M", "7", "F"):
         press(window, keys)
     more_frames(window, 5)
+    until(lambda: window.engine.latest.frame.index == index)
+    until(lambda: picture.tiles[0].faces is window.engine.latest.faces)
     until(lambda: window.status.recording.text().startswith("REC 0:"))
     press(window, "R")
 
@@ -204,6 +208,8 @@ def test_streams_start_only_when_asked_and_stop_again(open_window, receiver):
     for url in (game_url, synth_url, "ftp://nonsense"):
         panel.address.setEditText(url)
         panel.send.click()
+    until(lambda: window.engine.latest.frame.index == index)
+    until(lambda: picture.tiles[0].faces is window.engine.latest.faces)
     until(lambda: window.status.sending.text() == "Sending to 2 receivers")
     until(lambda: "opentrack://HOST:PORT" in window.banner.text)
     assert struct.unpack("<6d", game.recv(99))[2] > 10 and synth.recv(9999)

@@ -66,8 +66,7 @@ class Engine(QObject):
         self.feed, self._latest = feed, None
         if self.pipeline is not None:
             self.problem = ""
-        if feed is not None:
-            self._feeds.put(feed)
+            self._hand_over_feed()
         self.feed_changed.emit()
 
     def close(self) -> None:
@@ -109,6 +108,11 @@ class Engine(QObject):
 
         self.pipeline, self.modes = pipeline, MODES
         self.ready.emit()
+        self._hand_over_feed()  # Only now, so that the user's settings hold from the first frame.
+
+    def _hand_over_feed(self) -> None:
+        if self.feed is not None:
+            self._feeds.put(self.feed)
 
     def _announce(self) -> None:
         self._announced = False

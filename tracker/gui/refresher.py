@@ -66,7 +66,7 @@ class Refresher(QObject):
             self.tick()
         self._stage.show_frame()
         self._status.note_shown(result)
-        if self._inspect_if_due():
+        if self._inspect_if_due() or self._engine.player:
             self._stage.transport.refresh()
 
     def _inspect_if_due(self) -> bool:
