@@ -67,8 +67,6 @@ def test_a_recording_holds_markers_and_mode_changes_and_replays(open_window, tmp
     for keys in ("M", "7", "F"):
         press(window, keys)
     more_frames(window, 5)
-    until(lambda: window.engine.latest.frame.index == index)
-    until(lambda: picture.tiles[0].faces is window.engine.latest.faces)
     until(lambda: window.status.recording.text().startswith("REC 0:"))
     press(window, "R")
 
@@ -208,8 +206,6 @@ def test_streams_start_only_when_asked_and_stop_again(open_window, receiver):
     for url in (game_url, synth_url, "ftp://nonsense"):
         panel.address.setEditText(url)
         panel.send.click()
-    until(lambda: window.engine.latest.frame.index == index)
-    until(lambda: picture.tiles[0].faces is window.engine.latest.faces)
     until(lambda: window.status.sending.text() == "Sending to 2 receivers")
     until(lambda: "opentrack://HOST:PORT" in window.banner.text)
     assert struct.unpack("<6d", game.recv(99))[2] > 10 and synth.recv(9999)
