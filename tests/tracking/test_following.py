@@ -151,6 +151,15 @@ def test_loss_shows_at_once_and_a_returning_face_is_found_in_half_a_second(mode,
     assert error(face.landmarks, truth) < 4
 
 
+@pytest.mark.parametrize("mode", MAIN_MODES)
+@pytest.mark.parametrize(("left", "top"), [(0, 256), (80, 256), (200, 256), (256, 200), (256, 256)])
+def test_after_a_cut_the_fit_does_not_settle_on_clutter(mode, left, top):
+    see = Viewer(mode=mode)
+    assert all(see(portrait()[:256, 100:356]) for _ in range(3))
+    clutter = portrait()[top : top + 256, left : left + 256]
+    assert not any([see(clutter) for _ in range(20)][2:])
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_scenes_without_a_face_give_none(mode):
     rng = np.random.default_rng(0)

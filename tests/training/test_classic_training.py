@@ -35,8 +35,8 @@ def test_a_model_without_texture_variation_still_fits():
     assert score_fit(model, *clip[10]).point_to_point < 0.03
 
 
-@pytest.mark.parametrize(("mode", "frames_to_lose"), [("i1i2i3", 3), ("distance-map", 8)])
-def test_a_model_of_one_person_tracks_them_and_nothing_else(tmp_path, mode, frames_to_lose):
+@pytest.mark.parametrize("mode", ["i1i2i3", "distance-map"])
+def test_a_model_of_one_person_tracks_them_and_nothing_else(tmp_path, mode):
     clip = labelled_clip()
     course = ClassicCourse.prepare(clip[::10], ["one person"] * 12, n_pictures=600)
     save_model(course.train(MODES[mode]), tmp_path / "m.npz")
@@ -47,7 +47,7 @@ def test_a_model_of_one_person_tracks_them_and_nothing_else(tmp_path, mode, fram
     assert len(held) > 110 and np.median(errors) < 1.5
     assert {face.id for face, _ in held} == {0}
     spacesuit = portrait()[-144:, :176]
-    assert not [tracker.process(spacesuit, 4 + i / 30) for i in range(frames_to_lose)][-1]
+    assert not [tracker.process(spacesuit, 4 + i / 30) for i in range(3)][-1]
 
 
 def test_a_group_shares_a_fold_and_every_fold_is_used():

@@ -1,6 +1,7 @@
 """The cascade fitter: a learned R for each of several coarse-to-fine stages."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.fit import Fit
 from tracker.aam.judge import Judge, gather_cues, linear_score, signature
 from tracker.aam.modes import Mode
-from tracker.aam.shape import ShapeModel
+from tracker.aam.shape import Pose, ShapeModel
 from tracker.aam.stage import Reading, Stages, run_stages
 from tracker.aam.warp import Mesh
 from tracker.aam.window import Window, cut_window
@@ -107,15 +108,25 @@ class Cascade:
     def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
         if not near:
             start, _ = self.screen(image, start)
-        window = cut_window(image, self.fine.shape.pose_of(start), *FINE_WINDOW)
+        pose = self.fine.shape.pose_of(start)
+        window = cut_window(image, pose, *FINE_WINDOW)
         half = window.halved()
         middle = self.middle.run(half, start)
-        fine = self.fine.run(window, middle.points)
+        fit = self._finish(window, half, middle.points, middle.score)
+        return fit._replace(redo=partial(self._redo, pose, middle))
+
+    def _redo(self, pose: Pose, middle: Outcome, image: np.ndarray, move: Pose) -> Fit:
+        moved = Pose(move.turn * pose.turn, move.turn * pose.centre + move.centre)
+        window = cut_window(image, moved, *FINE_WINDOW)
+        return self._finish(window, window.halved(), move.apply(middle.points), middle.score)
+
+    def _finish(self, window: Window, half: Window, points: np.ndarray, middle_score: float) -> Fit:
+        fine = self.fine.run(window, points)
         judge = self.judge
         cues, confidence = gather_cues(
             judge.patch_weights,
             fine.features,
-            (middle.score, fine.score),
+            (middle_score, fine.score),
             fine.last_step,
             len(self.fine.reading.whitened_modes),
         )

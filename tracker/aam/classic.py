@@ -215,7 +215,7 @@ class Classic:
             np.sqrt(np.sum(parameters**2) / max(len(parameters), 1)),
             np.sqrt(np.linalg.norm(predicted_step(self.update[:POSE_PARAMETERS], residual))),
         ]
-        signature = (expected - np.float32(_SIGNATURE_CENTRING) * self._pattern).ravel()
+        signature = (seen - np.float32(_SIGNATURE_CENTRING) * self._pattern).ravel()
         return Outcome(points, np.array(cues, np.float32), signature, scene.window)
 
     def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:

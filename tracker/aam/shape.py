@@ -33,6 +33,11 @@ class Pose(NamedTuple):
     def undo(self, points: np.ndarray) -> np.ndarray:
         return ((points.view(np.complex128) - self.centre) / self.turn).view(np.float64)
 
+    def towards(self, other: "Pose") -> "Pose":
+        """The similarity that carries a face at this pose to the other."""
+        turn = other.turn / self.turn
+        return Pose(turn, other.centre - turn * self.centre)
+
     def within(self, placement: "Pose") -> "Pose":
         """This pose in the pixels of a window at `placement`."""
         return Pose(self.turn / placement.turn, (self.centre - placement.centre) / placement.turn)

@@ -75,11 +75,20 @@ def locate(position: float, length: int) -> tuple[np.uint64, np.float32]:
 
 
 @kernel
+def interpolate(
+    plane: np.ndarray, top: np.uint64, left: np.uint64, down: np.float32, across: np.float32
+) -> np.float32:
+    bottom, right = top + np.uint64(1), left + np.uint64(1)
+    upper = plane[top, left] + across * (plane[top, right] - plane[top, left])
+    lower = plane[bottom, left] + across * (plane[bottom, right] - plane[bottom, left])
+    return upper + down * (lower - upper)
+
+
+@kernel
 def sample_texture(
     channels: np.ndarray, points: np.ndarray, turn: complex, mesh: Mesh, texture: np.ndarray
 ) -> None:
     """Fill the (C, P) `texture` from (C, H, W) `channels` under the face at `points`."""
-    one = np.uint64(1)
     corners, weights, offsets = mesh.corners, mesh.weights, mesh.offsets
     for p in range(len(corners)):
         x = turn.real * offsets[p, 0] - turn.imag * offsets[p, 1]
@@ -90,7 +99,4 @@ def sample_texture(
         left, across = locate(x, channels.shape[2])
         top, down = locate(y, channels.shape[1])
         for c in range(len(channels)):
-            upper, lower = channels[c, top, left], channels[c, top + one, left]
-            upper += across * (channels[c, top, left + one] - upper)
-            lower += across * (channels[c, top + one, left + one] - lower)
-            texture[c, p] = upper + down * (lower - upper)
+            texture[c, p] = interpolate(channels[c], top, left, down, across)

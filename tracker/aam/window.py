@@ -6,10 +6,12 @@ import cv2
 import numpy as np
 
 from tracker.aam.shape import Pose
+from tracker.jit import kernel
 
 # Shrinking by more than this averages 2 × 2 bilinear samples for each pixel.
 _SUPERSAMPLE_ABOVE = 1.5
 _MOST_SUPERSAMPLED_SIDE = 100
+_PIXELS_PER_CACHE_LINE = 21
 
 
 class Window(NamedTuple):
@@ -33,8 +35,29 @@ def cut_window(image: np.ndarray, pose: Pose, face_px: float, side_px: int) -> W
     return _sample(image, step, pose.centre, side_px)
 
 
+@kernel
+def _prefetch(image: np.ndarray, step: complex, origin: complex, side_px: int) -> int:
+    """Read a byte of each cache line under the window.
+
+    These loads overlap, where the warp's own would wait for memory one at a time.
+    """
+    height, width, _ = image.shape
+    stride = int(min(max(_PIXELS_PER_CACHE_LINE / (abs(step) + 1e-3), 1), side_px))
+    total = 0
+    for row in range(side_px):
+        for column in range(0, side_px + stride - 1, stride):
+            at = origin + step * complex(column, row)
+            if 0 <= at.real < width and 0 <= at.imag < height - 1:
+                x, y = np.uint64(at.real), np.uint64(at.imag)
+                total += image[y, x, 0] + image[y + np.uint64(1), x, 0]
+    return total
+
+
 def _sample(image: np.ndarray, step: complex, centre: complex, side_px: int) -> Window:
     origin = centre - step * (side_px - 1) / 2 * (1 + 1j)
+    image = image.view()
+    image.flags.writeable = False  # One array type for numba, whichever the caller has.
+    _prefetch(image, step, origin, side_px)
     pixels = cv2.warpAffine(
         image,
         np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]]),

@@ -1,5 +1,8 @@
 """Ways to spend more or less effort on one face."""
 
+import math
+from dataclasses import dataclass
+
 import numpy as np
 
 from tracker.aam.fit import Fit
@@ -11,6 +14,7 @@ CARRIED_MODES = 6
 
 SURE_EVIDENCE = 4.0
 _NEAR = 0.06
+_SHORTCUT_REACH, _SHORTCUT_LASTS_S = 0.025, 0.25
 _EVIDENCE_PER_CHANGE = 50
 _NUDGES = [Pose(np.exp(0.05 * 1j**k * (1 + 1j)), 0.03 * 1j**-k) for k in range(4)]
 _LEAPS = [0.22 * np.exp(2j * np.pi * k / 6) for k in range(6)]
@@ -39,15 +43,35 @@ def _mean(fits: list[Fit]) -> Fit:
     )
 
 
-def following_fit(
-    model: Model, frame: np.ndarray, last: Pose, rough: np.ndarray, move: complex
-) -> Fit:
-    """The face that was `rough` at `last` and should have moved by `move`.
+@dataclass(eq=False)
+class Shortcut:
+    """While a face keeps its shape, only the finest steps of its last whole fit need repeating."""
 
-    Effort grows with doubt.
-    """
+    model: Model
+    fit: Fit
+    pose: Pose
+    """Where the steadied face was at the time of that fit."""
+    age_s: float = 0.0
+
+    def take(self, model: Model, frame: np.ndarray, expected: Pose, step_s: float) -> Fit | None:
+        """None if it is time for a whole fit."""
+        self.age_s += step_s
+        if model is not self.model or self.fit.redo is None or self.age_s > _SHORTCUT_LASTS_S:
+            return None
+        move = self.pose.towards(expected)
+        fit = self.fit.redo(frame, move)
+        change = np.abs(fit.points - move.apply(self.fit.points)).max() / expected.scale
+        if change > 0.7 * _SHORTCUT_REACH:
+            self.age_s = math.inf
+        as_sure = fit.evidence >= max(SURE_EVIDENCE, self.fit.evidence - 2)
+        return fit if as_sure and change < _SHORTCUT_REACH else None
+
+
+def following_fit(model: Model, frame: np.ndarray, points: np.ndarray, expected: Pose) -> Fit:
+    """The face that was at `points` and should now be at `expected`. Effort grows with doubt."""
     shape, fitter = model.shape, model.fitter
-    expected = Pose(last.turn, last.centre + move)
+    last = shape.pose_of(points)
+    rough = shape.instance(shape.modes[:CARRIED_MODES] @ last.undo(points).ravel())
     fit = fitter.fit(frame, expected.apply(rough), near=True)
     found = shape.pose_of(fit.points)
     surprise = abs(found.centre - expected.centre) + abs(found.turn - expected.turn) / 2

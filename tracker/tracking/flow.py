@@ -6,7 +6,7 @@ Positions are complex numbers x + iy.
 
 import numpy as np
 
-from tracker.aam.warp import locate
+from tracker.aam.warp import interpolate, locate
 from tracker.jit import kernel
 
 _TERMS = 4
@@ -30,18 +30,6 @@ def _displacement(motion: np.ndarray, at: complex) -> complex:
     for k in range(_TERMS):
         total += complex(motion[k], motion[_TERMS + k]) * terms[k]
     return total
-
-
-@kernel
-def _read(image: np.ndarray, x: float, y: float) -> np.float32:
-    one = np.uint64(1)
-    left, across = locate(x, image.shape[1])
-    top, down = locate(y, image.shape[0])
-    upper = image[top, left] + across * (image[top, left + one] - image[top, left])
-    lower = image[top + one, left] + across * (
-        image[top + one, left + one] - image[top + one, left]
-    )
-    return upper + down * (lower - upper)
 
 
 @kernel
@@ -116,7 +104,9 @@ def carry(
                 y_moved += motion[_TERMS + k] * terms[k, i]
             to = guess[0] * complex(x_moved, y_moved) + guess[1]
             expected = mean + (1 - motion[-2]) * slopes[-2, i] - motion[-1]
-            residuals[i] = expected - _read(after, to.real, to.imag)
+            left, across = locate(to.real, after.shape[1])
+            top, down = locate(to.imag, after.shape[0])
+            residuals[i] = expected - interpolate(after, top, left, down, across)
             typical += abs(residuals[i]) / n
         # Cauchy's weights leave out lids, lips and whatever passes in front.
         sharpness = np.float32(1 / (2.5 * typical) ** 2)
@@ -146,18 +136,25 @@ def carry(
         shift = _displacement(motion, (point - centre) * back)
         moved = guess[0] * (point + shift) + guess[1]
         points[p, 0], points[p, 1] = moved.real, moved.imag
-        column = np.int64(locate(point.real - _PATCH_REACH - 0.5, width - 2 * _PATCH_REACH - 1)[0])
-        row = np.int64(locate(point.imag - _PATCH_REACH - 0.5, height - 2 * _PATCH_REACH - 1)[0])
         span = 2 * _PATCH_REACH + 1
-        level = squares = gradients = 0.0
-        for y in range(row + 1, row + 1 + span):
-            for x in range(column + 1, column + 1 + span):
-                to = guess[0] * (complex(x, y) + shift) + guess[1]
-                residual = (1 - motion[-2]) * before[y, x] - _read(after, to.real, to.imag)
+        column = int(min(max(0.0, point.real - _PATCH_REACH - 0.5), width - span - 2))
+        row = int(min(max(0.0, point.imag - _PATCH_REACH - 0.5), height - span - 2))
+        # Two windows differ so little in turn that the whole patch shares one interpolation.
+        middle = complex(column + 1 + _PATCH_REACH, row + 1 + _PATCH_REACH)
+        to = guess[0] * (middle + shift) + guess[1] - _PATCH_REACH * (1 + 1j)
+        left, across = locate(to.real, after.shape[1] - span + 1)
+        top, down = locate(to.imag, after.shape[0] - span + 1)
+        gain = np.float32(1 - motion[-2])
+        level = squares = gradients = np.float32(0)
+        for j in range(span):
+            for i in range(span):
+                y, x = row + 1 + j, column + 1 + i
+                seen = interpolate(after, top + np.uint64(j), left + np.uint64(i), down, across)
+                residual = gain * before[y, x] - seen
+                dx, dy = before[y, x + 1] - before[y, x - 1], before[y + 1, x] - before[y - 1, x]
                 level += residual
                 squares += residual * residual
-                gradients += (before[y, x + 1] - before[y, x - 1]) ** 2
-                gradients += (before[y + 1, x] - before[y - 1, x]) ** 2
+                gradients += dx * dx + dy * dy
         changes[p, 0] = squares / span**2 - (level / span**2) ** 2
         changes[p, 1] = gradients / (4 * span**2)
     return typical / contrast

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from tracker.aam.fit import Fit
 from tracker.jit import kernel
 from tracker.tracking.meter import FaceMeter
 
@@ -13,6 +14,7 @@ _MEMORIES_S = 0.1, 1.0
 # Two people in one pose and light reach 0.45 once in a hundred pairs.
 _STAYS_ABOVE = 0.53, 0.27
 _RETURNS_ABOVE = 0.62
+_BEYOND_DOUBT, _SURE_MEMORY_S = 5.0, 0.3
 _FIRST_SELF_LIKENESS, _LEAST_SELF_LIKENESS = 0.85, 0.65
 
 
@@ -30,6 +32,25 @@ def _cosine(memory: np.ndarray, signature: np.ndarray) -> float:
 def _mix_in(memory: np.ndarray, signature: np.ndarray, share: float) -> None:
     for i in range(len(memory)):
         memory[i] += np.float32(share) * (signature[i] - memory[i])
+
+
+class SureLook:
+    """How a face looked when its fit was last beyond doubt.
+
+    Fitting clutter again and again ends on whatever is most like a face there, which the judge
+    half believes. A real face in shadow or behind a hand still resembles this; clutter does not.
+    """
+
+    def __init__(self, signature: np.ndarray) -> None:
+        self._memory = signature.astype(np.float32)
+
+    def evidence(self, signature: np.ndarray) -> float:
+        """Log-odds to add to a fit's: -4 with no resemblance, and 1 from a cosine of 0.2."""
+        return min(max(25 * _cosine(self._memory, signature), 0), 5) - 4
+
+    def learn(self, fit: Fit, step_s: float) -> None:
+        if fit.evidence >= _BEYOND_DOUBT:
+            _mix_in(self._memory, fit.signature, -math.expm1(-step_s / _SURE_MEMORY_S))
 
 
 class Identity:

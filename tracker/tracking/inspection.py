@@ -63,8 +63,8 @@ def _picture(appearance: AppearanceModel, standard: np.ndarray) -> np.ndarray:
     if from_bgr is None:
         colours = np.repeat(standard.min(0, keepdims=True), 3, 0)
     else:
-        # Normalizing made the colour channels as strong as brightness; show them at a fifth.
-        strength = np.where(from_bgr.sum(1) > 0.5, 1, 0.2)
+        # Normalizing made the colour channels as strong as brightness; show them at a tenth.
+        strength = np.where(from_bgr.sum(1) > 0.5, 1, 0.1)
         colours = np.linalg.pinv(from_bgr) * strength @ standard
     return appearance.mesh.picture((128 + 36 * colours).clip(0, 255).astype(np.uint8))
 

@@ -149,7 +149,7 @@ def _fit(
         _solve(slopes, system)
         gx, gy, gz = system[answer, 0] / 2, system[answer, 1] / 2, system[answer, 2] / 2
         shift_x, shift_y = scale * system[answer, 4], scale * system[answer, 5]
-        scale *= math.exp(system[answer, 3])
+        scale *= math.exp(min(max(system[answer, 3], -0.5), 0.5))  # A huge face would diverge.
 
     for j in range(3):
         projection[j, 0], projection[j, 1] = scale * placement[j, 0], scale * placement[j, 1]

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracker.aam.shape import Pose
 from tracker.limits import MAX_FACES
-from tracker.tracking.identity import Identity
+from tracker.tracking.identity import Identity, SureLook
 from tracker.tracking.meter import FaceMeter
 from tracker.tracking.track import Track
 
@@ -19,6 +19,7 @@ _PLACES_WATCHED = 2
 @dataclass(eq=False)
 class Loss:
     identity: Identity
+    look: SureLook
     seat: Pose
     """Where the face was last sure."""
     trail: Pose
@@ -36,7 +37,9 @@ class Roster:
         self._losses.clear()
 
     def note_loss(self, track: Track) -> None:
-        self._losses.append(Loss(track.identity, track.sure_pose, track.pose, track.seen_s))
+        self._losses.append(
+            Loss(track.identity, track.look, track.sure_pose, track.pose, track.seen_s)
+        )
 
     def watched(self) -> list[Loss]:
         """The newest losses. People tend to come back to their seat."""

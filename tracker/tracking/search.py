@@ -9,6 +9,7 @@ from tracker.aam.model import Model
 from tracker.aam.shape import Pose
 from tracker.tracking.detector import SMALLEST_FACE_PX, Pyramid
 from tracker.tracking.fitting import CARRIED_MODES, careful_fit, same_place
+from tracker.tracking.identity import SureLook
 from tracker.tracking.roster import Loss
 from tracker.tracking.sweeps import Look, lanes, whole_search
 
@@ -17,8 +18,7 @@ from tracker.tracking.sweeps import Look, lanes, whole_search
 _PROPOSED_EVIDENCE = 3.0
 _UNPROPOSED_EVIDENCE = 5.0
 _CLEAR_EVIDENCE = 6.0
-_SEATED_EVIDENCE = 2.0
-_RETURNING_EVIDENCE = 1.0
+_RETURNING_EVIDENCE = 1.5
 _TRAILED_EVIDENCE = -3.0
 _TRAIL_S = 1.0
 _SCREEN_MARGIN, _FIT_MARGIN = 4.5, 1.0
@@ -70,14 +70,14 @@ class Search:
         self, model: Model, frame: np.ndarray, loss: Loss, time_s: float, taken: list[Pose]
     ) -> Iterator[Fit]:
         """Look where a face was lost. At first, trail whatever there still looks like one."""
-        yield from self._at(model, frame, [loss.seat], taken, _SEATED_EVIDENCE)
+        yield from self._at(model, frame, [loss.seat], taken, _RETURNING_EVIDENCE, loss.look)
         if abs(time_s - loss.time_s) > _TRAIL_S or any(same_place(loss.trail, t) for t in taken):
             return
         self._credit -= _WORK_PER_SCREEN + _WORK_PER_FIT
         fit = model.fitter.fit(frame, loss.trail.apply(model.shape.mean))
         if fit.evidence >= _TRAILED_EVIDENCE:
             loss.trail = model.shape.pose_of(fit.points)
-            yield from self._confirm(model, frame, fit, taken, _RETURNING_EVIDENCE)
+            yield from self._confirm(model, frame, fit, taken, _RETURNING_EVIDENCE, loss.look)
 
     def _at(
         self,
@@ -86,6 +86,7 @@ class Search:
         places: list[Pose],
         taken: list[Pose],
         needed: float = _PROPOSED_EVIDENCE,
+        lost: SureLook | None = None,
     ) -> Iterator[Fit]:
         shape, fitter = model.shape, model.fitter
         for place in places:
@@ -97,18 +98,27 @@ class Search:
                 continue
             self._credit -= _WORK_PER_FIT
             fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES))
-            yield from self._confirm(model, frame, fit, taken, needed)
+            yield from self._confirm(model, frame, fit, taken, needed, lost)
 
     def _confirm(
-        self, model: Model, frame: np.ndarray, fit: Fit, taken: list[Pose], needed: float
+        self,
+        model: Model,
+        frame: np.ndarray,
+        fit: Fit,
+        taken: list[Pose],
+        needed: float,
+        lost: SureLook | None,
     ) -> Iterator[Fit]:
-        if fit.evidence < needed - _FIT_MARGIN:
+        def evidence(fit: Fit) -> float:
+            return fit.evidence + (lost.evidence(fit.signature) if lost else 0)
+
+        if evidence(fit) < needed - _FIT_MARGIN:
             return
         self._credit -= 4 * _WORK_PER_FIT
         fit = careful_fit(model, frame, fit.points)
         pose = model.shape.pose_of(fit.points)
         is_new = not any(same_place(pose, other) for other in taken)
-        if is_new and fit.evidence >= needed and pose.scale > 0.7 * SMALLEST_FACE_PX:
+        if is_new and evidence(fit) >= needed and pose.scale > 0.7 * SMALLEST_FACE_PX:
             taken.append(pose)
             yield fit
 

@@ -6,7 +6,6 @@ each point then pulls it towards the new fit, as hard as the pixels around it re
 
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from tracker.aam.fit import Fit
@@ -78,15 +77,15 @@ def _blend(
 
 
 class Steadier:
-    def __init__(self, fit: Fit, pose: Pose) -> None:
+    def __init__(self, shape: ShapeModel, fit: Fit) -> None:
         self._restart(fit)
-        self._gray, self._placement, self._pose = _gray(fit), fit.window.placement, pose
+        self._gray, self._placement = _gray(fit.window.pixels), fit.window.placement
+        self._pose = shape.pose_of(fit.points)
 
-    def update(
-        self, shape: ShapeModel, fit: Fit, pose: Pose, step_s: float, steadiness: float
-    ) -> np.ndarray:
-        """The points to report for a fit at `pose`. With `steadiness` 0 they are the fit's."""
-        gray, placement = _gray(fit), fit.window.placement
+    def update(self, shape: ShapeModel, fit: Fit, step_s: float, steadiness: float) -> np.ndarray:
+        """The points to report for a new fit. With `steadiness` 0 they are the fit's."""
+        gray, placement = _gray(fit.window.pixels), fit.window.placement
+        pose = shape.pose_of(fit.points)
         if not (steadiness and self._follow(shape, fit, pose, gray, step_s, steadiness)):
             self._restart(fit)
         self._gray, self._placement, self._pose = gray, placement, pose
@@ -108,8 +107,7 @@ class Steadier:
     ) -> bool:
         """False if the two pictures are too unlike to carry anything over."""
         before, after = self._pose.within(self._placement), pose.within(fit.window.placement)
-        turn = after.turn / before.turn
-        guess = turn, after.centre - turn * before.centre
+        guess = tuple(before.towards(after))
         points, changes = self._placement.undo(self._points), np.empty((len(fit.points), 2))
         if not carry(self._gray, gray, tuple(before), guess, points, changes) < _UNEXPLAINED_LIMIT:
             return False
@@ -119,15 +117,23 @@ class Steadier:
         drift = (_FIT_NOISE * step_s / _SETTLING_TIME_S) ** 2 + (_SLIP_OF_MOVE * move) ** 2
         noise = (_FIT_NOISE * steadiness) ** 2
         widths = pose.scale, before.scale
-        state, lag_share = (
-            (self._points, self._variances, self._lags),
-            min(step_s / _LAG_TIME_S, 1.0),
-        )
+        state = self._points, self._variances, self._lags
+        lag_share = min(step_s / _LAG_TIME_S, 1.0)
         _blend(*state, fit.points, changes, _neighbours(shape), widths, drift, noise, lag_share)
         return True
 
 
-def _gray(fit: Fit) -> np.ndarray:
-    """Blurred, since interpolating sharp pixels biases the flow."""
-    gray = cv2.cvtColor(fit.window.pixels, cv2.COLOR_BGR2GRAY).astype(np.float32)
-    return cv2.GaussianBlur(gray, (3, 3), 0)
+@kernel
+def _gray(pixels: np.ndarray) -> np.ndarray:
+    """Blurred by [1, 2, 1] each way, since interpolating sharp pixels biases the flow."""
+    height, width, _ = pixels.shape
+    bgr = pixels.reshape(-1)
+    gray, across = np.empty(height * width, np.float32), np.empty(height * width, np.float32)
+    for i in range(len(gray)):
+        gray[i] = np.float32(bgr[3 * i] + 2 * bgr[3 * i + 1] + bgr[3 * i + 2]) * np.float32(0.25)
+        across[i] = gray[i]
+    for source, target, stride in (gray, across, 1), (across, gray, width):
+        here, after, out = source[stride:], source[2 * stride :], target[stride:]
+        for i in range(len(after)):
+            out[i] = np.float32(0.25) * (source[i] + after[i]) + np.float32(0.5) * here[i]
+    return gray.reshape(height, width)

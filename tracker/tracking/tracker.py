@@ -111,7 +111,6 @@ class Tracker:
         self._roster.forget()
         self._frame_size = (0, 0)
         self._time_s = -math.inf
-        self._model_changed = False
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that no frame has to wait for one."""
@@ -133,7 +132,6 @@ class Tracker:
         step_s = min(max(gap_s, 1e-3), _LONGEST_STEP_S) if gap_s > 0 else _USUAL_STEP_S
 
         self._tracks = [t for t in self._tracks if self._follow(t, frame, time_s, step_s)]
-        self._model_changed = False
         self._drop_doubles()
         if free := self._max_faces - len(self._tracks):
             for fit in itertools.islice(self._find(frame, gap_s), free):
@@ -146,25 +144,20 @@ class Tracker:
         if (model.n_points, model.is_ibug68) != (self._model.n_points, self._model.is_ibug68):
             self.reset()
         self._roster.forget()  # Signatures of two models cannot be compared.
-        self._model, self._model_changed = model, True
+        self._model = model
 
     def _follow(self, track: Track, frame: np.ndarray, time_s: float, step_s: float) -> bool:
         fit = track.refit(self._model, frame, step_s)
-        if self._model_changed:
-            track.identity.relearn(fit.signature)
-        track.likeness = track.identity.likeness(fit.signature)
-        unlike = track.likeness < 0
-        # A face that looks new has no past to lend it credit.
-        if (fit.evidence if unlike else track.log_odds) <= 0:
+        if not track.log_odds > 0:
             self._roster.note_loss(track)
             return False
         # Blur or a flash can make a face look new. Its id is then provisional for a while,
         # and the old one comes back if the old look does.
         provisional = time_s < track.provisional_until_s
-        if unlike:
+        if track.likeness < 0:
             if not provisional:
                 self._roster.note_loss(track)
-            track.identity, track.log_odds = self._identify(fit), fit.evidence
+            track.identity = self._identify(fit)
             track.provisional_until_s = time_s + _PROVISIONAL_S
         elif provisional and (former := self._roster.recall(fit.signature, time_s)):
             track.identity, track.provisional_until_s = former, -math.inf

@@ -15,8 +15,7 @@ def warm_up(model: Model) -> None:
     for mode in MODES.values():
         mode.channels.orientations(mode.channels.compute(frame))
     fit = model.fitter.fit(frame, Pose(50 + 0j, 48 + 48j).apply(model.shape.mean))
-    pose = model.shape.pose_of(fit.points)
-    Steadier(fit, pose).update(model.shape, fit, pose, 0.03, 1.0)
+    Steadier(model.shape, fit).update(model.shape, fit, 0.03, 1.0)
     identity = Identity(0, fit.signature)
     identity.learn(fit.signature, 0.03)
     identity.likeness(fit.signature)
