@@ -89,7 +89,7 @@ def print_blinks(video: Path, mode: str) -> None:
     reports = np.array(
         [
             frame.index
-            for frame in filter(None, VideoSource(video))
+            for frame in VideoSource(video)
             for face in tracker.process(frame.image, frame.timestamp_s)
             if face.expression and face.expression.blink
         ]

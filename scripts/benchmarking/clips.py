@@ -29,7 +29,7 @@ class Clip:
         self.boxes = _read_boxes(path.with_suffix(".csv"))
 
     def frames(self, height: int | None, limit: int | None) -> Iterator[TimedFrame]:
-        for frame in islice(filter(None, self._source), limit):
+        for frame in islice(self._source, limit):
             image, self.size = frame.image, frame.image.shape[1::-1]
             if height:
                 way = cv2.INTER_AREA if height < len(image) else cv2.INTER_LINEAR

@@ -126,7 +126,7 @@ def test_a_full_disk_is_reported_and_what_came_before_opens(tmp_path, monkeypatc
         wait_until(lambda: session.write(result(session.frame_count)))
     with pytest.raises(AamtrackError):
         session.close()
-    assert len(list(filter(None, open_source(tmp_path)))) == 30
+    assert len(list(open_source(tmp_path))) == 30
 
 
 def test_a_session_of_format_1_still_opens():

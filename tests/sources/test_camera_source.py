@@ -41,21 +41,21 @@ def test_cameras_are_listed_by_number_and_name_without_being_opened(cameras):
 def test_mjpg_is_negotiated_in_either_order(cameras, takes_mjpg):
     cameras.plug(takes_mjpg=takes_mjpg)
     source = open_source("0", camera_format=CameraFormat(1280, 720, 30))
-    with closing(iter(source)) as frames:
+    with closing(source.poll()) as frames:
         assert next_frame(frames).image.shape == (720, 1280, 3)
     assert source.delivered.codec == "MJPG"
 
 
 def test_a_size_that_differs_in_one_side_only_is_applied(cameras):
     cameras.plug()
-    with closing(iter(open_source("0", camera_format=CameraFormat(320, 180)))) as frames:
+    with closing(open_source("0", camera_format=CameraFormat(320, 180)).poll()) as frames:
         assert next_frame(frames).image.shape == (180, 320, 3)
 
 
 def test_what_is_delivered_is_measured_and_not_believed(cameras):
     cameras.plug(takes_mjpg="never", fixed_size=(320, 200), fps=10)
     source = open_source("0", camera_format=CameraFormat(1280, 720, 30))
-    with closing(iter(source)) as frames:
+    with closing(source.poll()) as frames:
         times_s = [next_frame(frames).timestamp_s for _ in range(4)]
     assert str(source.requested) == "1280x720 at 30 fps MJPG"
     delivered = source.delivered
@@ -66,7 +66,7 @@ def test_what_is_delivered_is_measured_and_not_believed(cameras):
 
 def test_a_slow_reader_gets_the_newest_frame_and_every_drop_is_counted(cameras):
     cameras.plug(fps=100)
-    with closing(iter(open_source("0"))) as frames:
+    with closing(open_source("0").poll()) as frames:
         seen = [next_frame(frames)]
         for _ in range(3):
             time.sleep(0.2)
@@ -78,13 +78,13 @@ def test_a_slow_reader_gets_the_newest_frame_and_every_drop_is_counted(cameras):
 def test_stopping_does_not_wait_for_a_slow_open_but_reopening_does(cameras):
     camera = cameras.plug(state="hung")
     source = open_source("0")
-    frames = iter(source)
+    frames = source.poll()
     read_until(frames, lambda: camera.opened)
     assert source.status == ("opening", "Opening Fake Cam")
     source.stop()
     assert list(frames) == []
 
-    with closing(iter(open_source("0"))) as frames:
+    with closing(open_source("0").poll()) as frames:
         assert list(islice(frames, 5)) == [None] * 5 and camera.opened == 1
         camera.state = "working"
         next_frame(frames)
@@ -93,9 +93,15 @@ def test_stopping_does_not_wait_for_a_slow_open_but_reopening_does(cameras):
     assert camera.in_use == 0
 
 
+def test_a_plain_loop_over_a_slow_camera_gets_only_frames_and_frees_it(cameras):
+    camera = cameras.plug(fps=8)
+    assert [frame.index for frame in islice(open_source(0), 3)] == [0, 1, 2]
+    assert camera.in_use == 0
+
+
 def test_closing_releases_the_camera(cameras):
     camera = cameras.plug()
-    with closing(iter(open_source("0"))) as frames:
+    with closing(open_source("0").poll()) as frames:
         next_frame(frames)
         assert camera.in_use == 1
     assert camera.in_use == 0
@@ -118,7 +124,7 @@ def test_permission_is_asked_on_the_callers_thread_and_awaited(cameras, monkeypa
     monkeypatch.setattr(devices, "permission", lambda: "undecided")
     monkeypatch.setattr(devices, "ask_permission", lambda: askers.append(threading.get_ident()))
     source = open_source("0")
-    with closing(iter(source)) as frames:
+    with closing(source.poll()) as frames:
         read_until(frames, lambda: "permission" in source.status.message)
         assert (askers, camera.opened) == ([threading.get_ident()], 0)
         monkeypatch.setattr(devices, "permission", lambda: answer)
@@ -135,7 +141,7 @@ def test_permission_is_asked_on_the_callers_thread_and_awaited(cameras, monkeypa
 def test_a_lost_camera_is_reported_and_resumed_with_a_gap(cameras, fault, says):
     camera = cameras.plug()
     source = open_source("0")
-    with closing(iter(source)) as frames:
+    with closing(source.poll()) as frames:
         before = next_frame(frames)
         camera.state = fault
         read_until(frames, lambda: source.status.state == "lost")
@@ -154,7 +160,7 @@ def test_only_the_same_camera_is_resumed_whatever_its_new_number(cameras, other_
     ours = cameras.plug()
     other = cameras.plug(index=1, name=other_name, path="usb-2")
     source = open_source("0")
-    with closing(iter(source)) as frames:
+    with closing(source.poll()) as frames:
         next_frame(frames)
         ours.state, other.index = "unplugged", 0
         read_until(frames, lambda: source.status.state == "lost")

@@ -77,7 +77,7 @@ class Pipeline:
         self.history.clear()
         self._reset_trackers()
         paced = source.kind == "camera" or isinstance(source, Playback)
-        frames = iter(source) if paced else read_ahead(source)
+        frames = source.poll() if paced else read_ahead(source)
         with ExitStack() as cleanup:
             cleanup.callback(self.stop_csv)
             cleanup.callback(self.stop_recording)
@@ -128,10 +128,6 @@ class Pipeline:
     @property
     def recording(self) -> Recorder | None:
         return cast(Recorder | None, self._outputs.files.get("recording"))
-
-    @property
-    def csv(self) -> CsvWriter | None:
-        return cast(CsvWriter | None, self._outputs.files.get("CSV file"))
 
     @property
     def streams(self) -> list[Stream]:

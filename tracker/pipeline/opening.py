@@ -15,7 +15,7 @@ from tracker.sources.video import VideoSource
 
 
 def open_source(
-    name: str | Path,
+    name: int | str | Path,
     *,
     camera_format: CameraFormat | None = None,
     backend: str | None = None,
@@ -28,6 +28,7 @@ def open_source(
     """
     if turn_deg not in (0, *TURNS):
         raise AamtrackError(f"the turn must be 0, 90, 180 or 270 degrees, not {turn_deg}")
+    name = str(name) if isinstance(name, int) else name
     source: Source
     if name == "demo":
         source = DemoSource()

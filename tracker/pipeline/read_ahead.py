@@ -18,7 +18,7 @@ def read_ahead(source: Source) -> Frames:
     def decode() -> None:
         try:
             with closing(iter(source)) as frames:
-                for count, frame in enumerate(filter(None, frames), 1):
+                for count, frame in enumerate(frames, 1):
                     ready.put(frame)
                     if count >= FRAMES_AHEAD and not wanted.get():
                         break

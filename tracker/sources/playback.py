@@ -32,7 +32,7 @@ class Playback(Source):
         due_s, index, offset_s, last_s = time.perf_counter(), 0, 0.0, None
         while True:
             with closing(iter(self._source)) as frames:
-                for frame in filter(None, frames):
+                for frame in frames:
                     timestamp_s = frame.timestamp_s + offset_s
                     if last_s is not None:
                         due_s += PHOTOGRAPH_S if frame.file and frame.cut else timestamp_s - last_s

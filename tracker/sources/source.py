@@ -44,7 +44,7 @@ Frames = Generator[Frame | None, None, None]
 
 
 class Source(ABC):
-    """Iterating gives frames, and None about every `HEARTBEAT_S` while there is none to give."""
+    """Iterate over it for its frames."""
 
     kind: Literal["camera", "video", "images", "session", "demo"]
 
@@ -62,7 +62,12 @@ class Source(ABC):
     @abstractmethod
     def _frames(self) -> Frames: ...
 
-    def __iter__(self) -> Frames:
+    def __iter__(self) -> Generator[Frame, None, None]:
+        with closing(self.poll()) as frames:
+            yield from filter(None, frames)
+
+    def poll(self) -> Frames:
+        """The frames, and None about every `HEARTBEAT_S` while there is none to give."""
         shape = None
         with closing(self._frames()) as frames:
             for frame in frames:
