@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import cv2
@@ -120,3 +121,10 @@ def test_a_crop_is_small_and_its_points_keep_their_place(zoom):
     assert max(crop.image.shape) < 450 and not np.shares_memory(crop.image, image)
     under = cv2.remap(crop.image, crop.points[None].astype(np.float32), None, cv2.INTER_LINEAR)
     assert under[0] == pytest.approx(points, abs=0.2)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_refused_and_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "a.pts")
+    with pytest.raises(AamtrackError, match=r"a\.pts: it is not a regular file"):
+        Dataset.find([tmp_path])

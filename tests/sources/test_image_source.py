@@ -22,6 +22,7 @@ def save(path, image):
         ("Żółć 顔 & co.PNG", lambda image: image),
         ("deep.png", lambda image: image.astype(np.uint16) * 257),
         ("deep.tiff", lambda image: image.astype(np.uint16) * 257),
+        ("ten-of-16-bits.tiff", lambda image: image.astype(np.uint16) * 4),
         ("alpha.png", lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2BGRA)),
         ("plain.bmp", lambda image: image),
     ],
@@ -39,7 +40,7 @@ def test_grey_becomes_three_equal_channels(tmp_path, depth):
     assert np.array_equal(frame.image, np.dstack([grey] * 3))
 
 
-@pytest.mark.parametrize("suffix", [".jpg", ".png"])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".avif"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_exif_orientation_agrees_with_pillow(tmp_path, orientation, suffix):
     path, exif = tmp_path / f"turned{suffix}", Image.Exif()
@@ -70,7 +71,7 @@ def test_photographs_are_unrelated_even_if_numbered_or_alike(tmp_path):
     assert [frame.cut for frame in open_source(tmp_path)] == [True] * 3
 
 
-def test_a_bad_image_in_a_folder_is_named_and_passed_over(tmp_path):
+def test_a_bad_image_in_a_folder_is_named_and_passed_over(tmp_path, capfd):
     (tmp_path / "a.png").write_bytes(cv2.imencode(".png", portrait())[1][:5000])
     with pytest.raises(AamtrackError, match=r"a\.png .* cut short"):
         list(open_source(tmp_path))
@@ -78,6 +79,7 @@ def test_a_bad_image_in_a_folder_is_named_and_passed_over(tmp_path):
     source = open_source(tmp_path)
     assert [frame.file for frame in source] == ["b.png"]
     assert "a.png" in source.warnings[0]
+    assert capfd.readouterr().err == ""
 
 
 def test_an_empty_folder_and_an_oversized_image_are_refused(tmp_path):

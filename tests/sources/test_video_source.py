@@ -100,6 +100,16 @@ def test_a_truncated_file_gives_what_is_left_and_says_so(tmp_path, images):
     assert "cut short" in source.warnings[0]
 
 
+def test_of_several_video_tracks_the_default_one_is_read(tmp_path, images):
+    with av.open(str(tmp_path / "two.mkv"), "w") as container:
+        preview, main = (container.add_stream("ffv1", width=w, height=120) for w in (40, 160))
+        preview.disposition, main.disposition = 0, av.stream.Disposition.default.value
+        for stream in preview, main:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(images[0], "bgr24")))
+    (frame,) = open_source(tmp_path / "two.mkv")
+    assert frame.image.shape == images[0].shape
+
+
 def write_sound(path):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("aac", 8000, layout="mono")

@@ -136,6 +136,8 @@ def _read(file: Path, parse: Callable[[str], list[Marks]]) -> list[Marks]:
     try:
         if file.stat().st_size > limit << 20:
             raise AamtrackError(f"it is larger than the limit of {limit} MB")
+        if not file.is_file():  # A pipe or a device has no size, and may have no end.
+            raise AamtrackError("it is not a regular file")
         return parse(file.read_text("utf-8-sig"))
     except OSError as error:
         raise AamtrackError(f"cannot read {file}: {error.strerror}") from error

@@ -53,7 +53,7 @@ def _video_stream(container: InputContainer, path: Path) -> av.VideoStream:
     if not streams or container.format.name == "tty":
         cause = "has sound but no video" if container.streams.audio else "is not a video"
         raise AamtrackError(f"{path} {cause}")
-    stream = streams[0]
+    stream = max(streams, key=lambda s: bool(s.disposition & Disposition.default))
     if stream.codec_context is None:
         raise AamtrackError(f"{path} uses a video codec that FFmpeg cannot decode")
     check_frame_size(stream.width, stream.height, path)
