@@ -10,6 +10,7 @@ import pytest
 from helpers.media import CARPHONE, video_times
 from helpers.waiting import wait_until
 from tracker.cli import run
+from tracker.resources import ASSETS
 from tracker.sessions import read_session
 
 AAMTRACK = [sys.executable, "-c", "from tracker.cli import main; main()"]
@@ -35,6 +36,17 @@ def test_a_clip_is_tracked_recorded_exported_and_tracked_again(tmp_path):
     again = pd.read_csv("again.csv")
     assert again.timestamp.equals(live.timestamp)
     assert 0 < (again.x_30 - live.x_30).abs().median() < 3
+
+
+def test_the_names_of_images_survive_export_and_tracking_again(tmp_path):
+    (tmp_path / "photos").mkdir()
+    for name in "=a.jpg", "b, 顔.jpg":
+        shutil.copy(ASSETS / "astronaut.jpg", tmp_path / "photos" / name)
+    assert run(["track", "photos", "--csv", "live.csv", "--record", "s"]) == 0
+    assert run(["export", "s", "--csv", "export.csv"]) == 0
+    assert (tmp_path / "export.csv").read_bytes() == (tmp_path / "live.csv").read_bytes()
+    assert run(["track", "s", "--csv", "again.csv"]) == 0
+    assert pd.read_csv("again.csv").file.tolist() == ["'=a.jpg", "b, 顔.jpg"]
 
 
 def test_many_files_go_on_past_a_bad_one_which_is_listed_last(tmp_path, capsys):
@@ -92,6 +104,14 @@ def test_a_mistake_gives_one_line_and_changes_no_file(tmp_path, capfd, command, 
     (line,) = capfd.readouterr().err.splitlines()
     assert line.startswith("error: ") and cause in line
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
+@pytest.mark.parametrize("command", ["track loop --csv a.csv", "track demo --csv loop"])
+def test_a_link_to_itself_is_a_one_line_error(tmp_path, capsys, command):
+    (tmp_path / "loop").symlink_to("loop")
+    assert run(command.split()) == 1
+    assert capsys.readouterr().err.splitlines()[-1].startswith("error: cannot ")
 
 
 @pytest.mark.parametrize(

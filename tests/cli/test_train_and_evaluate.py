@@ -57,6 +57,17 @@ def test_evaluate_starts_where_it_is_told():
     assert not pd.read_csv("far").meets_giri.any()
 
 
+def test_ctrl_c_while_evaluate_writes_leaves_the_old_file(monkeypatch):
+    def interrupt(text):
+        raise KeyboardInterrupt
+
+    Path("fits.csv").write_text("precious")
+    monkeypatch.setattr("tracker.sessions.files.as_text_cell", interrupt)
+    assert run(["evaluate", "faces", "--csv", "fits.csv", "--overwrite"]) == 130
+    assert Path("fits.csv").read_text() == "precious"
+    assert sorted(path.name for path in Path().iterdir()) == ["faces", "fits.csv"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -1,3 +1,4 @@
+import os
 from contextlib import closing
 
 import pandas as pd
@@ -52,3 +53,12 @@ def test_a_cancelled_export_leaves_the_old_file_and_no_draft(replay, tmp_path):
 def test_an_export_cannot_replace_the_sessions_own_files(replay):
     with pytest.raises(AamtrackError, match="part of a session"):
         export_csv(replay.session, replay.session.path / "results.csv", overwrite=True)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
+def test_an_export_writes_through_a_link(replay, tmp_path):
+    link, target = tmp_path / "link.csv", tmp_path / "target.csv"
+    target.write_text("old")
+    link.symlink_to(target)
+    export_csv(replay.session, link, overwrite=True)
+    assert link.is_symlink() and len(pd.read_csv(target)) == 3

@@ -42,16 +42,16 @@ def evaluate(
         raise AamtrackError(f"--offset takes -{_FURTHEST_OFFSET} to {_FURTHEST_OFFSET}")
     if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
         raise AamtrackError(f"--plot must end in one of {', '.join(_PLOT_SUFFIXES)}")
-    if csv and plot and csv.resolve() == plot.resolve():
-        raise AamtrackError("--csv and --plot name the same file")
     prepare_for_tracking()
     from tracker.aam.model import load_model, shipped_model
     from tracker.annotations import Dataset
     from tracker.evaluation.measures import IONITA_OFFSET
     from tracker.evaluation.report import plot_errors, table
     from tracker.evaluation.scores import score_fit, summary
-    from tracker.sessions.files import check_output, writing
+    from tracker.sessions.files import check_output, same_path, whole_or_absent
 
+    if csv and plot and same_path(csv, plot):
+        raise AamtrackError("--csv and --plot name the same file")
     for path in filter(None, (csv, plot)):
         check_output(path, overwrite)
     shipped = datasets.modes_named(mode) if mode or not model else []
@@ -76,11 +76,11 @@ def evaluate(
     print(table(["model", "faces", *columns], rows))
     say("Shape errors are in % of face width; 'of eyes', of the outer eye corners' span.")
     if csv:
-        with writing(csv):
-            _write_csv(csv, images, scores)
+        with whole_or_absent(csv, overwrite) as draft:
+            _write_csv(draft, images, scores)
     if plot:
-        with writing(plot):
-            plot_errors(scores, plot)
+        with whole_or_absent(plot, overwrite) as draft:
+            plot_errors(scores, draft)
 
 
 def _write_csv(path: Path, images: list[Path], scores: "Mapping[str, Sequence[Score]]") -> None:

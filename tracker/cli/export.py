@@ -27,12 +27,12 @@ def export(
     """Export a session as CSV, or as video with the landmarks drawn on."""
     if csv is None and video is None:
         raise AamtrackError("nothing to export: give --csv FILE, --video FILE or both")
-    if csv is not None and video is not None and csv.resolve() == video.resolve():
-        raise AamtrackError("--csv and --video name the same file")
     from tracker.sessions.export import export_csv, export_video
-    from tracker.sessions.files import check_output
+    from tracker.sessions.files import check_output, same_path
     from tracker.sessions.replay import Replay
 
+    if csv and video and same_path(csv, video):
+        raise AamtrackError("--csv and --video name the same file")
     for path in filter(None, (csv, video)):
         check_output(path, overwrite)
     with closing(Replay(session)) as replay:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from tracker.errors import AamtrackError
 from tracker.pipeline.loop import Pipeline
-from tracker.sessions.files import writing
+from tracker.sessions.files import same_path, writing
 from tracker.sessions.result import Result
 from tracker.sources.playback import Playback
 from tracker.sources.source import Source
@@ -105,6 +105,6 @@ def output_paths(
         stem = next(choice for choice in choices if choice.casefold() not in taken)
         taken.add(stem.casefold())
         csv_file = csv / f"{stem}.csv" if csv and (several or csv_is_folder) else csv
-        if csv_file is not None and csv_file.resolve() == Path(name).resolve():
+        if csv_file is not None and same_path(csv_file, Path(name)):
             raise AamtrackError(f"cannot write {csv_file}: it is the source")
         yield name, csv_file, record / stem if record and several else record

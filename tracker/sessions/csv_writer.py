@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TextIO
 
-from tracker.sessions.files import as_text_cell, check_output, writing
+from tracker.sessions.files import check_output, writing
 from tracker.sessions.result import Result
 from tracker.sessions.table import Table
 
@@ -15,20 +15,20 @@ class CsvWriter:
         check_output(path, overwrite)
         self.path = path
         self.frame_count = 0
-        self._table = Table(n_points, session=False)
+        self._n_points = n_points
         self._overwrite = overwrite
         self._file: TextIO | None = None
-        self._names_files = False
 
     def write(self, result: Result) -> None:
         self.frame_count += 1
         with writing(self.path):
             if self._file is None:
-                self._file = self._create(result)
-            name = as_text_cell(result.frame.file or "").replace('"', '""')
-            end = f',"{name}"\n' if self._names_files else "\n"
+                names_files = result.frame.file is not None
+                self._table = Table(self._n_points, session=False, names_files=names_files)
+                self._file = self._create()
+                self._file.write(self._table.heading)
             for row in self._table.rows(result, self.frame_count):
-                self._file.write(self._table.format(row) + end)
+                self._file.write(self._table.line(row, result.frame.file))
             self._file.flush()
 
     def close(self) -> None:
@@ -36,14 +36,11 @@ class CsvWriter:
             if self._file is not None:
                 self._file.close()
 
-    def _create(self, first: Result) -> TextIO:
+    def _create(self) -> TextIO:
         is_pipe_or_device = self.path.exists() and not self.path.is_file()
-        file = self.path.open(
+        return self.path.open(
             "w" if self._overwrite or is_pipe_or_device else "x",
             encoding="utf-8",
             errors="replace",
             newline="",
         )
-        self._names_files = first.frame.file is not None
-        file.write(",".join(self._table.columns + ["file"] * self._names_files) + "\n")
-        return file

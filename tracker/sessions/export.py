@@ -1,14 +1,13 @@
 """A session as an OpenFace CSV file, or as an MP4 with the landmarks drawn on."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
-from secrets import token_hex
 
 import cv2
 import numpy as np
 
-from tracker.sessions.files import check_output, writing
+from tracker.sessions.files import whole_or_absent
 from tracker.sessions.replay import Replay
 from tracker.sessions.result import Result
 from tracker.sessions.session import Session
@@ -33,16 +32,16 @@ def export_csv(
     progress: Progress = lambda done, total: None,
 ) -> None:
     """`raw` gives the landmarks from before steadying."""
-    table = Table(session.header.scheme.n_points, session=False)
+    table = Table(session.header.scheme.n_points, session=False, names_files=bool(session.files))
     names = [f"raw_{c}" if raw and c.startswith(("x_", "y_")) else c for c in table.columns]
     positions = np.array([session.columns.index(name) for name in names])
     with (
-        _whole_or_absent(path, overwrite) as draft,
+        whole_or_absent(path, overwrite) as draft,
         draft.open("w", encoding="utf-8", newline="") as file,
     ):
-        file.write(",".join(table.columns) + "\n")
+        file.write(table.heading)
         for done, row in enumerate(session.table, 1):
-            file.write(table.format(row[positions]) + "\n")
+            file.write(table.line(row[positions], session.files.get(session.frame[done - 1])))
             if done % 256 == 0 or done == len(session.table):
                 progress(done, len(session.table))
 
@@ -61,7 +60,7 @@ def export_video(
     height, width = replay[0].frame.image.shape[:2]
     first_ms, time_ms = int(session["video_ms"][0]), -1
     with (
-        _whole_or_absent(path, overwrite) as draft,
+        whole_or_absent(path, overwrite) as draft,
         closing(VideoWriter(draft, "mp4", (width, height))) as video,
     ):
         for index, row in enumerate(session.first_rows):
@@ -72,24 +71,6 @@ def export_video(
             time_ms = max(time_ms + 1, int(session["video_ms"][row]) - first_ms)
             video.write(_with_overlay(result, caption), time_ms)
             progress(index + 1, len(replay))
-
-
-@contextmanager
-def _whole_or_absent(path: Path, overwrite: bool) -> Iterator[Path]:
-    """A draft that takes the place of `path` only once it is complete."""
-    check_output(path, overwrite)
-    if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
-        with writing(path):
-            yield path
-        return
-    draft = path.with_name(f".aamtrack-{token_hex(4)}.part")
-    try:
-        with writing(path):
-            yield draft
-            check_output(path, overwrite)
-            draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _with_overlay(result: Result, caption: str) -> np.ndarray:

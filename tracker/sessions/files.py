@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from secrets import token_hex
 
 import av
 
@@ -22,6 +23,11 @@ def writing(path: Path) -> Iterator[None]:
         raise AamtrackError(f"cannot write {path}: {error.strerror or error}") from error
 
 
+def same_path(one: Path, other: Path) -> bool:
+    """Unlike `Path.resolve`, this does not raise on a loop of links."""
+    return os.path.realpath(one) == os.path.realpath(other)
+
+
 def check_output(path: Path, overwrite: bool) -> None:
     """Refuse now what would fail, or destroy something, once the first frame arrives."""
     with writing(path):
@@ -35,6 +41,24 @@ def check_output(path: Path, overwrite: bool) -> None:
             raise AamtrackError(f"cannot write {path}: there is no folder {path.parent}")
         if not os.access(path if path.exists() else path.parent, os.W_OK):
             raise AamtrackError(f"cannot write {path}: permission denied")
+
+
+@contextmanager
+def whole_or_absent(path: Path, overwrite: bool) -> Iterator[Path]:
+    """A draft that takes the place of `path` only once it is complete."""
+    check_output(path, overwrite)
+    with writing(path):
+        if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
+            yield path
+            return
+        target = Path(os.path.realpath(path))  # Nor should a link be, such as /dev/stdout.
+        draft = target.with_name(f".aamtrack-{token_hex(4)}{path.suffix}")
+        try:
+            yield draft
+            check_output(path, overwrite)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def as_text_cell(text: str) -> str:

@@ -1,6 +1,7 @@
 """The names of a session's files, and its session.json."""
 
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,7 +36,8 @@ def is_session(path: Path) -> bool:
 
 def is_session_file(path: Path) -> bool:
     names = (HEADER_FILE, RESULTS_FILE, EVENTS_FILE, VIDEO_FILE)
-    return path.resolve().name in names and is_session(path.resolve().parent)
+    folder, name = os.path.split(os.path.realpath(path))
+    return name in names and is_session(Path(folder))
 
 
 def write_header(folder: Path, header: Header) -> None:

@@ -100,7 +100,7 @@ class _SessionFiles:
         self._folder, self._header, self._files = folder, header, files
         self._table = Table(header.scheme.n_points, session=True)
         self._results = self._create(layout.RESULTS_FILE)
-        self._results.write(",".join(self._table.columns) + "\n")
+        self._results.write(self._table.heading)
         self._events = csv.writer(self._create(layout.EVENTS_FILE), lineterminator="\n")
         self._events.writerow(layout.EVENT_COLUMNS)
         self._video: VideoWriter | None = None
@@ -123,7 +123,7 @@ class _SessionFiles:
         self._number += 1
         self._video_ms = max(self._video_ms + 1, round(1000 * (frame.timestamp_s - self._first_s)))
         rows = self._table.rows(result, self._number, self._video_ms)
-        self._results.write("".join(self._table.format(row) + "\n" for row in rows))
+        self._results.write("".join(map(self._table.line, rows)))
         if self._video is not None:
             self._video.write(frame.image, self._video_ms)
 

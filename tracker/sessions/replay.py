@@ -79,6 +79,7 @@ class Replay:
             dropped=int(session["dropped"][row]),
             gap_s=float(session["gap_s"][row]),
             cut=bool(session["cut"][row]) or index == 0,
+            file=session.files.get(int(session.frame[row])),
             markers=tuple(self._markers.get(index, ())),
         )
 

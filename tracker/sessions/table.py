@@ -1,6 +1,6 @@
 """The columns of CSV files and sessions, and results as rows of them.
 
-Every cell is a number, so that readers written for OpenFace's all-numeric files still work.
+For video every cell is a number, so that readers written for OpenFace's files still work.
 """
 
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker.sessions.files import as_text_cell
 from tracker.sessions.result import Result
 from tracker.tracking.face import Expression, Face
 
@@ -50,9 +51,11 @@ def _blocks(n: int) -> list[Block]:
 class Table:
     """A session's columns begin with the CSV's, which begin with OpenFace's."""
 
-    def __init__(self, n_points: int, *, session: bool) -> None:
+    def __init__(self, n_points: int, *, session: bool, names_files: bool = False) -> None:
+        """`names_files` adds the only column of text: the image that each frame came from."""
         self._n_points = n_points
         self._session = session
+        self._names_files = names_files
         cells = [
             (
                 name,
@@ -64,6 +67,7 @@ class Table:
             if session or block.csv_decimals is not None
         ]
         self.columns = [name for name, _, _ in cells]
+        self.heading = ",".join(self.columns + ["file"] * names_files) + "\n"
         self._scales = 10.0 ** np.array([kept for _, kept, _ in cells])
         self._template = ",".join(f"%.{shown}f" for _, _, shown in cells)
 
@@ -72,9 +76,12 @@ class Table:
         faces: Sequence[Face | None] = result.faces or [None]  # type: ignore[list-item]
         return [self._row(result, face, number, video_ms) for face in faces]
 
-    def format(self, row: np.ndarray) -> str:
+    def line(self, row: np.ndarray, file: str | None = None) -> str:
         # Rounding as a session does first makes an export equal a CSV that was written live.
-        return self._template % tuple((np.rint(row * self._scales) / self._scales + 0.0).tolist())
+        line = self._template % tuple((np.rint(row * self._scales) / self._scales + 0.0).tolist())
+        if self._names_files:
+            line += ',"{}"'.format(as_text_cell(file or "").replace('"', '""'))
+        return line + "\n"
 
     def _row(self, result: Result, face: Face | None, number: int, video_ms: int) -> np.ndarray:
         frame, n = result.frame, self._n_points
