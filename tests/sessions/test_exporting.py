@@ -1,5 +1,6 @@
 import os
 from contextlib import closing
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -62,3 +63,12 @@ def test_an_export_writes_through_a_link(replay, tmp_path):
     link.symlink_to(target)
     export_csv(replay.session, link, overwrite=True)
     assert link.is_symlink() and len(pd.read_csv(target)) == 3
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's always-full device")
+def test_a_disk_that_is_full_from_the_start_is_an_error_and_no_crash(tmp_path):
+    with (
+        closing(Replay(record(tmp_path, map(result, range(60))))) as replay,
+        pytest.raises(AamtrackError, match="No space left"),
+    ):
+        export_video(replay, Path("/dev/full"))

@@ -44,6 +44,7 @@ class VideoWriter:
         encoder.gop_size = KEY_FRAME_INTERVAL
         # OpenCV converts by BT.601. Players would take untagged HD for BT.709.
         encoder.colorspace, encoder.color_range = Colorspace.ITU601, ColorRange.MPEG
+        self._failed = False
 
     def write(self, image: np.ndarray, time_ms: int) -> None:
         size = (image.shape[1], image.shape[0])
@@ -55,11 +56,16 @@ class VideoWriter:
         planes = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420).astype(np.uint8, copy=False)
         frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
         frame.pts, frame.time_base = time_ms, MILLISECOND
-        self._container.mux(self._stream.encode(frame))
+        try:
+            self._container.mux(self._stream.encode(frame))
+        except av.FFmpegError:
+            self._failed = True
+            raise
 
     def close(self) -> None:
         with self._container:
-            self._container.mux(self._stream.encode(None))
+            if not self._failed:  # Muxing after a header that failed would crash the process.
+                self._container.mux(self._stream.encode(None))
 
 
 class VideoReader:
