@@ -1,7 +1,9 @@
 """Runs tracking jobs side by side, while the main thread reports and listens for Ctrl-C."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 
 from tracker import Tracker
 from tracker.cli.console import progress_bar, say
@@ -10,6 +12,7 @@ from tracker.sources.camera import CameraSource
 from tracker.sources.source import Source
 
 POLL_S = 0.2
+CLOSING_S = 3.0
 INTERRUPTED = 130
 
 
@@ -26,13 +29,14 @@ def run_jobs(
     interrupted = False
     # A camera never ends, so nothing may wait for its turn behind one.
     with ThreadPoolExecutor(workers + len(cameras)) as pool:
+        futures: set[Future[None]] = set()
         try:
-            _watch({pool.submit(job.run, new_tracker) for job in jobs}, jobs, cameras)
+            futures.update(pool.submit(job.run, new_tracker) for job in jobs)
+            _watch(futures, jobs, cameras)
         except KeyboardInterrupt:
             interrupted = True
         finally:
-            for job in jobs:
-                job.stop()
+            _stop(futures, jobs)
     _report(jobs)
     if any(job.error for job in jobs):
         return 1
@@ -53,6 +57,17 @@ def _watch(running: set[Future[None]], jobs: list[Job], cameras: list[CameraSour
                 states[camera], message = camera.status
                 if states[camera] != before:
                     say(message or f"Tracking {camera.name}; Ctrl-C stops")
+
+
+def _stop(futures: set[Future[None]], jobs: list[Job]) -> None:
+    """For a while, another Ctrl-C does not keep the files from being closed."""
+    deadline_s = time.monotonic() + CLOSING_S
+    while True:
+        with suppress(KeyboardInterrupt):
+            for job in jobs:
+                job.stop()
+            wait(futures, max(deadline_s - time.monotonic(), 0))
+            return
 
 
 def _report(jobs: list[Job]) -> None:
