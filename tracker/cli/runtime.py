@@ -1,4 +1,4 @@
-"""Process-wide settings for tracking."""
+"""Process-wide settings for tracking and training."""
 
 import os
 
@@ -22,3 +22,12 @@ def prepare_for_tracking() -> None:
     # Once glibc has freed a block this large, it reuses the memory of frames instead of handing it
     # back. Otherwise page faults take two fifths of the time to decode 1080p.
     np.empty(30 * 2**20, np.uint8)
+
+
+def prepare_for_training() -> None:
+    """Call before numpy loads.
+
+    numpy and scipy each bring an OpenBLAS, whose idle threads spin for a long time. Beside one
+    other busy program, that made training five times as slow.
+    """
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")

@@ -9,6 +9,7 @@ from typer import Option
 
 from tracker.cli import datasets, options
 from tracker.cli.console import progress_bar, say
+from tracker.cli.runtime import prepare_for_training
 from tracker.errors import AamtrackError
 
 _LEAST_PICTURES, _MOST_PICTURES = 300, 100_000
@@ -42,6 +43,7 @@ def train(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train models on annotated faces."""
+    prepare_for_training()
     from tracker.aam.model import save_model
     from tracker.annotations import Dataset
     from tracker.training import classic, course
