@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from helpers.media import video_times
 from helpers.results import record, result
 from tracker.errors import AamtrackError
 from tracker.pipeline import open_source, session_traces
@@ -73,6 +74,13 @@ def test_a_lost_video_leaves_the_results(damaged):
     with closing(Replay(damaged("video.mkv", lambda data: b""))) as replay:
         assert len(replay[4].faces) == 1
         assert "video.mkv" in replay.session.warnings[0]
+
+
+def test_a_mode_that_is_not_valid_unicode_is_still_drawn(damaged):
+    folder = damaged("session.json", lambda d: d.replace(b"i1i2i3", rb"\ud800"))
+    with closing(Replay(folder)) as replay:
+        export_video(replay, folder / "out.mp4")
+    assert len(video_times(folder / "out.mp4")) == 5
 
 
 def test_a_later_format_is_refused_by_name(damaged):

@@ -91,6 +91,7 @@ def _with_overlay(result: Result, caption: str) -> np.ndarray:
 
 def _put_text(image: np.ndarray, text: str, origin: tuple[int, int], thickness: int) -> None:
     """With a shadow, to be legible on any background."""
+    text = text.encode(errors="replace").decode()  # A lone surrogate would crash OpenCV.
     for shift, colour in ((thickness, (0, 0, 0)), (0, TEXT_BGR)):
         at = (origin[0] + shift, origin[1] + shift)
         cv2.putText(
