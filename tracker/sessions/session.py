@@ -189,5 +189,5 @@ def _parse(lines: list[str], width: int) -> np.ndarray:
     for row, line in zip(rows, lines, strict=True):
         # In brackets a row is JSON, which orjson reads four times as fast as np.loadtxt would.
         with suppress(ValueError, TypeError):
-            row[:] = orjson.loads(f"[{line.replace('nan', 'null')}]")
+            row[:] = np.fromiter(orjson.loads(f"[{line.replace('nan', 'null')}]"), float, width)
     return rows
