@@ -30,6 +30,10 @@ def test_a_still_face_is_steady_and_steadiness_turns_down_and_off():
     assert all(np.array_equal(face.landmarks, face.raw_landmarks) for face in off)
 
 
+def test_the_noisier_fits_of_a_distance_map_are_steadied_too():
+    assert jitter(at_rest(mode="distance-map")[1]) < 0.15
+
+
 def test_a_jump_is_followed_on_the_next_frame():
     see, faces = at_rest()
     (face,) = see(scene(at=(350, 240))[0])

@@ -17,9 +17,12 @@ from tracker.tracking.flow import carry
 _FIT_NOISE = 0.005
 _SETTLING_TIME_S = 0.45
 _NEIGHBOURHOOD = 0.05
-# A gap to the fit that keeps its direction for this long, and is past this size, is real.
-_LAG_TIME_S, _LARGEST_CHANCE_LAG = 0.1, 0.003
+# A gap to the fit is real if it keeps its direction for this long, and is past both a least size
+# and what the point's own scatter gives by chance.
+_LAG_TIME_S, _LEAST_LAG, _CHANCE_LAG_OF_SCATTER = 0.1, 0.002, 2.0
 _CHANGE_GAIN = 4.0
+# Pixels are unchanged if their squared residual is under this share of the squared gradient.
+_UNCHANGED, _FLAT_GRADIENT = 0.01, 40
 _SLIP_OF_MOVE = 0.01
 _UNEXPLAINED_LIMIT = 0.45
 
@@ -37,6 +40,7 @@ def _blend(
     points: np.ndarray,
     variances: np.ndarray,
     lags: np.ndarray,
+    scatters: np.ndarray,
     fitted: np.ndarray,
     changes: np.ndarray,
     neighbours: np.ndarray,
@@ -45,7 +49,7 @@ def _blend(
     noise: float,
     lag_share: float,
 ) -> None:
-    """Update `points`, `variances` and `lags`. `widths` are the face's in frame and window."""
+    """Update the first four. `widths` are the face's in the frame and in the window."""
     n = len(points)
     # The quieter points show how much of a residual is only the camera's noise.
     floor = np.inf
@@ -61,15 +65,19 @@ def _blend(
         excess = changes[p, 0] - 3 * floor - 0.02 * changes[p, 1]
         moved[p] = max(excess, 0) / (changes[p, 1] + 4 * floor + 4) / widths[1] ** 2
         gap = complex(fitted[p, 0] - points[p, 0], fitted[p, 1] - points[p, 1])
-        lags[p] += lag_share * (gap * (1 / widths[0]) - lags[p])
-        apart[p] = lags[p].real ** 2 + lags[p].imag ** 2
+        surprise = gap * (1 / widths[0]) - lags[p]
+        lags[p] += lag_share * surprise
+        chance = max(_LEAST_LAG**2, _CHANCE_LAG_OF_SCATTER * scatters[p])
+        apart[p] = lags[p].real ** 2 + lags[p].imag ** 2 - chance
+        if changes[p, 0] < _UNCHANGED * (changes[p, 1] + _FLAT_GRADIENT):  # A move is no scatter.
+            scatters[p] += 0.1 * (surprise.real**2 + surprise.imag**2 - scatters[p])
     for p in range(n):
         change = disagreement = np.float32(0)
         for q in range(n):
             change += neighbours[p, q] * moved[q]
             disagreement += neighbours[p, q] * apart[q]
         variance = variances[p] + drift + _CHANGE_GAIN * change
-        variance += 0.5 * max(float(disagreement) - _LARGEST_CHANCE_LAG**2, 0.0)
+        variance += 0.5 * max(float(disagreement), 0.0)
         gain = variance / (variance + noise)
         variances[p] = (1 - gain) * variance
         points[p, 0] += gain * (fitted[p, 0] - points[p, 0])
@@ -95,6 +103,7 @@ class Steadier:
         self._points = fit.points.copy()
         self._variances = np.full(len(fit.points), _FIT_NOISE**2)
         self._lags = np.zeros(len(fit.points), complex)
+        self._scatters = np.full(len(fit.points), _LEAST_LAG**2)
 
     def _follow(
         self,
@@ -117,7 +126,7 @@ class Steadier:
         drift = (_FIT_NOISE * step_s / _SETTLING_TIME_S) ** 2 + (_SLIP_OF_MOVE * move) ** 2
         noise = (_FIT_NOISE * steadiness) ** 2
         widths = pose.scale, before.scale
-        state = self._points, self._variances, self._lags
+        state = self._points, self._variances, self._lags, self._scatters
         lag_share = min(step_s / _LAG_TIME_S, 1.0)
         _blend(*state, fit.points, changes, _neighbours(shape), widths, drift, noise, lag_share)
         return True
