@@ -45,6 +45,13 @@ def test_each_face_has_a_row_and_so_has_a_frame_without_one(tmp_path):
     assert np.loadtxt(path, delimiter=",", skiprows=1).shape == table.shape
 
 
+def test_live_rows_can_be_read_at_once(tmp_path):
+    with closing(CsvWriter(tmp_path / "a.csv", 68)) as writer:
+        for index in range(3):
+            writer.write(result(index, arrived_s=1.0))
+            assert len(pd.read_csv(writer.path)) == index + 1
+
+
 def test_another_scheme_has_its_own_points_and_no_pose(tmp_path):
     table = pd.read_csv(write(tmp_path / "a.csv", [result(0, n_points=5)], 5))
     assert list(table.filter(like="x_")) == [f"x_{i}" for i in range(5)]

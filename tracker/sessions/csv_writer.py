@@ -7,6 +7,9 @@ from tracker.sessions.files import check_output, writing
 from tracker.sessions.result import Result
 from tracker.sessions.table import Table
 
+BATCH_FRAMES = 32
+"""Live rows are written at once. A file's can be made again, so they go this many together."""
+
 
 class CsvWriter:
     """The file is created with the first row, so a source that fails leaves nothing behind."""
@@ -18,23 +21,32 @@ class CsvWriter:
         self._n_points = n_points
         self._overwrite = overwrite
         self._file: TextIO | None = None
+        self._lines: list[str] = []
 
     def write(self, result: Result) -> None:
+        frame = result.frame
         self.frame_count += 1
-        with writing(self.path):
-            if self._file is None:
-                names_files = result.frame.file is not None
-                self._table = Table(self._n_points, session=False, names_files=names_files)
+        if self._file is None:
+            self._table = Table(self._n_points, session=False, names_files=frame.file is not None)
+            self._lines = [self._table.heading]
+            with writing(self.path):
                 self._file = self._create()
-                self._file.write(self._table.heading)
-            for row in self._table.rows(result, self.frame_count):
-                self._file.write(self._table.line(row, result.frame.file))
-            self._file.flush()
+        for row in self._table.rows(result, self.frame_count):
+            self._lines.append(self._table.line(row, frame.file))
+        is_live = frame.arrived_s > 0
+        if is_live or self.frame_count % BATCH_FRAMES == 1:
+            self._flush(self._file)
 
     def close(self) -> None:
+        if self._file is not None and not self._file.closed:
+            with writing(self.path), self._file:
+                self._flush(self._file)
+
+    def _flush(self, file: TextIO) -> None:
+        text, self._lines = "".join(self._lines), []
         with writing(self.path):
-            if self._file is not None:
-                self._file.close()
+            file.write(text)
+            file.flush()
 
     def _create(self) -> TextIO:
         is_pipe_or_device = self.path.exists() and not self.path.is_file()

@@ -17,7 +17,8 @@ from tracker.images import check_frame_size
 from tracker.limits import MAX_FRAME_SIDE
 from tracker.sources.source import Frame, Frames, Source
 
-DECODER_THREADS = min(4, os.cpu_count() or 1)
+MOST_DECODER_THREADS = 4
+SMALL_FRAME_PIXELS = 640 * 480
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_SIDE**2)}
 FALLBACK_FPS = 25
 CLOCK_RESTART_S = 1.0
@@ -84,7 +85,7 @@ class VideoSource(Source):
         container, stream = open_video(self.path)
         with container:
             stream.thread_type = "AUTO"
-            stream.codec_context.thread_count = DECODER_THREADS
+            stream.codec_context.thread_count = _decoder_threads(stream)
             # Like players, count from the start of the earliest stream.
             clock = _Clock((container.start_time or 0) / av.time_base, self._period_s)
             # AVI stores no presentation times, and FFmpeg's guesses come out of order.
@@ -137,6 +138,12 @@ class _Clock:
         else:
             self.now_s = time_s - self._origin_s
         return round(self.now_s, 6) + 0.0
+
+
+def _decoder_threads(stream: av.VideoStream) -> int:
+    """A small frame takes about as long to fit as to decode, so the fit keeps a core."""
+    is_small = stream.width * stream.height <= SMALL_FRAME_PIXELS
+    return min(max((os.cpu_count() or 1) - is_small, 1), MOST_DECODER_THREADS)
 
 
 def _stated_duration_s(container: InputContainer, stream: av.VideoStream) -> float:
