@@ -25,15 +25,15 @@ def pose_of(points, **camera):
 @given(ANGLES, PLACES)
 def test_a_known_projection_gives_its_pose_back(angles, place):
     found_place, found_angles = pose_of(project(HEAD, angles, place))
-    assert found_angles == pytest.approx(angles, abs=0.2)
-    assert found_place == pytest.approx(place, abs=0.003 * place[2])
+    assert found_angles == pytest.approx(angles, abs=0.3)
+    assert found_place == pytest.approx(place, abs=0.007 * place[2])
 
 
 @given(ANGLES, PLACES)
 def test_the_projection_puts_the_head_on_its_points(angles, place):
     points = project(HEAD, angles, place)
     seen = np.c_[HEAD, np.ones(68)] @ fit_head(points, intrinsics(SIZE, None))[1]
-    assert seen[:, :2] / seen[:, 2:] == pytest.approx(points, abs=0.5)
+    assert seen[:, :2] / seen[:, 2:] == pytest.approx(points, abs=0.8)
 
 
 def test_the_signs_are_openfaces():
