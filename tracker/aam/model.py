@@ -62,6 +62,7 @@ def save_model(model: Model, path: Path) -> None:
     arrays |= prefixed("shape", model.shape.to_arrays())
     arrays |= prefixed("appearance", model.appearance.to_arrays())
     arrays |= prefixed(model.fitter_name, model.fitter.to_arrays())
+    path = path.resolve()  # Write through a link; do not replace it.
     partial = path.with_name(path.name + ".partial")
     try:
         with partial.open("wb") as file:
@@ -77,6 +78,8 @@ def save_model(model: Model, path: Path) -> None:
 def load_model(path: Path | str) -> Model:
     path = Path(path)
     try:
+        if path.exists() and not path.is_file():
+            raise AamtrackError("it is not a file")
         with path.open("rb") as file:
             _refuse_past_limit(path.stat().st_size)
             content = file.read(MAX_MODEL_BYTES)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from tracker.errors import AamtrackError
-from tracker.limits import MAX_FRAME_SIDE
+from tracker.images import check_frame_size
 
 
 def as_bgr(frame: np.ndarray) -> np.ndarray:
@@ -15,9 +15,7 @@ def as_bgr(frame: np.ndarray) -> np.ndarray:
     n_channels = 1 if frame.ndim == 2 else frame.shape[2] if frame.ndim == 3 else 0
     if n_channels not in (1, 3, 4) or not frame.size:
         raise AamtrackError(f"a frame must be grey, BGR or BGRA, not of shape {frame.shape}")
-    if max(frame.shape) > MAX_FRAME_SIDE:
-        height, width = frame.shape[:2]
-        raise AamtrackError(f"a {width} × {height} frame is past the limit of {MAX_FRAME_SIDE} px")
+    check_frame_size(frame.shape[1], frame.shape[0], "the frame")
     if n_channels == 3:
         return np.ascontiguousarray(frame)
     return cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR if n_channels == 1 else cv2.COLOR_BGRA2BGR)

@@ -8,7 +8,7 @@ from tracker.tracking.expression import ExpressionMeter
 from tracker.tracking.face import Expression, HeadPose
 from tracker.tracking.pose import CAMERA_AXES, fit_head, intrinsics, pose_from
 
-_USUAL_STEP_S = 1 / 30
+USUAL_STEP_S = 1 / 30
 
 
 class FaceMeter:
@@ -31,7 +31,7 @@ class FaceMeter:
         fov_deg: float | None,
     ) -> tuple[HeadPose, Expression]:
         """Everything is read from `landmarks` but blinks, which steadying could blunt."""
-        step_s = time_s - self._time_s if time_s > self._time_s else _USUAL_STEP_S
+        step_s = time_s - self._time_s if time_s > self._time_s else USUAL_STEP_S
         placement, projection = fit_head(landmarks, intrinsics(frame_size, fov_deg))
         self._time_s, self._placement = time_s, placement
         if self.neutral is None:

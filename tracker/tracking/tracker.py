@@ -17,11 +17,11 @@ from tracker.tracking.face import Face
 from tracker.tracking.fitting import same_place
 from tracker.tracking.frames import as_bgr
 from tracker.tracking.identity import Identity
+from tracker.tracking.meter import USUAL_STEP_S
 from tracker.tracking.roster import Roster
 from tracker.tracking.search import Search
 from tracker.tracking.track import Track
 
-_USUAL_STEP_S = 1 / 30
 _FULL_SEARCH_AFTER_S = 0.5
 _LONGEST_STEP_S = 3.0
 _PROVISIONAL_S = 1.0
@@ -129,7 +129,7 @@ class Tracker:
                 self._roster.note_loss(self._tracks.pop())
             self._frame_size, self._search, self._time_s = size, Search(size), -math.inf
         gap_s, self._time_s = time_s - self._time_s, time_s
-        step_s = min(max(gap_s, 1e-3), _LONGEST_STEP_S) if gap_s > 0 else _USUAL_STEP_S
+        step_s = min(max(gap_s, 1e-3), _LONGEST_STEP_S) if gap_s > 0 else USUAL_STEP_S
 
         self._tracks = [t for t in self._tracks if self._follow(t, frame, time_s, step_s)]
         self._drop_doubles()
