@@ -41,7 +41,7 @@ class JpegCamera:
     def __init__(self) -> None:
         noise = np.random.default_rng(0)
         frames = []
-        for frame in filter(None, itertools.islice(DemoSource(), 45)):
+        for frame in itertools.islice(DemoSource(), 45):
             image = cv2.resize(frame.image[50:410], SIZE)
             frames.append(cv2.add(image, noise.integers(0, 6, image.shape, np.uint8)))
         self.with_face = [self._encode(frame) for frame in frames]

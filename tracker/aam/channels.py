@@ -66,22 +66,20 @@ def edges(gray: np.ndarray, thresholds: Thresholds) -> tuple[np.ndarray, np.ndar
     return cv2.Canny(dx, dy, *thresholds, L2gradient=True), dx, dy
 
 
-def distance_map(window: np.ndarray, thresholds: Thresholds = _CLAHE_THRESHOLDS) -> np.ndarray:
+def distance_map(window: np.ndarray) -> np.ndarray:
     """The Euclidean distance in pixels to the nearest edge of the CLAHE image (Giri, eq. 3)."""
-    edge, _, _ = edges(equalized(window), thresholds)
+    edge, _, _ = edges(equalized(window), _CLAHE_THRESHOLDS)
     return distances(edge[None], math.ceil(_FURTHEST_EDGE * len(window)))
 
 
-def oriented_distance_maps(
-    window: np.ndarray, thresholds: Thresholds = _LOGARITHM_THRESHOLDS
-) -> np.ndarray:
+def oriented_distance_maps(window: np.ndarray) -> np.ndarray:
     """One distance map for each of the eight directions in which an edge gets brighter.
 
     The edges are those of log intensity, which are the same in shadow as in light.
     """
     logarithm = cv2.LUT(cv2.cvtColor(window, cv2.COLOR_BGR2GRAY), _LOGARITHM)
     reach = math.ceil(_FURTHEST_ORIENTED_EDGE * len(window))
-    return distances(by_direction(*edges(logarithm, thresholds)), reach)
+    return distances(by_direction(*edges(logarithm, _LOGARITHM_THRESHOLDS)), reach)
 
 
 @kernel

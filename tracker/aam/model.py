@@ -56,23 +56,13 @@ class Model:
 
 
 def save_model(model: Model, path: Path) -> None:
-    """Write the whole file or nothing."""
     header = {"format": FORMAT_VERSION, "mode": model.mode.name, "fitter": model.fitter_name}
     arrays = {name: np.array(value) for name, value in header.items()}
     arrays |= prefixed("shape", model.shape.to_arrays())
     arrays |= prefixed("appearance", model.appearance.to_arrays())
     arrays |= prefixed(model.fitter_name, model.fitter.to_arrays())
-    path = path.resolve()  # Write through a link; do not replace it.
-    partial = path.with_name(path.name + ".partial")
-    try:
-        with partial.open("wb") as file:
-            np.savez_compressed(file, allow_pickle=False, **arrays)
-        partial.replace(path)
-    except OSError as error:
-        raise AamtrackError(f"cannot write the model {path}: {error.strerror}") from error
-    finally:
-        if partial.exists():
-            partial.unlink()
+    with path.open("wb") as file:  # Given a name, numpy would add its own ending.
+        np.savez_compressed(file, allow_pickle=False, **arrays)
 
 
 def load_model(path: Path | str) -> Model:

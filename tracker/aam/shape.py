@@ -133,10 +133,14 @@ class ShapeModel:
         """The shape for the leading parameters, in the model's frame."""
         return self.mean + (parameters @ self.modes[: len(parameters)]).reshape(-1, 2)
 
+    def rough(self, points: np.ndarray, pose: Pose, n_modes: int) -> np.ndarray:
+        """Points at `pose` with only the leading modes, in the model's frame."""
+        return self.instance(self.modes[:n_modes] @ pose.undo(points).ravel())
+
     def simplified(self, points: np.ndarray, n_modes: int) -> np.ndarray:
         """The same pose with only the leading modes."""
         pose = self.pose_of(points)
-        return pose.apply(self.instance(self.modes[:n_modes] @ pose.undo(points).ravel()))
+        return pose.apply(self.rough(points, pose, n_modes))
 
     def to_arrays(self) -> Arrays:
         return {

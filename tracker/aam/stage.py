@@ -1,4 +1,4 @@
-"""One level of the cascade: a window size, what is read in it, and its stages δp = R · r."""
+"""One level of the cascade: what it reads in its window, and its stages δp = R · r."""
 
 from typing import NamedTuple
 

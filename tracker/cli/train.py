@@ -46,6 +46,7 @@ def train(
     prepare_for_training()
     from tracker.aam.model import save_model
     from tracker.annotations import Dataset
+    from tracker.sessions.files import whole_or_absent
     from tracker.training import classic, course
 
     modes = datasets.modes_named(mode)
@@ -72,7 +73,9 @@ def train(
         )
         report("pictures")
         for each, path in zip(modes, paths, strict=True):
-            save_model(prepared.train(each, report), path)
+            model = prepared.train(each, report)
+            with whole_or_absent(path, overwrite) as draft:
+                save_model(model, draft)
             say(f"{path}: {each.name}, {fitter}")
 
 

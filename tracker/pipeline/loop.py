@@ -11,8 +11,6 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-import numpy as np
-
 from tracker.errors import AamtrackError
 from tracker.pipeline.history import History
 from tracker.pipeline.outputs import Outputs
@@ -62,7 +60,7 @@ class Pipeline:
         self._requests: deque[Callable[[], object]] = deque()
         self._compared: dict[str, Tracker] = {}
         self._settings = _settings_of(tracker)
-        self._scheme = _scheme_of(tracker)
+        self._scheme = Scheme.of(tracker.model)
         self._marker_numbers = count(1)
         self._marker = 0
         self._markers: deque[tuple[Event, int]] = deque()
@@ -219,7 +217,7 @@ class Pipeline:
                 self._switch_model({name: value})
 
     def _switch_model(self, choice: dict[str, Any]) -> None:
-        scheme = _scheme_of(type(self.tracker)(**choice))
+        scheme = Scheme.of(type(self.tracker)(**choice).model)
         with self._outputs.lock:
             if self._outputs.files and scheme.n_points != self._scheme.n_points:
                 raise AamtrackError(
@@ -274,9 +272,3 @@ def _settings_of(tracker: Tracker) -> dict[str, Any]:
         "model": model.path and model.path.name,
         "model_sha256": model.fingerprint,
     } | {name: getattr(tracker, name) for name in SHARED_SETTINGS}
-
-
-def _scheme_of(tracker: Tracker) -> Scheme:
-    shape = tracker.model.shape
-    contours = tuple(np.asarray(contour) for contour in shape.contours)
-    return Scheme(int(tracker.model.n_points), contours, np.asarray(shape.triangles))

@@ -19,6 +19,10 @@ class Scheme(NamedTuple):
     contours: tuple[np.ndarray, ...]
     triangles: np.ndarray
 
+    @classmethod
+    def of(cls, model: "Model") -> "Scheme":
+        return cls(model.n_points, model.shape.contours, model.shape.triangles)
+
 
 class Event(NamedTuple):
     timestamp_s: float

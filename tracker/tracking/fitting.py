@@ -47,16 +47,15 @@ def _mean(fits: list[Fit]) -> Fit:
 class Shortcut:
     """While a face keeps its shape, only the finest steps of its last whole fit need repeating."""
 
-    model: Model
     fit: Fit
     pose: Pose
     """Where the steadied face was at the time of that fit."""
     age_s: float = 0.0
 
-    def take(self, model: Model, frame: np.ndarray, expected: Pose, step_s: float) -> Fit | None:
+    def take(self, frame: np.ndarray, expected: Pose, step_s: float) -> Fit | None:
         """None if it is time for a whole fit."""
         self.age_s += step_s
-        if model is not self.model or self.fit.redo is None or self.age_s > _SHORTCUT_LASTS_S:
+        if self.fit.redo is None or self.age_s > _SHORTCUT_LASTS_S:
             return None
         move = self.pose.towards(expected)
         fit = self.fit.redo(frame, move)
@@ -71,7 +70,7 @@ def following_fit(model: Model, frame: np.ndarray, points: np.ndarray, expected:
     """The face that was at `points` and should now be at `expected`. Effort grows with doubt."""
     shape, fitter = model.shape, model.fitter
     last = shape.pose_of(points)
-    rough = shape.instance(shape.modes[:CARRIED_MODES] @ last.undo(points).ravel())
+    rough = shape.rough(points, last, CARRIED_MODES)
     fit = fitter.fit(frame, expected.apply(rough), near=True)
     found = shape.pose_of(fit.points)
     surprise = abs(found.centre - expected.centre) + abs(found.turn - expected.turn) / 2

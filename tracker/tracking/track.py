@@ -31,7 +31,7 @@ class Track:
         self.points = fit.points
         self.log_odds = fit.evidence
         self.seen_s = time_s
-        self._model = model
+        self.model = model
         self._velocity = 0j
         self._steadier = Steadier(model.shape, fit)
         self._shortcut: Shortcut | None = None
@@ -45,11 +45,13 @@ class Track:
         # The steadied points give a start that barely moves at rest, and so a steadier fit.
         turn, centre = self.pose
         expected = Pose(turn, centre + self._velocity * min(step_s, _LONGEST_PREDICTION_S))
-        fit = self._shortcut.take(model, frame, expected, step_s) if self._shortcut else None
+        switched, self.model = model is not self.model, model
+        shortcut = None if switched else self._shortcut
+        fit = shortcut.take(frame, expected, step_s) if shortcut else None
         if fit is None:
             self._shortcut, fit = None, following_fit(model, frame, self.points, expected)
-        if model is not self._model:  # Signatures of two models cannot be compared.
-            self._model, self.look = model, SureLook(fit.signature)
+        if switched:  # Signatures of two models cannot be compared.
+            self.look = SureLook(fit.signature)
             self.identity.relearn(fit.signature)
         self.likeness = self.identity.likeness(fit.signature)
         # A face that looks new has no past to lend it credit.
@@ -57,11 +59,9 @@ class Track:
         self.log_odds = fit.evidence + self.look.evidence(fit.signature) + carried
         return fit
 
-    def accept(
-        self, model: Model, fit: Fit, time_s: float, step_s: float, steadiness: float
-    ) -> None:
-        self.points = self._steadier.update(model.shape, fit, step_s, steadiness)
-        pose = model.shape.pose_of(self.points)
+    def accept(self, fit: Fit, time_s: float, step_s: float, steadiness: float) -> None:
+        self.points = self._steadier.update(self.model.shape, fit, step_s, steadiness)
+        pose = self.model.shape.pose_of(self.points)
         move = pose.centre - self.pose.centre
         self._velocity = move / step_s if abs(move) > _LEAST_MOVE * pose.scale else 0j
         self.identity.learn(fit.signature, step_s)
@@ -69,5 +69,5 @@ class Track:
         if fit.evidence >= SURE_EVIDENCE:
             self.sure_pose = pose
         if fit.redo and abs(move) < _CALM_MOVE * pose.scale:
-            self._shortcut = Shortcut(model, fit, pose)
+            self._shortcut = Shortcut(fit, pose)
         self.fit, self.pose, self.seen_s = fit, pose, time_s

@@ -161,7 +161,7 @@ class Tracker:
             track.provisional_until_s = time_s + _PROVISIONAL_S
         elif provisional and (former := self._roster.recall(fit.signature, time_s)):
             track.identity, track.provisional_until_s = former, -math.inf
-        track.accept(self._model, fit, time_s, step_s, self._steadiness)
+        track.accept(fit, time_s, step_s, self._steadiness)
         return True
 
     def _drop_doubles(self) -> None:

@@ -52,5 +52,4 @@ class Scoreboard:
 def _shipped_scheme(mode: str) -> Scheme:
     from tracker.aam.model import shipped_model
 
-    shape = shipped_model(mode).shape
-    return Scheme(len(shape.mean), shape.contours, shape.triangles)
+    return Scheme.of(shipped_model(mode))
