@@ -3,7 +3,12 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
+from helpers.annotated import labelled_clip
 from helpers.scenes import Viewer, place, scene, wall
+from tracker.aam.model import save_model
+from tracker.aam.modes import MODES
+from tracker.tracking import identity
+from tracker.training.classic import learn_model
 
 A, B = "astronaut", "grace_hopper"
 
@@ -74,3 +79,21 @@ def test_the_neutral_pose_survives_a_long_loss():
     assert abs(back.pose.rz_rad) < 0.02 < 0.15 < abs(tilted.pose.rz_rad)
     see.tracker.clear_neutral()
     assert see(frame)[0].pose.rz_rad == pytest.approx(tilted.pose.rz_rad, abs=0.02)
+
+
+def test_looks_of_two_models_are_never_compared(tmp_path, monkeypatch):
+    """They can differ in length, and the kernel checks no bounds."""
+    lengths, cosine = set(), identity._cosine
+
+    def watched(memory, signature):
+        lengths.add((len(memory), len(signature)))
+        return cosine(memory, signature)
+
+    monkeypatch.setattr(identity, "_cosine", watched)
+    see = Viewer()
+    other = learn_model(MODES["gray"], see.tracker.model.shape, labelled_clip()[::10])
+    save_model(other, tmp_path / "m.npz")
+    assert see(scene()[0]) and see(scene()[0])
+    see.tracker.load_model(tmp_path / "m.npz")
+    see(scene(size=(660, 480))[0])
+    assert lengths and all(first == second for first, second in lengths)

@@ -126,7 +126,9 @@ class Tracker:
         time_s = float(timestamp_s)
         if (size := (frame.shape[1], frame.shape[0])) != self._frame_size:
             while self._tracks:
-                self._roster.note_loss(self._tracks.pop())
+                # A look from before a change of model can no longer be compared.
+                if (track := self._tracks.pop()).model is self._model:
+                    self._roster.note_loss(track)
             self._frame_size, self._search, self._time_s = size, Search(size), -math.inf
         gap_s, self._time_s = time_s - self._time_s, time_s
         step_s = min(max(gap_s, 1e-3), _LONGEST_STEP_S) if gap_s > 0 else USUAL_STEP_S
