@@ -7,14 +7,14 @@ from helpers.annotated import classic_model, labelled_clip
 from tracker.aam import classic
 from tracker.aam.classic import Scene, State
 from tracker.aam.model import load_model, save_model
-from tracker.aam.shape import Pose
+from tracker.aam.shape import Similarity
 from tracker.errors import AamtrackError
 from tracker.evaluation.scores import displaced_start, score_fit
 
 
 def plain_residual(appearance, channels, state):
     shape, synthesized = appearance.synthesize(state.parameters * appearance.combined_deviations)
-    points = Pose(state.turn, state.centre).apply(shape)
+    points = Similarity(state.turn, state.centre).apply(shape)
     mesh = appearance.mesh
     x, y = np.einsum("pk,pkd->dp", mesh.weights, points[mesh.corners])
     texture = np.array([map_coordinates(c, [y, x], order=1, mode="nearest") for c in channels])
@@ -89,7 +89,7 @@ def test_a_fit_finds_a_new_size_and_tilt():
     matrix[:, 2] = 250, 0
     image, truth = cv2.warpAffine(image, matrix, (600, 600)), np.c_[truth, np.ones(68)] @ matrix.T
     pose = model.shape.pose_of(truth)
-    start = Pose(pose.turn * np.exp(0.1 + 0.1j), pose.centre + 8).apply(model.shape.mean)
+    start = Similarity(pose.turn * np.exp(0.1 + 0.1j), pose.centre + 8).apply(model.shape.mean)
     error = np.linalg.norm(model.fitter.fit(image, start).points - truth, axis=1).mean()
     assert error < 0.02 * pose.scale
 

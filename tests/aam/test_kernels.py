@@ -13,12 +13,12 @@ from tracker.aam import channels, judge, normalization, orientations, stage
 from tracker.aam.cascade import FINE_WINDOW
 from tracker.aam.model import shipped_model
 from tracker.aam.modes import MODES
-from tracker.aam.shape import Pose, ShapeModel, similarity
+from tracker.aam.shape import ShapeModel, Similarity, similarity
 from tracker.aam.warp import Mesh, sample_texture
 from tracker.aam.window import cut_window
 
 poses = st.builds(
-    Pose,
+    Similarity,
     st.complex_numbers(min_magnitude=20, max_magnitude=500),
     st.complex_numbers(max_magnitude=2000),
 )
@@ -43,7 +43,7 @@ def bilinear(plane, x, y):
 
 def plain_texture(planes, points, turn, mesh):
     at = np.einsum("pk,pkd->pd", mesh.weights, points[mesh.corners])
-    at += Pose(turn, 0).apply(mesh.offsets.astype(float))
+    at += Similarity(turn, 0).apply(mesh.offsets.astype(float))
     return np.array([bilinear(plane, *at.T) for plane in planes])
 
 
@@ -88,7 +88,7 @@ def test_shape_pca_ignores_pose(model, placements):
 @given(st.complex_numbers(min_magnitude=15, max_magnitude=150), st.booleans())
 def test_a_window_knows_where_its_pixels_came_from(turn, halve):
     ramp = np.dstack([*np.indices((256, 256))[::-1], np.zeros((256, 256))]).astype(np.float32)
-    window = cut_window(ramp, Pose(turn, 128 + 120j), 28, 24)
+    window = cut_window(ramp, Similarity(turn, 128 + 120j), 28, 24)
     pixels, placement = window.halved() if halve else window
     expected = placement.apply(np.array([[3.0, 8.0]]))[0]
     np.testing.assert_allclose(pixels[8, 3, :2], expected, atol=0.05)
@@ -188,7 +188,9 @@ def test_fused_stages(mode, face):
             stage._SHAPE_GAIN * reading.whitened_modes @ pose.undo(expected).ravel(),
         ]
         update = weights @ features * scales + biases
-        expected += Pose(pose.turn, 0).apply((update @ shape.basis[: len(update)]).reshape(-1, 2))
+        expected += Similarity(pose.turn, 0).apply(
+            (update @ shape.basis[: len(update)]).reshape(-1, 2)
+        )
     left = np.empty(reading.n_features, np.float32)
     stage.run_stages(reading, stages, shape.basis, planes, cells, points, left)
     np.testing.assert_allclose(points, expected, atol=0.02)

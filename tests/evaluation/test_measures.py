@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from helpers.annotated import classic_model, labelled_clip
 from tracker.aam import ibug
-from tracker.aam.shape import Pose
+from tracker.aam.shape import Similarity
 from tracker.evaluation.measures import feature_error, point_to_curve, point_to_point, texture_error
 from tracker.evaluation.scores import Score, summary
 
@@ -23,7 +23,7 @@ def test_sliding_along_a_contour_costs_nothing_but_leaving_it_does():
 @given(st.integers(0, 999), st.floats(0.1, 10), st.floats(-3, 3))
 def test_point_to_curve_follows_the_scale_and_never_exceeds_point_to_point(seed, scale, angle):
     points, truth = np.random.default_rng(seed).normal(size=(2, 68, 2))
-    pose = Pose(scale * np.exp(1j * angle), 5 - 7j)
+    pose = Similarity(scale * np.exp(1j * angle), 5 - 7j)
     error = point_to_curve(points, truth, ibug.CONTOURS)
     assert error <= point_to_point(points, truth)
     moved = point_to_curve(pose.apply(points), pose.apply(truth), ibug.CONTOURS)

@@ -23,8 +23,8 @@ from helpers.window import (
 )
 from tracker.gui.commands import exporting
 from tracker.gui.panels.plots import LEFT, RIGHT
+from tracker.results.result import Event
 from tracker.sessions import read_session
-from tracker.sessions.result import Event
 from tracker.sessions.video_file import VideoWriter
 
 

@@ -10,7 +10,7 @@ from pyqtgraph.functions import ndarray_from_qimage
 from tracker.gui.controls import clock
 from tracker.gui.view.overlay import Placement, pose_axes
 from tracker.gui.view.pictures import blank_image, draw_into, tile
-from tracker.tracking.face import HeadPose
+from tracker.results.face import HeadPose
 
 sides = st.integers(300, 2000)
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from tracker.results.face import Expression, Face, HeadPose
+from tracker.results.result import Result, Scheme
 from tracker.sessions.header import Header
 from tracker.sessions.recorder import Recorder
-from tracker.sessions.result import Result, Scheme
 from tracker.sources.source import Frame
-from tracker.tracking.face import Expression, Face, HeadPose
 
 POSE = HeadPose(12.0, -34.0, 560.0, 0.1, -0.2, 0.3)
 EXPRESSION = Expression(1.0, 0.5, 0.25, 0.125, -0.5, True)

@@ -10,10 +10,10 @@ from helpers.media import video_times
 from helpers.results import record, result
 from tracker.errors import AamtrackError
 from tracker.pipeline import open_source, session_traces
+from tracker.results.result import Event
 from tracker.sessions import read_session
 from tracker.sessions.export import export_csv, export_video
 from tracker.sessions.replay import Replay
-from tracker.sessions.result import Event
 
 FILES = ["session.json", "results.csv", "events.csv", "video.mkv"]
 

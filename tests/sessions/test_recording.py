@@ -14,9 +14,9 @@ from helpers.results import EXPRESSION, POSE, face, record, recorder, result, sh
 from helpers.waiting import wait_until
 from tracker.errors import AamtrackError
 from tracker.pipeline import open_source
+from tracker.results.result import Event
 from tracker.sessions import read_session
 from tracker.sessions.replay import Replay
-from tracker.sessions.result import Event
 from tracker.sessions.video_file import VideoWriter
 
 KEPT_SESSION = Path(__file__).with_name("format-1")

@@ -10,9 +10,9 @@ from scipy.spatial.transform import Rotation
 
 from helpers.results import POSE, face
 from tracker.errors import AamtrackError
+from tracker.results.face import HeadPose
 from tracker.streams import Stream, opentrack
 from tracker.streams.stream import parse_url
-from tracker.tracking.face import HeadPose
 
 
 def packet(*pose):

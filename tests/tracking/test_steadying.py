@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers.scenes import Viewer, error, noisy, scene
-from tracker.aam.shape import Pose
+from tracker.aam.shape import Similarity
 from tracker.aam.window import cut_window
 from tracker.tracking.flow import carry
 
@@ -53,8 +53,10 @@ def test_motion_brings_no_lag_at_any_frame_rate(fps):
 @given(*[st.floats(-1, 1)] * 4)
 def test_flow_recovers_a_small_motion_under_a_change_of_light(x, y, zoom, roll):
     frame, truth = scene()
-    pose = Pose(160 + 0j, complex(*truth.mean(0)))
-    other = Pose(pose.turn * np.exp(0.015 * complex(zoom, roll)), pose.centre + 2 * complex(x, y))
+    pose = Similarity(160 + 0j, complex(*truth.mean(0)))
+    other = Similarity(
+        pose.turn * np.exp(0.015 * complex(zoom, roll)), pose.centre + 2 * complex(x, y)
+    )
     first, second = (cut_window(frame, p, 48, 68) for p in (pose, other))
     before, after = (cv2.blur(w.pixels[..., 1].astype(np.float32), (3, 3)) for w in (first, second))
     points = first.placement.undo(truth)

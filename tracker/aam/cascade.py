@@ -11,7 +11,7 @@ from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.fit import Fit
 from tracker.aam.judge import Judge, gather_cues, linear_score, signature
 from tracker.aam.modes import Mode
-from tracker.aam.shape import Pose, ShapeModel
+from tracker.aam.shape import ShapeModel, Similarity
 from tracker.aam.stage import Reading, Stages, run_stages
 from tracker.aam.warp import Mesh
 from tracker.aam.window import Window, cut_window
@@ -115,8 +115,8 @@ class Cascade:
         fit = self._finish(window, half, middle.points, middle.score)
         return fit._replace(redo=partial(self._redo, pose, middle))
 
-    def _redo(self, pose: Pose, middle: Outcome, image: np.ndarray, move: Pose) -> Fit:
-        moved = Pose(move.turn * pose.turn, move.turn * pose.centre + move.centre)
+    def _redo(self, pose: Similarity, middle: Outcome, image: np.ndarray, move: Similarity) -> Fit:
+        moved = Similarity(move.turn * pose.turn, move.turn * pose.centre + move.centre)
         window = cut_window(image, moved, *FINE_WINDOW)
         return self._finish(window, window.halved(), move.apply(middle.points), middle.score)
 

@@ -1,6 +1,6 @@
 """The papers' fitter: one fixed R, the combined model and a line search (Ionita, eq. 4-7).
 
-The parameters are the pose, as in `shape.Pose`, and the combined parameters in standard
+The parameters are the pose, as in `shape.Similarity`, and the combined parameters in standard
 deviations. A step holds changes of scale, rotation, x and y, then of each combined parameter.
 """
 
@@ -13,7 +13,7 @@ from tracker.aam.arrays import ArrayReader, Arrays
 from tracker.aam.fit import Fit
 from tracker.aam.judge import linear_score
 from tracker.aam.normalization import normalize
-from tracker.aam.shape import POSE_PARAMETERS, Pose
+from tracker.aam.shape import POSE_PARAMETERS, Similarity
 from tracker.aam.warp import Mesh, sample_texture
 from tracker.aam.window import Window, cut_window
 from tracker.jit import kernel
@@ -159,12 +159,12 @@ class Scene(NamedTuple):
     channels: np.ndarray
 
     @classmethod
-    def around(cls, appearance: AppearanceModel, image: np.ndarray, pose: Pose) -> "Scene":
+    def around(cls, appearance: AppearanceModel, image: np.ndarray, pose: Similarity) -> "Scene":
         side = round(WINDOW_PER_FACE * appearance.face_px)
         window = cut_window(image, pose, appearance.face_px, side)
         return cls(window, appearance.mode.channels.compute(window.pixels))
 
-    def state(self, pose: Pose, parameters: np.ndarray) -> State:
+    def state(self, pose: Similarity, parameters: np.ndarray) -> State:
         """The state in this window of a face at `pose` in the image."""
         return State(*pose.within(self.window.placement), parameters)
 
@@ -198,7 +198,7 @@ class Classic:
         for _ in range(_MOST_WINDOWS):
             # Windows keep the start's scale, so that a change of size is the normalization's job.
             centre = pose.centre
-            scene = Scene.around(self.appearance, image, Pose(first.turn, centre))
+            scene = Scene.around(self.appearance, image, Similarity(first.turn, centre))
             state = scene.state(pose, parameters)
             state, residual = descend(model, self.update, scene.channels, state, face_px)
             points = scene.window.placement.apply(points_of(model, state))

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tracker.aam.arrays import Arrays
-from tracker.aam.shape import Pose
+from tracker.aam.shape import Similarity
 from tracker.aam.window import Window
 
 
@@ -21,7 +21,7 @@ class Fit(NamedTuple):
     """How this face differs from the average one, as a vector; alike for the same person."""
     window: Window
     """The face about 50 to 64 px wide, as the fitter cut it. Steadying reuses these pixels."""
-    redo: "Callable[[np.ndarray, Pose], Fit] | None" = None
+    redo: "Callable[[np.ndarray, Similarity], Fit] | None" = None
     """Repeats only the finest steps in another image, after a small move of the face."""
 
 

@@ -17,7 +17,7 @@ from tracker.limits import MAX_LANDMARKS
 POSE_PARAMETERS = 4
 
 
-class Pose(NamedTuple):
+class Similarity(NamedTuple):
     """A similarity on points as complex numbers x + iy: z → turn · z + centre."""
 
     turn: complex
@@ -33,14 +33,16 @@ class Pose(NamedTuple):
     def undo(self, points: np.ndarray) -> np.ndarray:
         return ((points.view(np.complex128) - self.centre) / self.turn).view(np.float64)
 
-    def towards(self, other: "Pose") -> "Pose":
+    def towards(self, other: "Similarity") -> "Similarity":
         """The similarity that carries a face at this pose to the other."""
         turn = other.turn / self.turn
-        return Pose(turn, other.centre - turn * self.centre)
+        return Similarity(turn, other.centre - turn * self.centre)
 
-    def within(self, placement: "Pose") -> "Pose":
+    def within(self, placement: "Similarity") -> "Similarity":
         """This pose in the pixels of a window at `placement`."""
-        return Pose(self.turn / placement.turn, (self.centre - placement.centre) / placement.turn)
+        return Similarity(
+            self.turn / placement.turn, (self.centre - placement.centre) / placement.turn
+        )
 
 
 @kernel
@@ -123,8 +125,8 @@ class ShapeModel:
     def whitened_modes(self, count: int) -> np.ndarray:
         return self.modes[:count] / self.deviations[:count, None]
 
-    def pose_of(self, points: np.ndarray) -> Pose:
-        return Pose(*similarity(self.mean, points))
+    def pose_of(self, points: np.ndarray) -> Similarity:
+        return Similarity(*similarity(self.mean, points))
 
     def parameters(self, points: np.ndarray) -> np.ndarray:
         return self.modes @ self.pose_of(points).undo(points).ravel()
@@ -133,7 +135,7 @@ class ShapeModel:
         """The shape for the leading parameters, in the model's frame."""
         return self.mean + (parameters @ self.modes[: len(parameters)]).reshape(-1, 2)
 
-    def rough(self, points: np.ndarray, pose: Pose, n_modes: int) -> np.ndarray:
+    def rough(self, points: np.ndarray, pose: Similarity, n_modes: int) -> np.ndarray:
         """Points at `pose` with only the leading modes, in the model's frame."""
         return self.instance(self.modes[:n_modes] @ pose.undo(points).ravel())
 

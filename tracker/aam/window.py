@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tracker.aam.shape import Pose
+from tracker.aam.shape import Similarity
 from tracker.jit import kernel
 
 # Shrinking by more than this averages 2 × 2 bilinear samples for each pixel.
@@ -17,17 +17,17 @@ _PIXELS_PER_CACHE_LINE = 21
 class Window(NamedTuple):
     pixels: np.ndarray
     """(side, side, 3) BGR."""
-    placement: Pose
+    placement: Similarity
     """From window pixels to frame pixels."""
 
     def halved(self) -> "Window":
         """Each 2 × 2 pixels averaged. The side must be even."""
         side, (step, origin) = len(self.pixels) // 2, self.placement
         pixels = cv2.resize(self.pixels, (side, side), interpolation=cv2.INTER_AREA)
-        return Window(pixels, Pose(2 * step, origin + step * (0.5 + 0.5j)))
+        return Window(pixels, Similarity(2 * step, origin + step * (0.5 + 0.5j)))
 
 
-def cut_window(image: np.ndarray, pose: Pose, face_px: float, side_px: int) -> Window:
+def cut_window(image: np.ndarray, pose: Similarity, face_px: float, side_px: int) -> Window:
     """The face at `pose`, `face_px` wide. Past the image's edge its border repeats."""
     step = pose.turn / face_px
     if abs(step) > _SUPERSAMPLE_ABOVE and side_px <= _MOST_SUPERSAMPLED_SIDE:
@@ -65,4 +65,4 @@ def _sample(image: np.ndarray, step: complex, centre: complex, side_px: int) -> 
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
     )
-    return Window(pixels, Pose(step, origin))
+    return Window(pixels, Similarity(step, origin))

@@ -7,7 +7,7 @@ import numpy as np
 
 from tracker.aam import ibug
 from tracker.aam.model import Model
-from tracker.aam.shape import Pose
+from tracker.aam.shape import Similarity
 from tracker.evaluation import measures
 
 
@@ -43,7 +43,7 @@ class Score(NamedTuple):
 def displaced_start(model: Model, truth: np.ndarray, offset: complex) -> np.ndarray:
     """The mean shape at the true pose, moved by `offset` face widths along the image's axes."""
     pose = model.shape.pose_of(truth)
-    return Pose(pose.turn, pose.centre + offset * pose.scale).apply(model.shape.mean)
+    return Similarity(pose.turn, pose.centre + offset * pose.scale).apply(model.shape.mean)
 
 
 def score_fit(

@@ -13,7 +13,7 @@ from tracker.errors import AamtrackError
 from tracker.gui.background import Worker, explain
 from tracker.gui.player import Player
 from tracker.pipeline import Pipeline
-from tracker.sessions.result import Result
+from tracker.results.result import Result
 from tracker.sources.source import Source, Status
 
 if TYPE_CHECKING:

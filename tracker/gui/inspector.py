@@ -10,7 +10,7 @@ import numpy as np
 
 from tracker.errors import AamtrackError
 from tracker.gui.engine import Engine
-from tracker.sessions.result import Result
+from tracker.results.result import Result
 
 if TYPE_CHECKING:
     from tracker.aam.model import Model

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from tracker.pipeline import Traces, session_traces
+from tracker.results.result import Event, Result
 from tracker.sessions.replay import Replay
-from tracker.sessions.result import Event, Result
 from tracker.sources.source import Status
 
 

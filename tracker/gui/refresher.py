@@ -14,7 +14,7 @@ from tracker.gui.inspector import Inspector
 from tracker.gui.panels.docks import Panels
 from tracker.gui.status import StatusBar
 from tracker.gui.view.stage import Stage
-from tracker.sessions.result import Result
+from tracker.results.result import Result
 
 PANEL_PERIOD_S = 0.12
 TICK_MS = 200

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QLabel, QStatusBar
 from tracker.gui.commands import Commands
 from tracker.gui.controls import clock, label, tool_button
 from tracker.gui.engine import Engine
-from tracker.sessions.result import Result
+from tracker.results.result import Result
 
 AVERAGED_S = 1.5
 # Name: the widest usual text, and the tooltip.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.sessions.result import Event, Result
+from tracker.results.result import Event, Result
 from tracker.sessions.session import Session
 from tracker.sessions.table import EXPRESSION, POSE, UNMEASURED
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from tracker.errors import AamtrackError
 from tracker.pipeline.loop import Pipeline
+from tracker.results.result import Result
 from tracker.sessions.files import same_path, writing
-from tracker.sessions.result import Result
 from tracker.sources.playback import Playback
 from tracker.sources.source import Source
 

@@ -15,14 +15,14 @@ from tracker.errors import AamtrackError
 from tracker.pipeline.history import History
 from tracker.pipeline.outputs import Outputs
 from tracker.pipeline.read_ahead import read_ahead
+from tracker.results.face import Face
+from tracker.results.result import Comparison, Event, Result, Scheme
 from tracker.sessions.csv_writer import CsvWriter
 from tracker.sessions.header import Header
 from tracker.sessions.recorder import Recorder
-from tracker.sessions.result import Comparison, Event, Result, Scheme
 from tracker.sources.playback import Playback
 from tracker.sources.source import Frame, Source
 from tracker.streams import Stream
-from tracker.tracking.face import Face
 
 if TYPE_CHECKING:
     from tracker import Tracker

@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import Literal
 
 from tracker.errors import AamtrackError
+from tracker.results.result import Event, Result
 from tracker.sessions.csv_writer import CsvWriter
 from tracker.sessions.recorder import Recorder
-from tracker.sessions.result import Event, Result
 from tracker.streams import Stream
 
 FileKind = Literal["recording", "CSV file"]

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import TextIO
 
+from tracker.results.result import Result
 from tracker.sessions.files import check_output, writing
-from tracker.sessions.result import Result
 from tracker.sessions.table import Table
 
 BATCH_FRAMES = 32

@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from tracker.results.result import Result
 from tracker.sessions.files import whole_or_absent
 from tracker.sessions.replay import Replay
-from tracker.sessions.result import Result
 from tracker.sessions.session import Session
 from tracker.sessions.table import Table
 from tracker.sessions.video_file import VideoWriter

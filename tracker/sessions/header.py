@@ -10,7 +10,7 @@ import numpy as np
 
 from tracker.errors import AamtrackError
 from tracker.limits import MAX_LANDMARKS
-from tracker.sessions.result import Scheme
+from tracker.results.result import Scheme
 
 FORMAT_VERSION = 1
 HEADER_FILE = "session.json"

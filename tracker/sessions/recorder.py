@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TextIO
 
 from tracker.errors import AamtrackError
+from tracker.results.result import Event, Result
 from tracker.sessions import header as layout
 from tracker.sessions.files import as_text_cell, writing
 from tracker.sessions.header import Header
-from tracker.sessions.result import Event, Result
 from tracker.sessions.table import Table
 from tracker.sessions.video_file import VideoWriter
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from tracker.errors import AamtrackError
+from tracker.results.result import Result
 from tracker.sessions.header import VIDEO_FILE, read_header
-from tracker.sessions.result import Result
 from tracker.sessions.session import read_session
 from tracker.sessions.video_file import VideoReader
 from tracker.sources.source import Frame, Frames, Source

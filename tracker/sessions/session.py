@@ -13,11 +13,11 @@ import orjson
 
 from tracker.errors import AamtrackError
 from tracker.limits import MAX_FRAME_SIDE
+from tracker.results.face import Expression, Face, HeadPose
+from tracker.results.result import Event
 from tracker.sessions.files import from_text_cell
 from tracker.sessions.header import EVENTS_FILE, RESULTS_FILE, Header, read_header
-from tracker.sessions.result import Event
 from tracker.sessions.table import EXPRESSION, POSE, Table
-from tracker.tracking.face import Expression, Face, HeadPose
 
 MAX_LINE_CHARS = 2**17
 MAX_CELL = 1e10

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker.results.face import Expression, Face
+from tracker.results.result import Result
 from tracker.sessions.files import as_text_cell
-from tracker.sessions.result import Result
-from tracker.tracking.face import Expression, Face
 
 POSE = ("pose_Tx", "pose_Ty", "pose_Tz", "pose_Rx", "pose_Ry", "pose_Rz")
 EXPRESSION = Expression._fields

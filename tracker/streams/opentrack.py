@@ -4,7 +4,7 @@ import struct
 from collections.abc import Sequence
 from math import asin, atan2, cos, degrees, sin
 
-from tracker.tracking.face import Face
+from tracker.results.face import Face
 
 DEFAULT_PORT = 4242
 

@@ -6,7 +6,7 @@ from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import OscMessageBuilder
 
-from tracker.tracking.face import Face
+from tracker.results.face import Face
 
 
 def encode(faces: Sequence[Face], frame: int, timestamp_s: float) -> list[bytes]:

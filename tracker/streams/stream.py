@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from tracker.errors import AamtrackError
+from tracker.results.face import Face
 from tracker.streams import opentrack, osc
-from tracker.tracking.face import Face
 
 ENCODERS = {"opentrack": opentrack.encode, "osc": osc.encode}
 

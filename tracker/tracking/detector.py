@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from tracker.aam.channels import equalized
-from tracker.aam.shape import Pose
+from tracker.aam.shape import Similarity
 
 SMALLEST_FACE_PX = 34
 OVERVIEW_PIXELS = 400 * 300
@@ -30,7 +30,7 @@ _per_thread = threading.local()
 
 
 class Tile(NamedTuple):
-    placement: Pose
+    placement: Similarity
     """From tile pixels to frame pixels."""
     width: int
     height: int
@@ -54,7 +54,9 @@ def tiles(
         (lefts, tile_width), (tops, tile_height) = (_split(n / abs(step)) for n in extents)
         for top, left in itertools.product(tops, lefts):
             origin = complex(width, height) / 2 + step * complex(left + 2 * phase - 1, top)
-            yield Tile(Pose(step, origin), tile_width, tile_height, equalize=phase % 0.5 < 0.25)
+            yield Tile(
+                Similarity(step, origin), tile_width, tile_height, equalize=phase % 0.5 < 0.25
+            )
         size /= _LEVEL_RATIO
 
 
@@ -74,14 +76,14 @@ class Pyramid:
         self._layers: list[np.ndarray] = []
         self._first_shrink = max(math.sqrt(frame.shape[0] * frame.shape[1] / OVERVIEW_PIXELS), 1.0)
 
-    def proposals(self, tile: Tile) -> list[Pose]:
+    def proposals(self, tile: Tile) -> list[Similarity]:
         pixels = self._cut(tile)
         box = _BOX_PX, _BOX_PX
         boxes = _cascade().detectMultiScale(pixels, 2, 0, minSize=box, maxSize=box)
         step, origin = tile.placement
         middle = complex(0.5, 0.5 + _CENTRE_BELOW_BOX) * _BOX_PX - (0.5 + 0.5j)
         turn = step * _BOX_PX * _FACE_PER_BOX
-        return [Pose(turn, origin + step * (complex(x, y) + middle)) for x, y, _, _ in boxes]
+        return [Similarity(turn, origin + step * (complex(x, y) + middle)) for x, y, _, _ in boxes]
 
     def _cut(self, tile: Tile) -> np.ndarray:
         layer = self._layer(tile.placement.scale)

@@ -7,8 +7,8 @@ import numpy as np
 
 from tracker.aam import ibug
 from tracker.jit import kernel
+from tracker.results.face import Expression
 from tracker.tracking.blinks import BlinkDetector
-from tracker.tracking.face import Expression
 from tracker.tracking.head import HEAD
 
 

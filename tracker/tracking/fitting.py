@@ -7,7 +7,7 @@ import numpy as np
 
 from tracker.aam.fit import Fit
 from tracker.aam.model import Model
-from tracker.aam.shape import Pose
+from tracker.aam.shape import Similarity
 
 CARRIED_MODES = 6
 """A fit starts from only these modes of the last one. With more, the fine ones drift."""
@@ -16,11 +16,11 @@ SURE_EVIDENCE = 4.0
 _NEAR = 0.06
 _SHORTCUT_REACH, _SHORTCUT_LASTS_S = 0.025, 0.25
 _EVIDENCE_PER_CHANGE = 50
-_NUDGES = [Pose(np.exp(0.05 * 1j**k * (1 + 1j)), 0.03 * 1j**-k) for k in range(4)]
+_NUDGES = [Similarity(np.exp(0.05 * 1j**k * (1 + 1j)), 0.03 * 1j**-k) for k in range(4)]
 _LEAPS = [0.22 * np.exp(2j * np.pi * k / 6) for k in range(6)]
 
 
-def same_place(one: Pose, other: Pose) -> bool:
+def same_place(one: Similarity, other: Similarity) -> bool:
     return abs(one.centre - other.centre) < 0.5 * max(one.scale, other.scale)
 
 
@@ -48,11 +48,11 @@ class Shortcut:
     """While a face keeps its shape, only the finest steps of its last whole fit need repeating."""
 
     fit: Fit
-    pose: Pose
+    pose: Similarity
     """Where the steadied face was at the time of that fit."""
     age_s: float = 0.0
 
-    def take(self, frame: np.ndarray, expected: Pose, step_s: float) -> Fit | None:
+    def take(self, frame: np.ndarray, expected: Similarity, step_s: float) -> Fit | None:
         """None if it is time for a whole fit."""
         self.age_s += step_s
         if self.fit.redo is None or self.age_s > _SHORTCUT_LASTS_S:
@@ -66,7 +66,7 @@ class Shortcut:
         return fit if as_sure and change < _SHORTCUT_REACH else None
 
 
-def following_fit(model: Model, frame: np.ndarray, points: np.ndarray, expected: Pose) -> Fit:
+def following_fit(model: Model, frame: np.ndarray, points: np.ndarray, expected: Similarity) -> Fit:
     """The face that was at `points` and should now be at `expected`. Effort grows with doubt."""
     shape, fitter = model.shape, model.fitter
     last = shape.pose_of(points)
@@ -79,7 +79,9 @@ def following_fit(model: Model, frame: np.ndarray, points: np.ndarray, expected:
 
     fits = [fit, fitter.fit(frame, last.apply(rough))]
     if max(fit.evidence for fit in fits) < 0:
-        starts = (Pose(last.turn, last.centre + last.turn * leap).apply(rough) for leap in _LEAPS)
+        starts = (
+            Similarity(last.turn, last.centre + last.turn * leap).apply(rough) for leap in _LEAPS
+        )
         points, _ = max((fitter.screen(frame, start) for start in starts), key=lambda s: s[1])
         fits.append(fitter.fit(frame, shape.simplified(points, CARRIED_MODES)))
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from tracker.results.face import Expression, HeadPose
 from tracker.tracking.expression import ExpressionMeter
-from tracker.tracking.face import Expression, HeadPose
 from tracker.tracking.pose import CAMERA_AXES, fit_head, intrinsics, pose_from
 
 USUAL_STEP_S = 1 / 30

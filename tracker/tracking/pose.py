@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from tracker.jit import kernel
-from tracker.tracking.face import HeadPose
+from tracker.results.face import HeadPose
 from tracker.tracking.head import RIGID, RIGID_BASIS, RIGID_SLACK
 
 # A face that seems nearer than this was cropped or zoomed, and shows no more perspective.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.aam.shape import Pose
+from tracker.aam.shape import Similarity
 from tracker.limits import MAX_FACES
 from tracker.tracking.identity import Identity, SureLook
 from tracker.tracking.meter import FaceMeter
@@ -20,9 +20,9 @@ _PLACES_WATCHED = 2
 class Loss:
     identity: Identity
     look: SureLook
-    seat: Pose
+    seat: Similarity
     """Where the face was last sure."""
-    trail: Pose
+    trail: Similarity
     """Where it seems to have gone since."""
     time_s: float
 

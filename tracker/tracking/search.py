@@ -6,7 +6,7 @@ import numpy as np
 
 from tracker.aam.fit import Fit
 from tracker.aam.model import Model
-from tracker.aam.shape import Pose
+from tracker.aam.shape import Similarity
 from tracker.tracking.detector import SMALLEST_FACE_PX, Pyramid
 from tracker.tracking.fitting import CARRIED_MODES, careful_fit, same_place
 from tracker.tracking.identity import SureLook
@@ -40,7 +40,7 @@ class Search:
         self._credit = 0.0
 
     def everywhere(
-        self, model: Model, frame: np.ndarray, taken: list[Pose], *, small_faces: bool
+        self, model: Model, frame: np.ndarray, taken: list[Similarity], *, small_faces: bool
     ) -> Iterator[Fit]:
         """Clear faces come as they are found, so that a mask or a print cannot take their slot."""
         pyramid, unclear = Pyramid(frame), []
@@ -56,7 +56,7 @@ class Search:
             self._credit = 0.0
 
     def onwards(
-        self, model: Model, frame: np.ndarray, taken: list[Pose], step_s: float
+        self, model: Model, frame: np.ndarray, taken: list[Similarity], step_s: float
     ) -> Iterator[Fit]:
         """Do as much of the endless search as `step_s` pays for."""
         self._credit = min(self._credit, 0) + _WORK_PER_SECOND * min(step_s, _LONGEST_STEP_S)
@@ -67,7 +67,7 @@ class Search:
             lane.work += credit - self._credit + 1
 
     def near(
-        self, model: Model, frame: np.ndarray, loss: Loss, time_s: float, taken: list[Pose]
+        self, model: Model, frame: np.ndarray, loss: Loss, time_s: float, taken: list[Similarity]
     ) -> Iterator[Fit]:
         """Look where a face was lost. At first, trail whatever there still looks like one."""
         yield from self._at(model, frame, [loss.seat], taken, _RETURNING_EVIDENCE, loss.look)
@@ -83,8 +83,8 @@ class Search:
         self,
         model: Model,
         frame: np.ndarray,
-        places: list[Pose],
-        taken: list[Pose],
+        places: list[Similarity],
+        taken: list[Similarity],
         needed: float = _PROPOSED_EVIDENCE,
         lost: SureLook | None = None,
     ) -> Iterator[Fit]:
@@ -105,7 +105,7 @@ class Search:
         model: Model,
         frame: np.ndarray,
         fit: Fit,
-        taken: list[Pose],
+        taken: list[Similarity],
         needed: float,
         lost: SureLook | None,
     ) -> Iterator[Fit]:
@@ -122,8 +122,10 @@ class Search:
             taken.append(pose)
             yield fit
 
-    def _look(self, model: Model, pyramid: Pyramid, look: Look, taken: list[Pose]) -> Iterator[Fit]:
-        if isinstance(look, Pose):
+    def _look(
+        self, model: Model, pyramid: Pyramid, look: Look, taken: list[Similarity]
+    ) -> Iterator[Fit]:
+        if isinstance(look, Similarity):
             return self._at(model, pyramid.frame, [look], taken, _UNPROPOSED_EVIDENCE)
         self._credit -= _WORK_PER_TILE + look.width * look.height
         return self._at(model, pyramid.frame, pyramid.proposals(look), taken)

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from tracker.aam.fit import Fit
-from tracker.aam.shape import Pose, ShapeModel
+from tracker.aam.shape import ShapeModel, Similarity
 from tracker.jit import kernel
 from tracker.tracking.flow import carry
 
@@ -109,7 +109,7 @@ class Steadier:
         self,
         shape: ShapeModel,
         fit: Fit,
-        pose: Pose,
+        pose: Similarity,
         gray: np.ndarray,
         step_s: float,
         steadiness: float,

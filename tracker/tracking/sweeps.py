@@ -8,10 +8,10 @@ from functools import partial
 
 import numpy as np
 
-from tracker.aam.shape import Pose
+from tracker.aam.shape import Similarity
 from tracker.tracking.detector import SMALLEST_FACE_PX, Tile, tiles
 
-Look = Tile | Pose
+Look = Tile | Similarity
 """A tile for the detector, or a place to hand straight to the fitter."""
 Sweep = Callable[[float], Iterator[Look]]
 """One pass over the frame, shifted by a phase from 0 to 1."""
@@ -25,7 +25,7 @@ _GRID_STEP, _GRID_RATIO = 0.33, 1.4
 _SMALLEST_ON_GRID = 1 / 4.5
 
 
-def grid(frame_size: tuple[int, int], phase: float) -> Iterator[Pose]:
+def grid(frame_size: tuple[int, int], phase: float) -> Iterator[Similarity]:
     """Places for large faces, with no detector: it misses turned, covered and back-lit ones."""
     width, height = frame_size
     size = min(frame_size) / _GRID_RATIO**phase
@@ -33,7 +33,7 @@ def grid(frame_size: tuple[int, int], phase: float) -> Iterator[Pose]:
         step = _GRID_STEP * size
         for y in np.arange(phase * step, height, step):
             for x in np.arange(phase * 7 % 1 * step, width, step):
-                yield Pose(complex(size), complex(x, y))
+                yield Similarity(complex(size), complex(x, y))
         size /= _GRID_RATIO
 
 

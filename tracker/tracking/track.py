@@ -6,7 +6,7 @@ import numpy as np
 
 from tracker.aam.fit import Fit
 from tracker.aam.model import Model
-from tracker.aam.shape import Pose
+from tracker.aam.shape import Similarity
 from tracker.tracking.fitting import SURE_EVIDENCE, Shortcut, following_fit
 from tracker.tracking.identity import Identity, SureLook
 from tracker.tracking.steadying import Steadier
@@ -44,7 +44,7 @@ class Track:
         """Fit this face in a new frame, and update the odds that it is still held."""
         # The steadied points give a start that barely moves at rest, and so a steadier fit.
         turn, centre = self.pose
-        expected = Pose(turn, centre + self._velocity * min(step_s, _LONGEST_PREDICTION_S))
+        expected = Similarity(turn, centre + self._velocity * min(step_s, _LONGEST_PREDICTION_S))
         switched, self.model = model is not self.model, model
         shortcut = None if switched else self._shortcut
         fit = shortcut.take(frame, expected, step_s) if shortcut else None

@@ -13,7 +13,7 @@ from tracker.aam.model import Model, load_model, shipped_model
 from tracker.aam.modes import DEFAULT_MODE
 from tracker.errors import AamtrackError
 from tracker.limits import MAX_FACES
-from tracker.tracking.face import Face
+from tracker.results.face import Face
 from tracker.tracking.fitting import same_place
 from tracker.tracking.frames import as_bgr
 from tracker.tracking.identity import Identity

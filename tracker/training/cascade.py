@@ -12,7 +12,7 @@ from tracker.aam.judge import COMMON_MODE_SCALE, Judge, gather_cues
 from tracker.aam.modes import Mode
 from tracker.aam.normalization import normalize_examples
 from tracker.aam.orientations import PATCH_LENGTH
-from tracker.aam.shape import POSE_PARAMETERS, Pose, ShapeModel, principal_components
+from tracker.aam.shape import POSE_PARAMETERS, ShapeModel, Similarity, principal_components
 from tracker.aam.stage import Reading, Stages, read_features
 from tracker.aam.warp import Mesh
 from tracker.aam.window import Window, cut_window
@@ -49,7 +49,7 @@ class LevelRecipe:
     def face_px(self) -> int:
         return self.window[0] // (2 if self.halved else 1)
 
-    def cut(self, image: np.ndarray, pose: Pose) -> Window:
+    def cut(self, image: np.ndarray, pose: Similarity) -> Window:
         window = cut_window(image, pose, *self.window)
         return window.halved() if self.halved else window
 
@@ -103,7 +103,7 @@ class CascadeTrainer:
         fine = self._train_level(recipes[2], trials, poses)
         return Cascade(coarse, middle.level, fine.level, self._train_judge(trials, middle, fine))
 
-    def _poses(self, trials: Trials) -> list[Pose]:
+    def _poses(self, trials: Trials) -> list[Similarity]:
         return [self.shape.pose_of(points) for points in trials.points]
 
     def _trials(self, chosen: np.ndarray, start: Callable, teaches: bool = True) -> Trials:
@@ -149,7 +149,7 @@ class CascadeTrainer:
             self.shape.whitened_modes(_SHAPE_FEATURES),
         )
 
-    def _train_level(self, recipe: LevelRecipe, trials: Trials, poses: list[Pose]) -> _Lesson:
+    def _train_level(self, recipe: LevelRecipe, trials: Trials, poses: list[Similarity]) -> _Lesson:
         """Moves the trials' points on, and leaves the last stage's `features`."""
         reading = self._reading(recipe)
         basis = self.shape.basis[: POSE_PARAMETERS + recipe.modes]

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from tracker.aam.judge import GOOD_FIT_ERROR
-from tracker.aam.shape import Pose, ShapeModel
+from tracker.aam.shape import ShapeModel, Similarity
 from tracker.training.augment import Picture
 
 FOLDS = 3
@@ -79,10 +79,12 @@ def turns(shape: ShapeModel, shapes: np.ndarray) -> np.ndarray:
 
 
 def _jittered(
-    pose: Pose, shift: float, turn: tuple[float, float], rng: np.random.Generator
-) -> Pose:
+    pose: Similarity, shift: float, turn: tuple[float, float], rng: np.random.Generator
+) -> Similarity:
     change = np.exp(complex(*rng.normal(0, turn)))
-    return Pose(pose.turn * change, pose.centre + pose.turn * complex(*rng.normal(0, shift, 2)))
+    return Similarity(
+        pose.turn * change, pose.centre + pose.turn * complex(*rng.normal(0, shift, 2))
+    )
 
 
 def _roughly(shape: ShapeModel, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -108,4 +110,4 @@ def stray_start(shape: ShapeModel, picture: Picture, rng: np.random.Generator) -
     tilt = rng.normal(0, 0.3) if rng.random() < 0.6 else rng.uniform(-np.pi, np.pi)
     width = max(side * np.exp(rng.uniform(np.log(0.13), np.log(0.7))), 24)
     centre = complex(*rng.uniform(0.1, 0.9, 2) * side)
-    return Pose(width * np.exp(1j * tilt), centre).apply(shape.mean)
+    return Similarity(width * np.exp(1j * tilt), centre).apply(shape.mean)

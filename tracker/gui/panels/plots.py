@@ -14,7 +14,7 @@ from tracker.gui.context import Context
 from tracker.gui.inspector import Inspector
 from tracker.gui.panels.lanes import FIT_ERROR, LANES, Lane, fitted
 from tracker.gui.theme import DARK, MARKED_EVENTS, Theme
-from tracker.sessions.result import Event
+from tracker.results.result import Event
 
 LEFT, RIGHT = 34, 10
 MOST_MARKS = 60

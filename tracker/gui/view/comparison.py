@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.gui.engine import Engine
-from tracker.sessions.result import Comparison, Result, Scheme
-from tracker.tracking.face import Face
+from tracker.results.face import Face
+from tracker.results.result import Comparison, Result, Scheme
 
 AVERAGED_FRAMES = 30
 

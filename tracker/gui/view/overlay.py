@@ -10,8 +10,8 @@ from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
 
 from tracker.gui.preferences import Preferences
-from tracker.sessions.result import Scheme
-from tracker.tracking.face import Face, HeadPose
+from tracker.results.face import Face, HeadPose
+from tracker.results.result import Scheme
 
 FACE_COLOURS = ("#4dffb8", "#6cc4ff", "#ff9be6", "#f4f07a", "#b9a4ff", "#7df3f0")
 UNSURE_COLOUR = "#ff9f2e"

@@ -12,7 +12,7 @@ from tracker.gui.view.comparison import Scoreboard
 from tracker.gui.view.notice import Notice
 from tracker.gui.view.picture import Badge, Picture
 from tracker.gui.view.transport import Transport
-from tracker.sessions.result import Result
+from tracker.results.result import Result
 
 DEMO, WARNING, MARKER = "#e62f6fd0", "#e6a85b00", "#e68e2fb0"
 MARKER_SHOWN_S = 1.2

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from tracker.results.face import Face
 from tracker.sources.source import Frame
-from tracker.tracking.face import Face
 
 if TYPE_CHECKING:
     from tracker.aam.model import Model
