@@ -1,6 +1,7 @@
 """Rules that every output file follows."""
 
 import os
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,9 +24,17 @@ def writing(path: Path) -> Iterator[None]:
         raise AamtrackError(f"cannot write {path}: {error.strerror or error}") from error
 
 
+def path_key(path: Path) -> str:
+    """Equal for names that Windows or macOS take for one, as any system does on their disks."""
+    return unicodedata.normalize("NFC", os.path.realpath(path)).casefold()
+
+
 def same_path(one: Path, other: Path) -> bool:
-    """Unlike `Path.resolve`, this does not raise on a loop of links."""
-    return os.path.realpath(one) == os.path.realpath(other)
+    """Whether the two are one file, or might be once they are written."""
+    try:
+        return one.samefile(other)
+    except OSError:
+        return path_key(one) == path_key(other)
 
 
 def check_output(path: Path, overwrite: bool) -> None:

@@ -37,7 +37,7 @@ def is_session(path: Path) -> bool:
 def is_session_file(path: Path) -> bool:
     names = (HEADER_FILE, RESULTS_FILE, EVENTS_FILE, VIDEO_FILE)
     folder, name = os.path.split(os.path.realpath(path))
-    return name in names and is_session(Path(folder))
+    return name.casefold() in names and is_session(Path(folder))
 
 
 def write_header(folder: Path, header: Header) -> None:

@@ -1,0 +1,140 @@
+"""An output is written as NAME.partial, and takes its name only once it is whole."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from tracker.errors import AamtrackError, Cancelled
+from tracker.sessions.files import writing
+from tracker.sessions.header import is_session_file
+from tracker.sessions.kinds import Kind
+
+
+def check_output(path: Path, kind: Kind, overwrite: bool, *, make_folder: bool = False) -> None:
+    """Refuse now what would fail, or destroy something, once the work is done."""
+    with writing(path):
+        if _is_pipe_or_device(path):
+            return
+        if is_session_file(path):
+            raise AamtrackError(f"cannot write {path}: it is part of a session")
+        if path.is_file():
+            if path.stat().st_size and not kind.matches(path):
+                raise AamtrackError(
+                    f"{path} already exists and is not {kind.name} from aamtrack, "
+                    "so it is never replaced; choose another name"
+                )
+            if not overwrite:
+                raise AamtrackError(f"{path} already exists; choose another name, or overwrite it")
+            if not os.access(path, os.W_OK):
+                raise AamtrackError(f"cannot write {path}: permission denied")
+        elif os.path.lexists(target := _target(path)):
+            cause = "it is a folder" if target.is_dir() else "it is not a regular file"
+            raise AamtrackError(f"cannot write {path}: {cause}")
+        folder = _target(path).parent
+        if not (make_folder or folder.is_dir()):
+            raise AamtrackError(f"cannot write {path}: there is no folder {folder}")
+        check_folder_can_hold(path, folder)
+
+
+def check_folder_can_hold(path: Path, folder: Path) -> None:
+    """`folder` need not be there yet."""
+    existing = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise AamtrackError(f"cannot write {path}: {existing} is not a writable folder")
+
+
+def partial_names(path: Path) -> Iterator[Path]:
+    """The ending comes last, so that a script that reads *.csv passes over what is not whole."""
+    yield path.with_name(f"{path.name}.partial")
+    yield from (path.with_name(f"{path.name}.{n}.partial") for n in count(2))
+
+
+class Draft:
+    """Creates `path`, to be written in place of `final`. A pipe or a device is its own draft."""
+
+    def __init__(self, final: Path, kind: Kind, overwrite: bool) -> None:
+        check_output(final, kind, overwrite)
+        self.final, self._kind, self._overwrite = final, kind, overwrite
+        self.path = final
+        with writing(final):
+            if _is_pipe_or_device(final):
+                return
+            for path in partial_names(_target(final)):
+                with suppress(FileExistsError):
+                    path.touch(exist_ok=False)
+                    self.path = path
+                    return
+
+    def finish(self) -> None:
+        """Call with the file closed."""
+        if self.path == self.final:
+            return
+        with writing(self.final):
+            # Otherwise a power cut could leave an empty file in place of the old one.
+            with self.path.open("r+b") as file:
+                os.fsync(file.fileno())
+            check_output(self.final, self._kind, self._overwrite)
+            if self.final.exists():
+                with suppress(OSError):  # Some disks have no permissions to keep.
+                    self.path.chmod(self.final.stat().st_mode)
+            self.path.replace(_target(self.final))
+        self.path = self.final
+
+    def keep(self) -> Path | None:
+        """Leave what was written under its partial name, and give that, unless it is nothing."""
+        with suppress(OSError):
+            if self.path != self.final and self.path.stat().st_size:
+                return self.path
+        self.discard()
+        return None
+
+    def discard(self) -> None:
+        if self.path != self.final:
+            with suppress(OSError):
+                self.path.unlink()
+
+
+def kept_in(partial: Path) -> str:
+    return f"what was written is kept in {partial}"
+
+
+@contextmanager
+def whole_or_absent(path: Path, kind: Kind, overwrite: bool) -> Iterator[Path]:
+    """The draft to write, for a file of which a part is of no use."""
+    draft = Draft(path, kind, overwrite)
+    try:
+        with writing(path):
+            yield draft.path
+        draft.finish()
+    finally:
+        draft.discard()
+
+
+@contextmanager
+def whole_or_partial(path: Path, kind: Kind, overwrite: bool) -> Iterator[Path]:
+    """The draft to write. Whatever ends the work early, but for `Cancelled`, says where it is."""
+    draft = Draft(path, kind, overwrite)
+    try:
+        with writing(path):
+            yield draft.path
+        draft.finish()
+    except Cancelled:
+        draft.discard()
+        raise
+    except BaseException as error:
+        if kept := draft.keep():
+            if isinstance(error, AamtrackError):
+                raise AamtrackError(f"{error}; {kept_in(kept)}") from error
+            error.add_note(kept_in(kept))
+        raise
+
+
+def _is_pipe_or_device(path: Path) -> bool:
+    return path.is_fifo() or path.is_char_device()
+
+
+def _target(path: Path) -> Path:
+    """A link stays, and the file that it names is replaced."""
+    return Path(os.path.realpath(path)) if path.is_symlink() else path

@@ -1,0 +1,67 @@
+"""How to tell each kind of file that aamtrack writes from every other file.
+
+`--overwrite` replaces a file only if it is of the kind that is being written.
+"""
+
+import re
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from tracker.errors import AamtrackError
+
+TITLE = "Made by aamtrack"
+"""Videos and plots carry this as the title in their metadata."""
+_ENDS_BYTES = 2**16
+
+
+class Kind(NamedTuple):
+    name: str
+    matches: Callable[[Path], bool]
+
+
+def heading(pattern: bytes) -> Callable[[Path], bool]:
+    """Matches a text file by its first line."""
+
+    def matches(path: Path) -> bool:
+        with path.open("rb") as file:
+            return re.match(pattern, file.readline(_ENDS_BYTES)) is not None
+
+    return matches
+
+
+def _is_exported_video(path: Path) -> bool:
+    from tracker.sources.video import open_video
+
+    try:
+        container, _ = open_video(path, "mp4")
+    except AamtrackError:
+        return False
+    with container:
+        return container.metadata.get("title") == TITLE
+
+
+def _is_model(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {"format.npy", "mode.npy", "fitter.npy"} <= set(archive.namelist())
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        return False
+
+
+def _is_plot(path: Path) -> bool:
+    """PNG and SVG have their metadata at the start, and PDF at the end."""
+    with path.open("rb") as file:
+        start = file.read(_ENDS_BYTES)
+        file.seek(max(path.stat().st_size - _ENDS_BYTES, 0))
+        titled = TITLE.encode() in start + file.read()
+    return titled and start.startswith((b"\x89PNG", b"<?xml", b"%PDF"))
+
+
+# OpenFace's own files have no gap_s, and only a session's rows have video_ms.
+RESULTS = Kind("a CSV file of results", heading(rb"frame, ?face_id,(?!.*video_ms).*gap_s"))
+VIDEO = Kind("an exported video", _is_exported_video)
+MODEL = Kind("a model", _is_model)
+SCORES = Kind("a CSV file of scores", heading(rb"model,image,.*meets_giri"))
+PLOT = Kind("a plot", _is_plot)
