@@ -19,9 +19,10 @@ from tracker.annotations import Dataset
 from tracker.cli.runtime import prepare_for_tracking
 from tracker.errors import AamtrackError
 from tracker.evaluation.report import table
+from tracker.measures.head import HEAD
+from tracker.measures.meter import FaceMeter
+from tracker.measures.observation import Lens, Observation
 from tracker.sources.video import VideoSource
-from tracker.tracking.head import HEAD
-from tracker.tracking.pose import fit_head, pose_from
 
 TURNS = ["neutral_front", "neutral_left_3quarter", "neutral_right_3quarter"]
 PORTRAIT_FOV_DEG = 1
@@ -61,7 +62,7 @@ def print_first_readings(views: dict[str, dict[str, Face]]) -> None:
 
 
 def print_known_projections(views: dict[str, dict[str, Face]]) -> None:
-    heads, turns = [], []
+    heads, turns, meter = [], [], FaceMeter(Tracker().scheme)
     for person in sorted(set.intersection(*(set(views[name]) for name in TURNS))):
         head, yaws = triangulate(
             np.array([standardized(views[v][person].landmarks) for v in TURNS])
@@ -77,8 +78,9 @@ def print_known_projections(views: dict[str, dict[str, Face]]) -> None:
         for angles in ((pitch, side * yaw, 0) for pitch in (-15, 0, 15) for side in (-1, 1)):
             for head in heads:
                 seen = Rotation.from_euler("XYZ", angles, degrees=True).apply(head) + PLACE_MM
-                placement, _ = fit_head(500 * seen[:, :2] / seen[:, 2:], (500.0, 0.0, 0.0))
-                errors.append(np.degrees(pose_from(placement)[3:]) - angles)
+                points, sure = 500 * seen[:, :2] / seen[:, 2:], np.ones(len(seen), np.float32)
+                face = meter.face(0, 1, Observation(points, points, sure, 0, Lens(500.0, 0.0, 0.0)))
+                errors.append(np.degrees(face.pose[3:]) - angles)
         rows.append([yaw, *np.abs(errors).mean(0)])
     print(table(["true yaw", "pitch error", "yaw error", "roll error"], rows), end="\n\n")
 

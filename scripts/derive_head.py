@@ -1,4 +1,4 @@
-"""Derive the average 3-D head, tracker/tracking/head.csv, from three views of many people.
+"""Derive the average 3-D head, tracker/measures/head.csv, from three views of many people.
 
 Each folder holds one photograph of each person with the 68 points, under a name that starts with
 their number: from the front with the head level, and turned about 45° each way. Every head is
@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 from tracker.aam import ibug
 from tracker.annotations import Dataset
-from tracker.tracking.head import EYE_SPAN_MM, HEAD_FILE
+from tracker.measures.head import EYE_SPAN_MM, HEAD_FILE
 
 HEADER = """x, y, z in mm of the 68 iBUG points on an average head. Made by scripts/derive_head.py
 from model-labelled views of the Face Research Lab London Set

@@ -4,10 +4,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from tracker.aam import ibug
-from tracker.tracking.head import HEAD
-from tracker.tracking.meter import FaceMeter
+from tracker.measures.head import HEAD
+from tracker.measures.meter import FaceMeter
+from tracker.measures.observation import Lens, Observation
+from tracker.results.scheme import Scheme
 
 SIZE = (640, 480)
+IBUG = Scheme(68, ibug.CONTOURS, np.array([[0, 1, 2]]), ibug.PARTS)
 SURE = np.ones(68, np.float32)
 
 
@@ -43,15 +46,18 @@ def pulling(head=HEAD, *, left=1.0, right=1.0, mouth_mm=0.0, smile_mm=0.0, brow_
 class Sitting:
     """One person in front of a camera."""
 
-    def __init__(self, fps=30, size=SIZE, fov_deg=None):
-        self.meter, self.time_s = FaceMeter(), 0.0
-        self._step_s, self._size, self._fov_deg = 1 / fps, size, fov_deg
+    def __init__(self, fps=30, size=SIZE, fov_deg=None, turn_deg=0, scheme=IBUG):
+        self.meter, self.time_s = FaceMeter(scheme), 0.0
+        self._step_s, self._lens = 1 / fps, Lens.of(size, fov_deg, turn_deg)
+
+    def face(self, points, confidence=SURE):
+        self.time_s += self._step_s
+        self.seen = Observation(points, points, confidence, self.time_s, self._lens)
+        return self.meter.face(0, 1.0, self.seen)
 
     def show(self, points, confidence=SURE):
-        self.time_s += self._step_s
-        return self.meter.measure(
-            points, points, confidence, self.time_s, self._size, self._fov_deg
-        )
+        face = self.face(points, confidence)
+        return face.pose, face.expression
 
     def hold(self, points, seconds, confidence=SURE):
         """The expressions of every frame."""

@@ -7,7 +7,8 @@ from helpers.annotated import labelled_clip
 from helpers.scenes import Viewer, place, scene, wall
 from tracker.aam.model import save_model
 from tracker.aam.modes import MODES
-from tracker.tracking import identity
+from tracker.tracking import signatures
+from tracker.tracking.people import person
 from tracker.training.classic import learn_model
 
 A, B = "astronaut", "grace_hopper"
@@ -81,15 +82,16 @@ def test_the_neutral_pose_survives_a_long_loss():
     assert see(frame)[0].pose.rz_rad == pytest.approx(tilted.pose.rz_rad, abs=0.02)
 
 
-def test_looks_of_two_models_are_never_compared(tmp_path, monkeypatch):
+def test_signatures_of_two_models_are_never_compared(tmp_path, monkeypatch):
     """They can differ in length, and the kernel checks no bounds."""
-    lengths, cosine = set(), identity._cosine
+    lengths, cosine = set(), signatures.cosine
 
     def watched(memory, signature):
         lengths.add((len(memory), len(signature)))
         return cosine(memory, signature)
 
-    monkeypatch.setattr(identity, "_cosine", watched)
+    for module in (signatures, person):
+        monkeypatch.setattr(module, "cosine", watched)
     see = Viewer()
     other = learn_model(MODES["gray"], see.tracker.model.shape, labelled_clip()[::10])
     save_model(other, tmp_path / "m.npz")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from helpers.scenes import Viewer, error, noisy, scene
 from tracker.aam.shape import Similarity
 from tracker.aam.window import cut_window
-from tracker.tracking.flow import carry
+from tracker.tracking.follow.flow import carry
 
 
 def at_rest(**options):

@@ -50,6 +50,9 @@ class ArrayReader:
     def text(self, name: str) -> str:
         return str(self._take(name, (), "U"))
 
+    def texts(self, name: str) -> list[str]:
+        return self._take(name, (None,), "U").tolist()
+
     def require(self, holds: bool, name: str, problem: str) -> None:
         if not holds:
             raise AamtrackError(f"'{self.prefix}{name}' {problem}")

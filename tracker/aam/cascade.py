@@ -102,6 +102,10 @@ class Cascade:
     fine: Level
     judge: Judge
 
+    @property
+    def readings(self) -> dict[str, int]:
+        return {}
+
     def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
         return self.coarse.screen(image, start)
 

@@ -226,6 +226,10 @@ class Classic:
         confidence = np.full(len(points), 1 / (1 + np.exp(-evidence)), np.float32)
         return Fit(points, evidence, confidence, signature, window)
 
+    @property
+    def readings(self) -> dict[str, int]:
+        return {}
+
     def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
         return self.fit(image, start)[:2]
 

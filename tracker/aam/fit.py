@@ -1,6 +1,7 @@
 """What the tracker needs of a fitter."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -23,9 +24,15 @@ class Fit(NamedTuple):
     """The face about 50 to 64 px wide, as the fitter cut it. Steadying reuses these pixels."""
     redo: "Callable[[np.ndarray, Similarity], Fit] | None" = None
     """Repeats only the finest steps in another image, after a small move of the face."""
+    readings: Mapping[str, np.ndarray] = MappingProxyType({})
+    """Any other outputs, for measures: flat arrays by name, which the fitter never reuses."""
 
 
 class Fitter(Protocol):
+    @property
+    def readings(self) -> Mapping[str, int]:
+        """The length of each reading that its fits have."""
+
     def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
         """Fit from the points `start`. `near` promises that they are close already."""
 

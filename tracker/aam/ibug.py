@@ -1,5 +1,7 @@
 """The 68-point iBUG scheme. Left and right are the subject's."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 N_POINTS = 68
@@ -11,6 +13,16 @@ RIGHT_EYE = np.arange(36, 42)
 LEFT_EYE = np.arange(42, 48)
 OUTER_LIPS = np.arange(48, 60)
 INNER_LIPS = np.arange(60, 68)
+PARTS = {
+    "jaw": JAW,
+    "right_brow": RIGHT_BROW,
+    "left_brow": LEFT_BROW,
+    "nose": NOSE,
+    "right_eye": RIGHT_EYE,
+    "left_eye": LEFT_EYE,
+    "outer_lips": OUTER_LIPS,
+    "inner_lips": INNER_LIPS,
+}
 
 CONTOURS = (
     JAW,
@@ -26,6 +38,11 @@ MIRRORED = np.r_[
     54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1,
 ]  # fmt: skip
 """Point i of a mirrored face is point MIRRORED[i] of the original."""
+
+
+def places(parts: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Where each of the 68 lies among a model's points, from its named parts; -1 if nowhere."""
+    return np.concatenate([parts.get(name, np.full(len(own), -1)) for name, own in PARTS.items()])
 
 
 def eye_span(points: np.ndarray) -> np.ndarray:

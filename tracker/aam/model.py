@@ -3,7 +3,7 @@
 import hashlib
 import io
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.cascade import Cascade
 from tracker.aam.classic import Classic
 from tracker.aam.fit import Fitter
+from tracker.aam.landmarks import LandmarkScheme
 from tracker.aam.modes import Mode, mode_named
 from tracker.aam.shape import ShapeModel
 from tracker.errors import AamtrackError
@@ -50,9 +51,18 @@ class Model:
     def n_points(self) -> int:
         return len(self.shape.mean)
 
+    @property
+    def scheme(self) -> LandmarkScheme:
+        return self.shape.scheme
+
+    @property
+    def readings(self) -> Mapping[str, int]:
+        return self.fitter.readings
+
     @cached_property
     def is_ibug68(self) -> bool:
-        return ibug.is_scheme_of(self.shape.mean)
+        """Whether its points begin with iBUG's 68, in their order."""
+        return np.array_equal(ibug.places(self.scheme.parts), np.arange(ibug.N_POINTS))
 
 
 def save_model(model: Model, path: Path) -> None:

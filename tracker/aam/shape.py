@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.aam.arrays import ArrayReader, Arrays
+from tracker.aam.landmarks import LandmarkScheme
 from tracker.jit import kernel
 from tracker.limits import MAX_LANDMARKS
 
@@ -96,6 +97,7 @@ class ShapeModel:
     triangles: np.ndarray
     contours: tuple[np.ndarray, ...]
     """Chains of point indices; a closed one repeats its first."""
+    scheme: LandmarkScheme
 
     @classmethod
     def learn(
@@ -104,7 +106,9 @@ class ShapeModel:
         contours: Sequence[np.ndarray] = (),
         most_modes: int = 100,
         variance: float = 1.0,
+        scheme: LandmarkScheme | None = None,
     ) -> "ShapeModel":
+        """With no `scheme`, iBUG's points are recognized by where they lie."""
         from scipy.spatial import Delaunay
 
         mean, aligned = procrustes(shapes)
@@ -116,7 +120,8 @@ class ShapeModel:
         pose = np.array([np.stack(move, 1).ravel() for move in moves])
         basis = np.vstack([pose / np.linalg.norm(pose, axis=1, keepdims=True), modes])
         triangles = Delaunay(mean).simplices.astype(np.int32)
-        return cls(mean, basis, deviations, triangles, tuple(contours))
+        scheme = scheme or LandmarkScheme.recognized(mean)
+        return cls(mean, basis, deviations, triangles, tuple(contours), scheme)
 
     @property
     def modes(self) -> np.ndarray:
@@ -167,4 +172,4 @@ class ShapeModel:
         chained = reader.integers("contour_points", (int(lengths.sum()),), 0, n - 1)
         contours = tuple(np.split(chained, np.cumsum(lengths))[:-1])
         triangles = reader.integers("triangles", (None, 3), 0, n - 1)
-        return cls(mean, basis, deviations, triangles, contours)
+        return cls(mean, basis, deviations, triangles, contours, LandmarkScheme.recognized(mean))

@@ -3,25 +3,12 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from tracker.results.face import Face
+from tracker.results.scheme import Scheme
 from tracker.sources.source import Frame
 
 if TYPE_CHECKING:
     from tracker.aam.model import Model
-
-
-class Scheme(NamedTuple):
-    """How a model's landmarks are joined when drawn."""
-
-    n_points: int
-    contours: tuple[np.ndarray, ...]
-    triangles: np.ndarray
-
-    @classmethod
-    def of(cls, model: "Model") -> "Scheme":
-        return cls(model.n_points, model.shape.contours, model.shape.triangles)
 
 
 class Event(NamedTuple):

@@ -5,9 +5,12 @@ import numpy as np
 from tracker.aam.model import Model
 from tracker.aam.modes import MODES
 from tracker.aam.shape import Similarity
-from tracker.tracking.identity import Identity
+from tracker.measures.meter import FaceMeter
+from tracker.measures.observation import Lens, Observation
+from tracker.results.scheme import Scheme
+from tracker.tracking.follow.steadying import Steadier
 from tracker.tracking.inspection import inspect_face
-from tracker.tracking.steadying import Steadier
+from tracker.tracking.people.person import Person
 
 
 def warm_up(model: Model) -> None:
@@ -16,9 +19,8 @@ def warm_up(model: Model) -> None:
         mode.channels.orientations(mode.channels.compute(frame))
     fit = model.fitter.fit(frame, Similarity(50 + 0j, 48 + 48j).apply(model.shape.mean))
     Steadier(model.shape, fit).update(model.shape, fit, 0.03, 1.0)
-    identity = Identity(0, fit.signature)
-    identity.learn(fit.signature, 0.03)
-    identity.likeness(fit.signature)
-    if model.is_ibug68:
-        identity.meter.measure(fit.points, fit.points, fit.point_confidence, 0.0, (96, 96), None)
+    Person(fit.signature).learn(fit.signature, 0.03)
+    lens = Lens.of((96, 96), None)
+    seen = Observation(fit.points, fit.points, fit.point_confidence, 0.0, lens, fit.readings)
+    FaceMeter(Scheme.of(model)).face(0, 1.0, seen)
     inspect_face(model, frame, fit.points)

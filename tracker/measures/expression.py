@@ -1,15 +1,17 @@
 """Eyes, mouth and brows: lengths on the face seen from the front, against the person's own rest."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from tracker.aam import ibug
 from tracker.jit import kernel
-from tracker.results.face import Expression
-from tracker.tracking.blinks import BlinkDetector
-from tracker.tracking.head import HEAD
+from tracker.measures.blinks import BlinkDetector
+from tracker.measures.head import HEAD
+from tracker.measures.observation import Observation
+from tracker.results.scheme import Scheme
 
 
 def _mean_of(points: list[int], axis: int) -> np.ndarray:
@@ -51,9 +53,7 @@ _GAUGES = (  # In the order of Expression. An eye reads 1 at rest, so it has no 
     _Gauge(_SMILE, _LIPS, -30, 4.0, 0.25, 20),
     _Gauge(_height([18, 19, 20, 23, 24, 25], [36, 39, 42, 45]), _BROWS, 24, 3.5, 0.4, 8),
 )
-_WEIGHTS = np.array([gauge.weights for gauge in _GAUGES])
-_TABLE = np.array([(gauge.part[0], gauge.part[-1] + 1, *gauge[2:]) for gauge in _GAUGES])
-_DEPTHS = HEAD[:, 2].copy()
+_TABLE = np.array([gauge[2:] for gauge in _GAUGES])
 
 _N_EYES = 2
 _SHUT = 0.15
@@ -64,32 +64,43 @@ _EYE_COVERED_BELOW, _COVERED_BELOW = 0.75, 0.5
 Eyes are the surest points of a face, so less doubt is needed there."""
 _RELAXING_S = 0.3
 _MEMORY_S = 30.0
-_LONGEST_STEP_S = 0.25
+_USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 0.25
 _REST, _AGE, _READING = range(3)
 
 
-class ExpressionMeter:
+class Meter:
     """Learns one person's resting face while it measures."""
 
-    def __init__(self) -> None:
+    def __init__(self, scheme: Scheme) -> None:
+        self._tables = _tables(scheme)
         self._state = np.zeros((3, len(_GAUGES)))
         self._state[_READING, :_N_EYES] = 1
         self._blinks = BlinkDetector()
+        self._time_s = math.inf
 
-    def measure(
-        self,
-        landmarks: np.ndarray,
-        raw_landmarks: np.ndarray,
-        point_confidence: np.ndarray,
-        projection: np.ndarray,
-        step_s: float,
-    ) -> Expression:
+    def measure(self, seen: Observation, out: np.ndarray) -> None:
+        """Blinks are read from the raw points, since steadying could blunt them."""
+        step_s = seen.time_s - self._time_s if seen.time_s > self._time_s else _USUAL_STEP_S
+        self._time_s = seen.time_s
         left, right = _read(
-            landmarks, raw_landmarks, point_confidence, projection, step_s,
-            _DEPTHS, _WEIGHTS, _TABLE, self._state,
+            seen.points, seen.raw_points, seen.point_confidence, seen.derived["projection"], step_s,
+            *self._tables, _TABLE, self._state, out,
         )  # fmt: skip
-        blink = self._blinks.update(left, right, step_s)
-        return Expression._make((*self._state[_READING].tolist(), blink))
+        out[-1] = self._blinks.update(left, right, step_s)
+
+
+@lru_cache(maxsize=32)
+def _tables(scheme: Scheme) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Over the model's own points: their depths, each gauge's weights, and its test of sight."""
+    n, places = scheme.n_fitted_points, ibug.places(scheme.parts)
+    depths = np.zeros(n)
+    weights, sight = np.zeros((len(_GAUGES), n, 2)), np.zeros((len(_GAUGES), n))
+    depths[places] = HEAD[:, 2]
+    for g, gauge in enumerate(_GAUGES):
+        weights[g, places] = gauge.weights
+        sight[g, places] = -(_EYE_COVERED_BELOW if g < _N_EYES else _COVERED_BELOW) / len(places)
+        sight[g, places[gauge.part]] += 1 / len(gauge.part)
+    return depths, weights, sight
 
 
 @kernel
@@ -125,18 +136,19 @@ def _read(
     step_s: float,
     depths: np.ndarray,
     weights: np.ndarray,
+    sight: np.ndarray,
     table: np.ndarray,
     state: np.ndarray,
+    out: np.ndarray,
 ) -> tuple[float, float]:
-    """Update `state`. Returns each eye's unsteadied gap over its resting one, NaN if covered."""
+    """Fill `state` and `out`. Returns each eye's raw gap over its resting one, NaN if covered."""
     step_s = _within(step_s, 1e-3, _LONGEST_STEP_S)
     left = right = math.nan
     for g in range(len(table)):
-        first, end, usual, spread = table[g, 0], table[g, 1], table[g, 2], table[g, 3]
-        bar = (_EYE_COVERED_BELOW if g < _N_EYES else _COVERED_BELOW) / len(confidence)
+        usual, spread, quantile, full = table[g, 0], table[g, 1], table[g, 2], table[g, 3]
         in_sight = 0.0
         for p in range(len(confidence)):
-            in_sight += ((first <= p < end) / (end - first) - bar) * confidence[p]
+            in_sight += sight[g, p] * confidence[p]
         length = _length(landmarks, projection, depths, weights[g])
         if not (in_sight > 0 and math.isfinite(length)):
             state[_READING, g] += ((g < _N_EYES) - state[_READING, g]) * step_s / _RELAXING_S
@@ -148,7 +160,7 @@ def _read(
         elif g >= _N_EYES or length > rest / 2:  # Sleep does not make a person's eyes small.
             # A running quantile (Robbins and Monro), with strides that shrink as evidence grows.
             stride = 2 * spread * step_s / _within(age_s + 1, 1.0, _MEMORY_S)
-            rest = _within(length, rest - stride * (1 - table[g, 4]), rest + stride * table[g, 4])
+            rest = _within(length, rest - stride * (1 - quantile), rest + stride * quantile)
             rest = _within(rest, usual - 2.5 * spread, usual + 2.5 * spread)
         state[_REST, g], state[_AGE, g] = rest, age_s + step_s
 
@@ -157,5 +169,7 @@ def _read(
             gap = _length(raw_landmarks, projection, depths, weights[g]) / rest
             left, right = (left, gap) if g else (gap, right)
         else:
-            state[_READING, g] = _within((length - rest) / table[g, 5], 0.0, 1.0)
+            state[_READING, g] = _within((length - rest) / full, 0.0, 1.0)
+    for g in range(len(table)):
+        out[g] = state[_READING, g]
     return left, right

@@ -11,7 +11,7 @@ import numpy as np
 from tracker.aam.fit import Fit
 from tracker.aam.shape import ShapeModel, Similarity
 from tracker.jit import kernel
-from tracker.tracking.flow import carry
+from tracker.tracking.follow.flow import carry
 
 # Lengths are in face widths.
 _FIT_NOISE = 0.005

@@ -5,8 +5,8 @@ import pytest
 from helpers.media import CARPHONE, portrait
 from tracker import Tracker
 from tracker.aam import ibug
+from tracker.measures.blinks import BlinkDetector
 from tracker.sources.video import VideoSource
-from tracker.tracking.blinks import BlinkDetector
 from tracker.training.augment.expressions import lower_lid
 
 BLINK = {0: 1, 1: 1, 1.08: 0.15, 1.12: 0.15, 1.3: 1}

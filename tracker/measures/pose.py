@@ -8,41 +8,27 @@ import math
 
 import numpy as np
 
+from tracker.aam import ibug
 from tracker.jit import kernel
-from tracker.results.face import HeadPose
-from tracker.tracking.head import RIGID, RIGID_BASIS, RIGID_SLACK
+from tracker.measures.head import RIGID, RIGID_BASIS, RIGID_SLACK
+from tracker.measures.observation import Observation
+from tracker.results.scheme import Scheme
 
 # A face that seems nearer than this was cropped or zoomed, and shows no more perspective.
 _NEAREST_MM = 300.0
 _MAX_STEPS = 8
 _SETTLED_RAD = 0.01
 
-CAMERA_AXES = np.eye(4, 3)
-"""The placement of a head at the lens. A placement's rows are its x, y, z axes and its centre."""
+_BRIDGE = list(RIGID).index(28)
 
 
-def intrinsics(frame_size: tuple[int, int], fov_deg: float | None) -> tuple[float, float, float]:
-    """Focal length and image centre in pixels. With no field of view, OpenFace's guess."""
-    width, height = frame_size
-    if fov_deg is None:
-        focal = 250 * (width / 640 + height / 480)
-    else:
-        focal = width / 2 / math.tan(math.radians(fov_deg) / 2)
-    return focal, width / 2, height / 2
+class Meter:
+    def __init__(self, scheme: Scheme) -> None:
+        self._rigid = ibug.places(scheme.parts)[RIGID].astype(np.int64)
 
-
-def fit_head(
-    landmarks: np.ndarray, camera: tuple[float, float, float]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The head's (4, 3) placement, and the (4, 3) projection of its [x y z 1] to [u v 1] pixels."""
-    placement, projection = np.empty((4, 3)), np.empty((4, 3))
-    _fit(landmarks, camera, RIGID, RIGID_BASIS, RIGID_SLACK, placement, projection)
-    return placement, projection
-
-
-def pose_from(placement: np.ndarray, origin: np.ndarray = CAMERA_AXES) -> HeadPose:
-    """A placement as seen from another, along that one's axes."""
-    return HeadPose(*_relative(placement, origin))
+    def measure(self, seen: Observation, out: np.ndarray) -> None:
+        projection = seen.derived["projection"] = np.empty((4, 3))
+        _fit(seen.points, (*seen.lens,), self._rigid, RIGID_BASIS, RIGID_SLACK, out, projection)
 
 
 @kernel
@@ -85,15 +71,19 @@ def _fit(
     rigid: np.ndarray,
     basis: np.ndarray,
     slack: np.ndarray,
-    placement: np.ndarray,
+    pose: np.ndarray,
     projection: np.ndarray,
 ) -> None:
-    """Gauss-Newton, in a camera turned to look at the face. There a head point p is seen at
+    """Fill `pose`, and the (4, 3) `projection` of the head's [x y z 1] to [u v 1] pixels.
+
+    Gauss-Newton, in a camera turned to look at the face. There a head point p is seen at
     (scale · p.xy + shift) / (1 + nearness · p.z), and the divisor lags one step behind.
     """
     focal, centre_x, centre_y = camera
     n, n_builds = len(rigid), len(basis) - 1
-    aim_x, aim_y = (landmarks[28, 0] - centre_x) / focal, (landmarks[28, 1] - centre_y) / focal
+    placement = np.empty((4, 3))  # The head's x, y and z axes, and its centre.
+    aim_x = (landmarks[rigid[_BRIDGE], 0] - centre_x) / focal
+    aim_y = (landmarks[rigid[_BRIDGE], 1] - centre_y) / focal
     halfway = 1 + math.sqrt(1 + aim_x * aim_x + aim_y * aim_y)
     rays, shape = np.empty((n, 3)), np.empty((n + n_builds * n, 3))
     for p in range(n):
@@ -161,17 +151,14 @@ def _fit(
     for j in range(4):
         projection[j, 0] = focal * projection[j, 0] + centre_x * projection[j, 2]
         projection[j, 1] = focal * projection[j, 1] + centre_y * projection[j, 2]
+    _as_pose(placement, pose)
 
 
 @kernel
-def _relative(placement: np.ndarray, origin: np.ndarray) -> tuple:
-    """The translation, and the angles of R = Rx Ry Rz, where R[i, j] = origin[i] · placement[j]."""
-    tx = ty = tz = r00 = r01 = r02 = r12 = r22 = 0.0
-    for m in range(3):
-        x, y, z, away = origin[0, m], origin[1, m], origin[2, m], placement[3, m] - origin[3, m]
-        tx, ty, tz = tx + x * away, ty + y * away, tz + z * away
-        r00, r01 = r00 + x * placement[0, m], r01 + x * placement[1, m]
-        back = placement[2, m]
-        r02, r12, r22 = r02 + x * back, r12 + y * back, r22 + z * back
-    yaw = math.atan2(r02, math.sqrt(r00 * r00 + r01 * r01))
-    return tx, ty, tz, math.atan2(-r12, r22), yaw, math.atan2(-r01, r00)
+def _as_pose(placement: np.ndarray, pose: np.ndarray) -> None:
+    """The translation, and the angles of R = Rx Ry Rz, whose columns are the head's axes."""
+    r00, r01 = placement[0, 0], placement[1, 0]
+    pose[0], pose[1], pose[2] = placement[3, 0], placement[3, 1], placement[3, 2]
+    pose[3] = math.atan2(-placement[2, 1], placement[2, 2])
+    pose[4] = math.atan2(placement[2, 0], math.sqrt(r00 * r00 + r01 * r01))
+    pose[5] = math.atan2(-r01, r00)

@@ -1,10 +1,10 @@
-"""Loose face proposals from OpenCV's Haar cascade, one small tile of a pyramid at a time."""
+"""Loose face proposals from OpenCV's Haar cascade, one small region of a pyramid at a time."""
 
 import cmath
 import itertools
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,12 +14,11 @@ import numpy as np
 from tracker.aam.channels import equalized
 from tracker.aam.shape import Similarity
 
-SMALLEST_FACE_PX = 34
-OVERVIEW_PIXELS = 400 * 300
-
+_OVERVIEW_PIXELS = 400 * 300
+_WORK_PER_REGION = 2_500
 _BOX_PX = 20
 _LEVEL_RATIO = 1.2
-_TILE_PX = 150
+_REGION_PX = 150
 # Where the mean shape sits in a box, in box widths; measured on the training photographs.
 _FACE_PER_BOX = 0.85
 _CENTRE_BELOW_BOX = 0.12
@@ -29,21 +28,32 @@ _OVERHANG_PX = 5
 _per_thread = threading.local()
 
 
-class Tile(NamedTuple):
+class Region(NamedTuple):
     placement: Similarity
-    """From tile pixels to frame pixels."""
+    """From region pixels to frame pixels."""
     width: int
     height: int
     equalize: bool
 
 
-def tiles(
-    frame_size: tuple[int, int], face_px: tuple[float, float], tilt: float, phase: float
-) -> Iterator[Tile]:
-    """Cover a (width, height) frame for faces from the larger width down to the smaller.
+class HaarDetector:
+    smallest_face_px: float = 34
 
-    `phase`, from 0 to 1, shifts the sizes and the grid, so that each sweep sees new windows.
-    """
+    def regions(
+        self, frame_size: tuple[int, int], face_px: tuple[float, float], tilt: float, phase: float
+    ) -> Iterator[Region]:
+        return _regions(frame_size, face_px, tilt, phase)
+
+    def work(self, region: Region) -> float:
+        return _WORK_PER_REGION + region.width * region.height
+
+    def scanner(self, frame: np.ndarray) -> Callable[[Region], list[Similarity]]:
+        return _Pyramid(frame).proposals
+
+
+def _regions(
+    frame_size: tuple[int, int], face_px: tuple[float, float], tilt: float, phase: float
+) -> Iterator[Region]:
     width, height = frame_size
     cos, sin = abs(math.cos(tilt)), abs(math.sin(tilt))
     # A tilted sweep leaves out the frame's corners, to cost about what an upright one does.
@@ -51,43 +61,41 @@ def tiles(
     size = face_px[0] / _LEVEL_RATIO**phase
     while size >= face_px[1]:
         step = cmath.rect(size / _FACE_PER_BOX / _BOX_PX, tilt)
-        (lefts, tile_width), (tops, tile_height) = (_split(n / abs(step)) for n in extents)
+        (lefts, wide), (tops, high) = (_split(n / abs(step)) for n in extents)
         for top, left in itertools.product(tops, lefts):
             origin = complex(width, height) / 2 + step * complex(left + 2 * phase - 1, top)
-            yield Tile(
-                Similarity(step, origin), tile_width, tile_height, equalize=phase % 0.5 < 0.25
-            )
+            yield Region(Similarity(step, origin), wide, high, equalize=phase % 0.5 < 0.25)
         size /= _LEVEL_RATIO
 
 
 def _split(length: float) -> tuple[list[float], int]:
-    """Starts, from the middle, and the size of tiles that overlap by a box along one side."""
+    """Starts, from the middle, and the size of regions that overlap by a box along one side."""
     length += 2 * _OVERHANG_PX
-    count = max(math.ceil((length - _BOX_PX) / (_TILE_PX - _BOX_PX)), 1)
+    count = max(math.ceil((length - _BOX_PX) / (_REGION_PX - _BOX_PX)), 1)
     stride = max(math.ceil((length - _BOX_PX) / count), 2)
     return [i * stride - length / 2 for i in range(count)], stride + _BOX_PX
 
 
-class Pyramid:
-    """A frame and its smaller grey copies, made as tiles ask for them."""
+class _Pyramid:
+    """A frame and its smaller grey copies, made as regions ask for them."""
 
     def __init__(self, frame: np.ndarray) -> None:
         self.frame = frame
         self._layers: list[np.ndarray] = []
-        self._first_shrink = max(math.sqrt(frame.shape[0] * frame.shape[1] / OVERVIEW_PIXELS), 1.0)
+        self._first_shrink = max(math.sqrt(frame.shape[0] * frame.shape[1] / _OVERVIEW_PIXELS), 1.0)
 
-    def proposals(self, tile: Tile) -> list[Similarity]:
-        pixels = self._cut(tile)
+    def proposals(self, region: Region) -> list[Similarity]:
+        pixels = self._cut(region)
         box = _BOX_PX, _BOX_PX
         boxes = _cascade().detectMultiScale(pixels, 2, 0, minSize=box, maxSize=box)
-        step, origin = tile.placement
+        step, origin = region.placement
         middle = complex(0.5, 0.5 + _CENTRE_BELOW_BOX) * _BOX_PX - (0.5 + 0.5j)
         turn = step * _BOX_PX * _FACE_PER_BOX
         return [Similarity(turn, origin + step * (complex(x, y) + middle)) for x, y, _, _ in boxes]
 
-    def _cut(self, tile: Tile) -> np.ndarray:
-        layer = self._layer(tile.placement.scale)
-        step, origin = tile.placement
+    def _cut(self, region: Region) -> np.ndarray:
+        layer = self._layer(region.placement.scale)
+        step, origin = region.placement
         across, down = (layer.shape[axis] / self.frame.shape[axis] for axis in (1, 0))
         matrix = [
             [step.real * across, -step.imag * across, (origin.real + 0.5) * across - 0.5],
@@ -96,16 +104,16 @@ class Pyramid:
         pixels = cv2.warpAffine(
             layer,
             np.array(matrix),
-            (tile.width, tile.height),
+            (region.width, region.height),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
         if pixels.ndim == 3:
             pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
-        return equalized(pixels) if tile.equalize else pixels
+        return equalized(pixels) if region.equalize else pixels
 
     def _layer(self, shrink: float) -> np.ndarray:
-        """The smallest copy that still has the detail for a tile shrunk this much."""
+        """The smallest copy that still has the detail for a region shrunk this much."""
         if shrink < self._first_shrink:
             return self.frame
         if not self._layers:

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from helpers.heads import SIZE, Sitting, other_build, project, pulling
+from helpers.heads import Sitting, other_build, project, pulling
 from helpers.media import portrait
 from tracker import Tracker
 from tracker.aam import ibug
-from tracker.tracking.head import HEAD
-from tracker.tracking.pose import fit_head, intrinsics
+from tracker.measures.head import HEAD
+from tracker.measures.observation import Lens
 
 ANGLES = st.tuples(st.floats(-30, 30), st.floats(-50, 50), st.floats(-175, 175))
 PLACES = st.tuples(st.floats(-150, 150), st.floats(-100, 100), st.floats(400, 2000))
@@ -32,7 +32,9 @@ def test_a_known_projection_gives_its_pose_back(angles, place):
 @given(ANGLES, PLACES)
 def test_the_projection_puts_the_head_on_its_points(angles, place):
     points = project(HEAD, angles, place)
-    seen = np.c_[HEAD, np.ones(68)] @ fit_head(points, intrinsics(SIZE, None))[1]
+    sitting = Sitting()
+    sitting.show(points)
+    seen = np.c_[HEAD, np.ones(68)] @ sitting.seen.derived["projection"]
     assert seen[:, :2] / seen[:, 2:] == pytest.approx(points, abs=0.8)
 
 
@@ -50,8 +52,8 @@ def test_the_signs_are_openfaces():
 
 
 def test_the_default_focal_length_is_openfaces():
-    assert intrinsics((640, 480), None) == (500, 320, 240)
-    assert intrinsics((1280, 720), None) == (875, 640, 360)
+    assert Lens.of((640, 480), None) == (500, 320, 240)
+    assert Lens.of((1280, 720), None) == (875, 640, 360)
 
 
 def test_the_field_of_view_sets_the_distance():
@@ -59,6 +61,13 @@ def test_the_field_of_view_sets_the_distance():
     place, angles = pose_of(points, size=(1280, 720), fov_deg=90)
     assert place == pytest.approx((200, 0, 500), abs=1)
     assert angles == pytest.approx((5, 20, 0), abs=0.2)
+
+
+@pytest.mark.parametrize(("turn_deg", "size"), [(90, (720, 1280)), (180, (1280, 720))])
+def test_the_field_of_view_belongs_to_the_cameras_own_horizontal_side(turn_deg, size):
+    points = project(HEAD, at_mm=(0, 0, 500), focal=640, size=size)
+    place, _ = pose_of(points, size=size, fov_deg=90, turn_deg=turn_deg)
+    assert place == pytest.approx((0, 0, 500), abs=1)
 
 
 def on_the_outline(points, head, angles):
@@ -105,24 +114,15 @@ def test_eye_corners_that_sink_in_a_blink_are_not_a_nod():
 def test_neutral_corrects_for_a_tilted_camera():
     sitting, rest = Sitting(), Rotation.from_euler("XYZ", (20, -15, 5), degrees=True)
     at_rest = project(HEAD, (20, -15, 5), (40, 60, 600))
-    sitting.show(at_rest)
-    sitting.meter.set_neutral()
-    assert sitting.show(at_rest)[0] == pytest.approx((0,) * 6, abs=1e-6)
+    neutral = sitting.face(at_rest).pose
+    assert sitting.face(at_rest).with_neutral(neutral).pose == pytest.approx((0,) * 6, abs=1e-6)
 
     turned = (rest * Rotation.from_euler("y", 0.4)).as_euler("XYZ", degrees=True)
-    pose, _ = sitting.show(project(HEAD, turned, rest.apply((30, 0, 0)) + np.array([40, 60, 600])))
-    assert pose[:3] == pytest.approx((30, 0, 0), abs=1)
-    assert pose[3:] == pytest.approx((0, 0.4, 0), abs=0.005)
-
-    sitting.meter.clear_neutral()
-    assert np.degrees(sitting.show(at_rest)[0][3:]) == pytest.approx((20, -15, 5), abs=0.2)
-
-
-def test_neutral_before_any_face_takes_the_first():
-    sitting = Sitting()
-    sitting.meter.set_neutral()
-    assert sitting.show(project(HEAD, (10, 10, 0)))[0] == pytest.approx((0,) * 6, abs=1e-6)
-    assert sitting.show(project(HEAD, (10, 30, 0)))[0].ry_rad == pytest.approx(0.35, abs=0.01)
+    moved = project(HEAD, turned, rest.apply((30, 0, 0)) + np.array([40, 60, 600]))
+    face = sitting.face(moved).with_neutral(neutral)
+    assert face.pose[:3] == pytest.approx((30, 0, 0), abs=1)
+    assert face.pose[3:] == pytest.approx((0, 0.4, 0), abs=0.005)
+    assert face.with_neutral(None).pose == face.camera_pose == sitting.face(moved).pose
 
 
 @given(ANGLES, st.floats(1, 170), st.floats(0.2, 8), st.floats(-400, 400))

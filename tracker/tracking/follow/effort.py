@@ -8,39 +8,13 @@ import numpy as np
 from tracker.aam.fit import Fit
 from tracker.aam.model import Model
 from tracker.aam.shape import Similarity
-
-CARRIED_MODES = 6
-"""A fit starts from only these modes of the last one. With more, the fine ones drift."""
+from tracker.tracking.fits import CARRIED_MODES, mean_fit
 
 SURE_EVIDENCE = 4.0
 _NEAR = 0.06
 _SHORTCUT_REACH, _SHORTCUT_LASTS_S = 0.025, 0.25
 _EVIDENCE_PER_CHANGE = 50
-_NUDGES = [Similarity(np.exp(0.05 * 1j**k * (1 + 1j)), 0.03 * 1j**-k) for k in range(4)]
 _LEAPS = [0.22 * np.exp(2j * np.pi * k / 6) for k in range(6)]
-
-
-def same_place(one: Similarity, other: Similarity) -> bool:
-    return abs(one.centre - other.centre) < 0.5 * max(one.scale, other.scale)
-
-
-def careful_fit(model: Model, frame: np.ndarray, points: np.ndarray) -> Fit:
-    """The mean of fits from nudged starts. A real face draws them all to one place."""
-    shape = model.shape
-    pose = shape.pose_of(points)
-    rough = pose.undo(shape.simplified(points, CARRIED_MODES))
-    fits = [model.fitter.fit(frame, pose.apply(nudge.apply(rough))) for nudge in _NUDGES]
-    return _mean(fits)
-
-
-def _mean(fits: list[Fit]) -> Fit:
-    return Fit(
-        np.mean([fit.points for fit in fits], 0),
-        float(np.mean([fit.evidence for fit in fits])),
-        np.mean([fit.point_confidence for fit in fits], 0),
-        np.mean([fit.signature for fit in fits], 0),
-        fits[0].window,
-    )
 
 
 @dataclass(eq=False)
@@ -92,4 +66,4 @@ def following_fit(model: Model, frame: np.ndarray, points: np.ndarray, expected:
 
     best = max(fits, key=plausibility)
     agreeing = [f for f in fits if np.abs(f.points - best.points).mean() < _NEAR * last.scale]
-    return _mean([f for f in agreeing if f.evidence > best.evidence - 1] or [best])
+    return mean_fit([f for f in agreeing if f.evidence > best.evidence - 1] or [best])

@@ -5,7 +5,7 @@ from helpers.heads import SURE, Sitting, project, pulling
 from helpers.media import portrait
 from tracker import Tracker
 from tracker.aam import ibug
-from tracker.tracking.head import HEAD
+from tracker.measures.head import HEAD
 
 AT_REST = (1, 1, 0, 0, 0)
 

@@ -1,0 +1,44 @@
+"""Everything that a measure may read of one face in one frame."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Lens(NamedTuple):
+    """A pinhole camera, in pixels."""
+
+    focal: float
+    centre_x: float
+    centre_y: float
+
+    @classmethod
+    def of(cls, frame_size: tuple[int, int], fov_deg: float | None, turn_deg: int = 0) -> "Lens":
+        """With no field of view, OpenFace's guess.
+
+        The angle spans the camera's own horizontal side: a frame's height after a quarter turn.
+        """
+        width, height = frame_size
+        if fov_deg is None:
+            focal = 250 * (width / 640 + height / 480)
+        else:
+            focal = (height if turn_deg % 180 else width) / 2 / math.tan(math.radians(fov_deg) / 2)
+        return cls(focal, width / 2, height / 2)
+
+
+@dataclass(slots=True, eq=False)
+class Observation:
+    points: np.ndarray
+    """(N, 2) contiguous float64, after steadying: the landmarks, then any extra points."""
+    raw_points: np.ndarray
+    point_confidence: np.ndarray
+    """(N,) float32"""
+    time_s: float
+    lens: Lens
+    readings: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """The fitter's other outputs, flat, by name."""
+    derived: dict[str, np.ndarray] = field(default_factory=dict)
+    """What a measure leaves for those that need it, such as the pose's `projection`."""

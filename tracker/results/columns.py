@@ -1,0 +1,142 @@
+"""The table of measures and their columns. Files, plots and streams all follow from it.
+
+To add a measure, append its entry to MEASURES and write `tracker/measures/NAME.py`.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tracker.aam import ibug
+from tracker.results.pose import HeadPose
+
+
+class Column(NamedTuple):
+    name: str
+    session_decimals: int = 0
+    csv_decimals: int = 0
+    unit: str = ""
+    osc: str = ""
+    """Its address under a face's. Neighbours that share one are one message's arguments."""
+    plot: str = ""
+    """The title of the plot that it shares with its kin. Empty if it is not worth plotting."""
+    label: str = ""
+    """Its name within that plot."""
+    low: float = 0.0
+    high: float = 1.0
+    """Its usual range, in `unit`."""
+
+
+class Measure(NamedTuple):
+    name: str
+    """The attribute on Face, and the file in `tracker/measures`."""
+    columns: tuple[Column, ...]
+    needs: tuple[str, ...]
+    """Named parts of the landmark scheme, a fitter's readings, or measures above this one."""
+    view: Callable[[np.ndarray], Any]
+    """From the columns' values to what the attribute gives."""
+
+
+class Expression(NamedTuple):
+    """Measures scaled to the person. Eyes rest at 1 and shut at 0; the others rest at 0."""
+
+    left_eye_open: float
+    right_eye_open: float
+    mouth_open: float
+    smile: float
+    brow_raise: float
+    blink: bool
+    """True on one frame of each blink."""
+
+
+def _position(name: str, label: str, low: float, high: float) -> Column:
+    return Column(name, 2, 1, "mm", "pose", "Position", label, low, high)
+
+
+def _angle(name: str, label: str) -> Column:
+    return Column(name, 5, 3, "rad", "pose", "Pose", label, -0.87, 0.87)
+
+
+def _share(name: str, plot: str, label: str) -> Column:
+    return Column(name, 3, 3, "", name, plot, label)
+
+
+_iris = partial(Column, session_decimals=3, csv_decimals=1, unit="px", osc="irises")
+
+MEASURES = (
+    Measure(
+        "pose",
+        (
+            _position("pose_Tx", "x", -300, 300),
+            _position("pose_Ty", "y", -300, 300),
+            _position("pose_Tz", "z", 0, 1000),
+            _angle("pose_Rx", "pitch"),
+            _angle("pose_Ry", "yaw"),
+            _angle("pose_Rz", "roll"),
+        ),
+        ("jaw", "nose", "right_eye", "left_eye"),
+        lambda values: HeadPose._make(values.tolist()),
+    ),
+    Measure(
+        "expression",
+        (
+            _share("left_eye_open", "Eyes", "left"),
+            _share("right_eye_open", "Eyes", "right"),
+            _share("mouth_open", "Mouth", "open"),
+            _share("smile", "Mouth", "smile"),
+            _share("brow_raise", "Eyes", "brows"),
+            Column("blink", osc="blink"),
+        ),
+        ("pose", *ibug.PARTS),
+        lambda values: Expression._make((*values[:5].tolist(), bool(values[5] == 1))),
+    ),
+    Measure(
+        "irises",
+        tuple(_iris(f"{side}_iris_{axis}") for side in ("right", "left") for axis in "xy"),
+        ("right_iris", "left_iris"),
+        lambda values: values.reshape(2, 2),
+    ),
+)
+
+MEASURED = tuple(column for measure in MEASURES for column in measure.columns)
+"""The columns of `Face.values`."""
+
+SPANS = {
+    measure.name: slice(end - len(measure.columns), end)
+    for measure, end in zip(MEASURES, accumulate(len(m.columns) for m in MEASURES), strict=True)
+}
+"""Where each measure lies in `Face.values`."""
+
+CONFIDENCE = Column("confidence", 3, 2, osc="confidence", plot="Confidence")
+FIT_MS = Column("fit_ms", 3, 3, "ms", plot="Fit", label="time", high=4)
+
+_UNMEASURED = np.full(len(MEASURED), np.nan)
+
+
+def unmeasured() -> np.ndarray:
+    """Fresh values for a Face, all NaN."""
+    return _UNMEASURED.copy()
+
+
+def possible_measures(given: Iterable[str]) -> list[Measure]:
+    """Those that can be made from the named parts and readings."""
+    known, possible = set(given), []
+    for measure in MEASURES:
+        if known.issuperset(measure.needs):
+            known.add(measure.name)
+            possible.append(measure)
+    return possible
+
+
+def osc_spans() -> dict[str, slice]:
+    """Each OSC address, and where its arguments lie in `Face.values`."""
+    spans, start = {}, 0
+    for address, columns in groupby(MEASURED, lambda column: column.osc):
+        end = start + len(list(columns))
+        if address:
+            spans[address] = slice(start, end)
+        start = end
+    return spans

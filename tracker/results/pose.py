@@ -1,0 +1,48 @@
+"""A head's pose, and one pose as seen from another."""
+
+from collections.abc import Sequence
+from math import atan2, cos, hypot, sin
+from typing import NamedTuple
+
+Vector = tuple[float, float, float]
+
+
+class HeadPose(NamedTuple):
+    """OpenFace's convention: camera axes x right, y down, z away; R = Rx Ry Rz."""
+
+    tx_mm: float
+    ty_mm: float
+    tz_mm: float
+    rx_rad: float
+    ry_rad: float
+    rz_rad: float
+
+
+def relative_pose(pose: Sequence[float], neutral: Sequence[float]) -> HeadPose:
+    """`pose` measured from `neutral`, along that head's axes. Both are in the camera's frame."""
+    x, y, z = _axes(*neutral[3:])
+    across, down, back = _axes(*pose[3:])
+    away = pose[0] - neutral[0], pose[1] - neutral[1], pose[2] - neutral[2]
+    r00, r01 = _dot(x, across), _dot(x, down)
+    return HeadPose(
+        _dot(x, away),
+        _dot(y, away),
+        _dot(z, away),
+        atan2(-_dot(y, back), _dot(z, back)),
+        atan2(_dot(x, back), hypot(r00, r01)),
+        atan2(-r01, r00),
+    )
+
+
+def _axes(rx: float, ry: float, rz: float) -> tuple[Vector, Vector, Vector]:
+    """The columns of Rx Ry Rz."""
+    cx, sx, cy, sy, cz, sz = cos(rx), sin(rx), cos(ry), sin(ry), cos(rz), sin(rz)
+    return (
+        (cy * cz, cx * sz + sx * sy * cz, sx * sz - cx * sy * cz),
+        (-cy * sz, cx * cz - sx * sy * sz, sx * cz + cx * sy * sz),
+        (sy, -sx * cy, cx * cy),
+    )
+
+
+def _dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -1,0 +1,1 @@
+"""Finding new faces: proposals, and when to spend on them."""
