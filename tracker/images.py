@@ -1,7 +1,13 @@
 """Still images from disk."""
 
+from __future__ import annotations
+
+import struct
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -9,11 +15,18 @@ import numpy as np
 from tracker.errors import AamtrackError
 from tracker.limits import MAX_FRAME_SIDE
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 _HEIC_SUFFIXES = frozenset({".heic", ".heif"})
 IMAGE_SUFFIXES = _HEIC_SUFFIXES | {
-    ".avif", ".bmp", ".jfif", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff",
-    ".webp",
+    ".apng", ".avif", ".bmp", ".gif", ".jfif", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm",
+    ".tif", ".tiff", ".webp",
 }  # fmt: skip
+_DECODING_ERRORS = (
+    OSError, EOFError, IndexError, RuntimeError, SyntaxError, TypeError, ValueError, struct.error,
+    cv2.error,
+)  # fmt: skip
 
 
 def check_frame_size(width: int, height: int, name: object) -> None:
@@ -24,34 +37,61 @@ def check_frame_size(width: int, height: int, name: object) -> None:
 
 
 def read_image(path: Path) -> np.ndarray:
-    """BGR uint8, turned as its EXIF tag says."""
-    from PIL import Image, ImageOps
-
+    """BGR uint8, turned as its EXIF tag says. Of an animation, the first frame."""
     if path.suffix.lower() in _HEIC_SUFFIXES:
         raise AamtrackError(f"{path} is a HEIC image; convert it to JPEG or PNG")
-    unreadable = AamtrackError(f"{path} is not an image, or is damaged or cut short")
-    try:
-        # Opening reads only the header, so an oversized image is refused before decoding.
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as header:
-            check_frame_size(*header.size, path)
-            if header.format == "AVIF":  # OpenCV would leave it unturned.
-                return np.array(ImageOps.exif_transpose(header).convert("RGB"))[..., ::-1].copy()
-            header.verify()  # Or libpng prints a complaint of its own.
+    with opened_image(path) as header:
+        if header.format in ("AVIF", "GIF"):  # OpenCV leaves one unturned, and may lack the other.
+            return pillow_to_bgr(header, path)
+        header.verify()  # Or libpng prints a complaint of its own.
         image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
-    except Image.DecompressionBombError as error:
+        if image is None:
+            raise ValueError
+    return eight_bits(image, path)
+
+
+@contextmanager
+def opened_image(path: Path) -> Iterator[Image]:
+    """Opening reads only the header, so an oversized image is refused before it is decoded."""
+    import PIL.Image
+
+    # Not `catch_warnings`, which threads would undo for each other.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    with reading_image(path), PIL.Image.open(path) as image:
+        check_frame_size(*image.size, path)
+        yield image
+
+
+@contextmanager
+def reading_image(path: Path) -> Iterator[None]:
+    """Turns the many errors of Pillow and OpenCV into ours."""
+    from PIL.Image import DecompressionBombError
+
+    try:
+        yield
+    except DecompressionBombError as error:
         raise AamtrackError(
             f"{path} is past the limit of {MAX_FRAME_SIDE} pixels a side"
         ) from error
     except (PermissionError, FileNotFoundError) as error:
         raise AamtrackError(f"cannot read {path}: {error.strerror}") from error
-    except (OSError, ValueError, SyntaxError, RuntimeError, cv2.error) as error:
-        raise unreadable from error
-    if image is None:
-        raise unreadable
-    return _eight_bits(image, path)
+    except _DECODING_ERRORS as error:
+        raise AamtrackError(f"{path} is not an image, or is damaged or cut short") from error
 
 
-def _eight_bits(image: np.ndarray, path: Path) -> np.ndarray:
+def pillow_to_bgr(image: Image, path: Path) -> np.ndarray:
+    """The present frame, turned as its EXIF tag says."""
+    from PIL import ImageOps
+
+    image = ImageOps.exif_transpose(image)
+    if not image.mode.startswith(("I", "F")):
+        return cv2.cvtColor(np.asarray(image.convert("RGB")), cv2.COLOR_RGB2BGR)
+    grey = np.asarray(image)
+    grey = grey.astype(grey.dtype.newbyteorder("="), copy=False)
+    return cv2.cvtColor(eight_bits(grey, path), cv2.COLOR_GRAY2BGR)
+
+
+def eight_bits(image: np.ndarray, path: Path) -> np.ndarray:
     if image.dtype == np.uint8:
         return image
     if image.dtype != np.uint16:

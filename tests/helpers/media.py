@@ -30,9 +30,9 @@ def write_video(path, images, times_ms=None, codec="libx264", pix_fmt="yuv420p",
     time_base = Fraction(1, 25 if times_ms is None else 1000)
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, 25, options)
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = pix_fmt
-        stream.codec_context.time_base = time_base
+        encoder = stream.codec_context
+        encoder.height, encoder.width = images[0].shape[:2]
+        encoder.pix_fmt, encoder.time_base = pix_fmt, time_base
         prepare(stream)
         for index, image in enumerate(images):
             frame = av.VideoFrame.from_ndarray(image, "bgr24")

@@ -8,7 +8,7 @@ from PIL import ExifTags, Image, ImageOps
 from helpers.media import demo_images, portrait
 from tracker.errors import AamtrackError
 from tracker.pipeline import open_source
-from tracker.sources.images import natural_key
+from tracker.sources.folders import natural_key
 
 
 def save(path, image):

@@ -13,20 +13,40 @@ BATCH_S = 0.008
 BATCHES_AHEAD = 3
 
 
-def read_ahead(source: Source) -> Frames:
-    """The source's frames, in order, and its error if it fails."""
-    ready: queue.SimpleQueue[list[Frame] | BaseException | None] = queue.SimpleQueue()
-    room = threading.Semaphore(BATCHES_AHEAD)
+def read_ahead(source: Source, max_frames: int | None = None) -> Frames:
+    """What `source.poll()` gives, in order, and its error if it fails.
+
+    A paced source is not read ahead. None is read past `max_frames`, so damage there goes unseen.
+    """
+    frames = _at_most(source.poll(), max_frames)
+    return frames if source.paced else _from_a_thread(frames, source.stopped)
+
+
+def _at_most(frames: Frames, count: int | None) -> Frames:
+    given = 0
+    with closing(frames):
+        for frame in frames:
+            yield frame
+            given += frame is not None
+            if given == count:
+                return
+
+
+def _from_a_thread(frames: Frames, stopped: threading.Event) -> Frames:
+    ready: queue.SimpleQueue[list[Frame | None] | BaseException | None] = queue.SimpleQueue()
+    room, abandoned = threading.Semaphore(BATCHES_AHEAD), threading.Event()
 
     def decode() -> None:
         batch, due_s, error = [], 0.0, None
         try:
-            with closing(iter(source)) as frames:
+            with closing(frames):
                 for frame in frames:
                     batch.append(frame)
                     if time.perf_counter() >= due_s:
                         ready.put(batch)
                         room.acquire()
+                        if abandoned.is_set():
+                            return
                         batch, due_s = [], time.perf_counter() + BATCH_S
         except BaseException as failure:
             error = failure
@@ -41,10 +61,10 @@ def read_ahead(source: Source) -> Frames:
                 raise item
             room.release()
             for frame in item:
-                if source.stopped.is_set():
+                if stopped.is_set():
                     return
                 yield frame
     finally:
-        source.stop()
-        room.release(2)  # The decoder may wait twice more before it sees the stop.
+        abandoned.set()
+        room.release()
         thread.join()

@@ -10,7 +10,8 @@ from tracker.results.result import Result
 from tracker.sessions.header import VIDEO_FILE, read_header
 from tracker.sessions.session import read_session
 from tracker.sessions.video_file import VideoReader
-from tracker.sources.source import Frame, Frames, Source
+from tracker.sources.source import Frame, Frames, Status
+from tracker.sources.stored import StoredSource
 
 
 class Replay:
@@ -27,6 +28,8 @@ class Replay:
             if kind == "marker":
                 following = min(self.index_at(timestamp_s) + 1, len(self) - 1)
                 self._markers.setdefault(following, []).append(label)
+        self.missing_pictures: set[int] = set()
+        """The frames that were asked for, and that a damaged video lacks."""
         self._video: VideoReader | None = None
         if self.session.header.has_video:
             try:
@@ -38,11 +41,13 @@ class Replay:
         return self.session.frame_count
 
     def __getitem__(self, index: int) -> Result:
-        session, index = self.session, range(len(self))[index]
-        row = session.first_rows[index]
-        width, height = self._size(row)
+        index = range(len(self))[index]
+        return self.result(index, self.frame(index) or self.black_frame(index))
+
+    def result(self, index: int, frame: Frame) -> Result:
+        session, row = self.session, self.session.first_rows[index]
         return Result(
-            self.frame(index) or self._frame(index, np.zeros((height, width, 3), np.uint8)),
+            frame,
             session.faces(index),
             float(session["fit_ms"][row]),
             session.mode[row],
@@ -56,11 +61,16 @@ class Replay:
 
     def frame(self, index: int) -> Frame | None:
         """None if the video does not have it."""
-        if self._video is None:
-            return None
-        row = self.session.first_rows[index]
-        image = self._video.read(int(self.session["video_ms"][row]), self._size(row))
+        row, image = self.session.first_rows[index], None
+        if self._video is not None:
+            image = self._video.read(int(self.session["video_ms"][row]), self._size(row))
+        if image is None and self.session.header.has_video:
+            self.missing_pictures.add(index)
         return None if image is None else self._frame(index, image)
+
+    def black_frame(self, index: int) -> Frame:
+        width, height = self._size(self.session.first_rows[index])
+        return self._frame(index, np.zeros((height, width, 3), np.uint8))
 
     def close(self) -> None:
         if self._video is not None:
@@ -84,24 +94,48 @@ class Replay:
         )
 
 
-class SessionSource(Source):
+class SessionSource(StoredSource):
+    """A session's pictures, to track again.
+
+    `for_viewing` gives every frame, black where its picture is lacking. `replay` is there once
+    reading has begun, and `result_of` gives what was recorded for a frame.
+    """
+
     kind = "session"
 
-    def __init__(self, folder: Path) -> None:
-        if not read_header(folder).has_video:
+    def __init__(self, folder: Path, *, for_viewing: bool = False) -> None:
+        if not read_header(folder).has_video and not for_viewing:
             raise AamtrackError(f"{folder} was recorded without video, so it cannot be tracked")
         super().__init__(folder.resolve().name)
-        self._folder = folder
+        self.folder, self._for_viewing = folder, for_viewing
+        self.status = Status("opening", f"Reading {self.name}")
+        self.replay: Replay | None = None
+
+    def result_of(self, frame: Frame) -> Result:
+        assert self.replay is not None
+        return self.replay.result(frame.index % len(self.replay), frame)
 
     def _frames(self) -> Frames:
-        with closing(Replay(self._folder)) as replay:
-            self.frame_count = missing = len(replay)
-            for warning in replay.session.warnings:
+        with closing(Replay(self.folder)) as self.replay:
+            session = self.replay.session
+            self.frame_count, self.status = len(self.replay), Status("running")
+            for warning in session.warnings:
                 self.warn(warning)
-            for frame in map(replay.frame, range(len(replay))):
-                missing -= frame is not None
-                yield frame
+            if lost := int(session.frame[-1]) - len(self.replay):
+                self.note_damage(f"{self.folder}: the results lack {lost} frame(s)")
+            yield from super()._frames()
+
+    def frames_from(self, start: int) -> Frames:
+        assert self.replay is not None
+        replay, missing = self.replay, 0
+        for index in range(min(start, len(replay) - 1), len(replay)):
+            frame = replay.frame(index)
+            if frame is None and replay.session.header.has_video:
+                missing += 1
+                if self._for_viewing:
+                    self.note_damage(f"{self.folder}: the video is damaged; lost frames are black")
+            yield replay.black_frame(index) if frame is None and self._for_viewing else frame
+        if missing and not self._for_viewing:
             if missing == len(replay):
-                raise AamtrackError(f"{self._folder / VIDEO_FILE} is missing or unreadable")
-            if missing:
-                self.warn(f"{self._folder}: the video lacks {missing} of {len(replay)} frames")
+                raise AamtrackError(f"{self.folder / VIDEO_FILE} is missing or unreadable")
+            self.note_damage(f"{self.folder}: the video lacks {missing} of {len(replay)} frames")

@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from tracker.sources.video import open_video, to_bgr
+from tracker.sources.container import open_video
+from tracker.sources.pixels import to_bgr
 
 MILLISECOND = Fraction(1, 1000)
 KEY_FRAME_INTERVAL = 30

@@ -28,6 +28,7 @@ class CameraSource(Source):
     """
 
     kind = "camera"
+    live = True
 
     def __init__(
         self, index: int, request: CameraFormat | None = None, backend: str | None = None
@@ -52,7 +53,11 @@ class CameraSource(Source):
         return self._capture.delivered if self._capture else None
 
     def _frames(self) -> Frames:
-        keeper = threading.Thread(target=self._keep_connected, name="camera", daemon=True)
+        self._error, self._newest, self._last_arrival_s = None, None, None
+        self._dropped, self._gap_s = 0, 0.0
+        self.status = Status("opening", f"Opening camera {self._index}")
+        closed = threading.Event()
+        keeper = threading.Thread(None, self._keep_connected, "camera", [closed], daemon=True)
         keeper.start()
         index, origin_s = 0, 0.0
         try:
@@ -73,7 +78,7 @@ class CameraSource(Source):
             if not self.stopped.is_set():
                 raise self._error
         finally:
-            self.stop()
+            closed.set()
             keeper.join(RELEASE_WAIT_S + 2 * WATCH_S)
 
     def _receive(self, image: np.ndarray, arrived_s: float) -> None:
@@ -85,44 +90,39 @@ class CameraSource(Source):
             self._newest, self._last_arrival_s = (image, arrived_s), arrived_s
             self._arrival.notify()
 
-    def _keep_connected(self) -> None:
+    def _keep_connected(self, closed: threading.Event) -> None:
         try:
-            self._await_permission()
+            self._await_permission(closed)
             neighbours = devices.list_cameras(self._backend)
             device = self._choose(neighbours)
             self.name = device.name
             self.status = Status("opening", f"Opening {device.name}")
-            self._await_release(device)
-            if self.stopped.is_set():
+            _await_release(device, closed)
+            if closed.is_set():
                 return
-            if self._connect(device, REOPEN_AFTER_S[0]).first_read_s is None:
+            if self._connect(device, REOPEN_AFTER_S[0], closed).first_read_s is None:
                 raise AamtrackError(devices.why_unavailable(device))
         except AamtrackError as error:
-            self._error = error
+            if not closed.is_set():
+                self._error = error
             return
         failures = 0
-        while not self.stopped.is_set():
+        while not closed.is_set():
             if self.status.state != "lost":
                 self.status = Status("lost", self._silence_message())
-            if self.stopped.wait(_by_attempt(RETRY_PAUSES_S, failures)):
+            if closed.wait(_by_attempt(RETRY_PAUSES_S, failures)):
                 return
             failures += 1
             found = devices.find_again(device, neighbours, devices.list_cameras(self._backend))
-            if found and self._connect(found, _by_attempt(REOPEN_AFTER_S, failures)).last_picture_s:
+            patience_s = _by_attempt(REOPEN_AFTER_S, failures)
+            if found and self._connect(found, patience_s, closed).last_picture_s:
                 failures = 0
 
-    def _await_permission(self) -> None:
-        while devices.permission() == "undecided" and not self.stopped.wait(WATCH_S):
+    def _await_permission(self, closed: threading.Event) -> None:
+        while devices.permission() == "undecided" and not closed.wait(WATCH_S):
             self.status = Status("opening", "Waiting for permission to use the camera")
         if devices.permission() != "granted":
             raise AamtrackError(devices.MACOS_DENIED)
-
-    def _await_release(self, device: devices.Device) -> None:
-        """After a change of size, our own last connection would make a slow camera look busy."""
-        deadline_s = time.perf_counter() + SLOW_RELEASE_S
-        while being_released(device) and time.perf_counter() < deadline_s:
-            if self.stopped.wait(WATCH_S):
-                return
 
     def _choose(self, cameras: list[devices.Device]) -> devices.Device:
         for device in cameras:
@@ -131,11 +131,13 @@ class CameraSource(Source):
         others = ", ".join(f"{device.index} ({device.name})" for device in cameras)
         raise AamtrackError(f"there is no camera {self._index}; connected: {others or 'none'}")
 
-    def _connect(self, device: devices.Device, patience_s: float) -> Capture:
-        """Run one connection until it fails, stays silent for `patience_s`, or we are stopped."""
+    def _connect(
+        self, device: devices.Device, patience_s: float, closed: threading.Event
+    ) -> Capture:
+        """Run one connection until it fails, stays silent for `patience_s`, or is `closed`."""
         capture = self._capture = Capture(device, self.requested, self._receive)
         capture.start()
-        while capture.is_alive() and not self.stopped.wait(WATCH_S):
+        while capture.is_alive() and not closed.wait(WATCH_S):
             with self._arrival:
                 heard_s = capture.last_picture_s or capture.first_read_s
                 silence_s = time.perf_counter() - heard_s if heard_s else 0.0
@@ -151,6 +153,14 @@ class CameraSource(Source):
         if self._capture and self._capture.black:
             return f"{self.name} sends only black: open its shutter, or plug it in again"
         return f"{self.name} was unplugged or stopped answering; waiting for it to return"
+
+
+def _await_release(device: devices.Device, closed: threading.Event) -> None:
+    """After a change of size, our own last connection would make a slow camera look busy."""
+    deadline_s = time.perf_counter() + SLOW_RELEASE_S
+    while being_released(device) and time.perf_counter() < deadline_s:
+        if closed.wait(WATCH_S):
+            return
 
 
 def _by_attempt(times_s: tuple[float, ...], failures: int) -> float:

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from tracker.resources import ASSETS
-from tracker.sources.source import Frame, Frames, Source
+from tracker.sources.source import Frame, Frames
+from tracker.sources.stored import StoredSource
 
 SIZE = (640, 480)
 FPS = 30
@@ -41,18 +42,18 @@ def _light(index: int, width: int) -> np.ndarray:
     return left + (right - left) * rightness[:, None]
 
 
-class DemoSource(Source):
+class DemoSource(StoredSource):
     kind = "demo"
 
     def __init__(self) -> None:
         super().__init__("Demo", FRAME_COUNT)
 
-    def _frames(self) -> Frames:
+    def frames_from(self, start: int) -> Frames:
         encoded = np.fromfile(ASSETS / "astronaut.jpg", np.uint8)
         # The rows below these never come into view.
         portrait = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))[:340]
         height, width = portrait.shape[:2]
-        for index in range(FRAME_COUNT):
+        for index in range(min(start, FRAME_COUNT - 1), FRAME_COUNT):
             gains = (200 * _light(index, width)).round().astype(np.uint8)
             lit = cv2.multiply(portrait, np.tile(gains, (height, 1, 1)), scale=1 / 200)
             image = cv2.warpAffine(lit, placement(index), SIZE, borderMode=cv2.BORDER_REFLECT)

@@ -1,11 +1,11 @@
-"""What every source has in common."""
+"""What every source has in common: its frames, and the controls that steer it."""
 
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -19,10 +19,10 @@ class Frame:
     image: np.ndarray
     """Upright, unmirrored BGR uint8. Shared between threads, so never drawn on."""
     index: int
-    """Counts delivered frames from 0."""
+    """Its place in the source, from 0. Like the time, it goes on rising through a loop."""
     timestamp_s: float
     arrived_s: float = 0.0
-    """`time.perf_counter()` when a camera or a playback delivered it."""
+    """`time.perf_counter()` when a paced source delivered it."""
     dropped: int = 0
     """Camera frames passed over since the one before."""
     gap_s: float = 0.0
@@ -33,6 +33,10 @@ class Frame:
     """The name of the image file that it came from."""
     markers: tuple[str, ...] = ()
     """The labels of markers that a session holds just before this frame."""
+    jumped: bool = False
+    """A seek led here from an earlier frame of this reading, so time may have gone back."""
+    turn_deg: int = 0
+    """How far the user had it turned. At 90 and 270 the camera's horizontal is its vertical."""
 
 
 class Status(NamedTuple):
@@ -44,20 +48,43 @@ Frames = Generator[Frame | None, None, None]
 
 
 class Source(ABC):
-    """Iterate over it for its frames."""
+    """Iterate over it for its frames; each reading starts again from the first.
+
+    Any thread may use the controls, and none of them blocks. A live source heeds only `stop`.
+    """
 
     kind: Literal["camera", "video", "images", "session", "demo"]
+    live = False
+    """It keeps its own pace, never ends, and can neither pause nor seek."""
 
     def __init__(self, name: str, frame_count: int | None = None) -> None:
         self.name = name
         self.frame_count = frame_count
-        """For progress bars; a video's may be an estimate."""
+        """A video's is an estimate, or None, until it has been read through or sought in."""
         self.status = Status("running")
         self.warnings: list[str] = []
-        """Damage that was passed over, one line each."""
+        """What the user should be told, one line each."""
+        self.damage = ""
+        """Why this reading lacks frames that the source should have. Also among `warnings`."""
         self.turn_deg = 0
         """A further clockwise turn: 0, 90, 180 or 270."""
+        self.paced = self.live
+        """Frames come in real time, and not as fast as they are taken."""
+        self.loop = False
+        self.hold = False
+        """At the end, wait for a seek or for `stop`."""
+        self.paused = False
+        self.finished = False
+        """The last frame has been given."""
+        self.position = 0
+        """The frame last given or sought, counted within one pass of a loop."""
+        self.position_s = 0.0
+        """The time of the frame last given, likewise."""
         self.stopped = threading.Event()
+        """Stays set after the reading that it ended, until the next begins."""
+        self._stop_is_spent = False
+        self._steering = threading.Condition()
+        self._sought: int | None = None
 
     @abstractmethod
     def _frames(self) -> Frames: ...
@@ -68,23 +95,65 @@ class Source(ABC):
 
     def poll(self) -> Frames:
         """The frames, and None about every `HEARTBEAT_S` while there is none to give."""
+        with self._steering:
+            if self._stop_is_spent:
+                self.stopped.clear()
+            self._stop_is_spent, self.finished, self.damage = False, False, ""
         shape = None
-        with closing(self._frames()) as frames:
-            for frame in frames:
-                if self.stopped.is_set():
-                    return
-                if frame is not None:
-                    if self.turn_deg:
-                        frame = replace(frame, image=cv2.rotate(frame.image, TURNS[self.turn_deg]))
-                    if shape not in (None, frame.image.shape):
-                        frame = replace(frame, cut=True)
-                    shape = frame.image.shape
-                yield frame
+        try:
+            with closing(self._frames()) as frames:
+                for frame in frames:
+                    if self.stopped.is_set():
+                        return
+                    if frame is not None:
+                        if turn_deg := self.turn_deg:
+                            image = cv2.rotate(frame.image, TURNS[turn_deg])
+                            frame = replace(frame, image=image, turn_deg=turn_deg)
+                        if shape not in (None, frame.image.shape):
+                            frame = replace(frame, cut=True)
+                        shape = frame.image.shape
+                    yield frame
+        finally:
+            self._stop_is_spent = self.stopped.is_set()
+
+    def in_real_time(self, *, loop: bool = False, hold: bool = False) -> Self:
+        """Pace it by its timestamps. Nothing is dropped: for a slow reader it plays slowly."""
+        self.paced, self.loop, self.hold = True, loop, hold
+        return self
+
+    def seek(self, position: int) -> None:
+        """Give that frame next, even while paused. It replaces a seek that still waits."""
+        if not self.live:
+            with self._steering:
+                self.position = self._sought = max(position, 0)
+                self.finished = False
+                self._steering.notify_all()
+
+    def step(self, frames: int) -> None:
+        """Pause, that many frames further on."""
+        with self._steering:
+            self.paused = not self.live
+            self.seek(self.position + frames)
+
+    def play_or_pause(self) -> None:
+        """A finished source plays again from its start."""
+        with self._steering:
+            self.paused = not (self.paused or self.finished or self.live)
+            if self.finished:
+                self.seek(0)
+            self._steering.notify_all()
 
     def stop(self) -> None:
-        """End the iteration and free the device. Any thread may call it; it does not block."""
-        self.stopped.set()
+        """End the reading that is under way, or else the next, and free the device."""
+        with self._steering:
+            self._stop_is_spent = False
+            self.stopped.set()
+            self._steering.notify_all()
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
+
+    def note_damage(self, message: str) -> None:
+        self.damage = self.damage or message
+        self.warn(message)

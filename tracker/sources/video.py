@@ -1,124 +1,202 @@
-"""Video files, upright and with the container's own timestamps."""
+"""Video files, as a player shows them and with the container's own timestamps."""
 
 import os
-import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
+from itertools import dropwhile, islice, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import av
-import cv2
 import numpy as np
 from av.container import InputContainer
-from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 
 from tracker.errors import AamtrackError
-from tracker.images import check_frame_size
-from tracker.limits import MAX_FRAME_SIDE
-from tracker.sources.source import Frame, Frames, Source
+from tracker.sources.container import ends_abruptly, open_video, stated_duration_s
+from tracker.sources.pixels import (
+    DisplayMatrix,
+    display_matrix,
+    to_bgr,
+    upright,
+    with_square_pixels,
+)
+from tracker.sources.source import Frame, Frames
+from tracker.sources.stored import StoredSource
 
 MOST_DECODER_THREADS = 4
 SMALL_FRAME_PIXELS = 640 * 480
-DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_SIDE**2)}
 FALLBACK_FPS = 25
 CLOCK_RESTART_S = 1.0
 MISSING_END_S = 0.5
+FRAMES_TO_VERIFY = 8
+FRAMES_PER_HEARTBEAT = 32
 
 
-def open_video(path: Path, format: str | None = None) -> tuple[InputContainer, av.VideoStream]:
-    """The container and its video stream, ready to decode."""
-    try:
-        container = av.open(
-            f"file:{path}",
-            "r",
-            format=format,
-            # A playlist names further inputs, and none of them may be on a network.
-            container_options={"protocol_whitelist": "file"},
-            options=dict(DECODER_OPTIONS),
-            metadata_errors="replace",
-        )
-    except av.FFmpegError as error:
-        if isinstance(error, PermissionError | FileNotFoundError):
-            raise AamtrackError(f"cannot read {path}: {error.strerror}") from error
-        raise AamtrackError(f"{path} is not a video, or is damaged or cut short") from error
-    try:
-        return container, _video_stream(container, path)
-    except AamtrackError:
-        container.close()
-        raise
+class _Index(NamedTuple):
+    """Read from the packets, without decoding them."""
+
+    stamps: list[int]
+    """Each frame's presentation time in the stream's units, in order."""
+    keys: list[int]
+    """The frames that decoding can start from."""
 
 
-def _video_stream(container: InputContainer, path: Path) -> av.VideoStream:
-    # FFmpeg presents an album's cover, and any .txt file, as video.
-    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
-    if not streams or container.format.name == "tty":
-        cause = "has sound but no video" if container.streams.audio else "is not a video"
-        raise AamtrackError(f"{path} {cause}")
-    stream = max(streams, key=lambda s: bool(s.disposition & Disposition.default))
-    if stream.codec_context is None:
-        raise AamtrackError(f"{path} uses a video codec that FFmpeg cannot decode")
-    check_frame_size(stream.width, stream.height, path)
-    stream.codec_context.options = dict(DECODER_OPTIONS)
-    return stream
+class VideoSource(StoredSource):
+    """A seek decodes from the key frame before it, or from the start where the packets' times do
+    not say which frame is which."""
 
-
-def to_bgr(frame: av.VideoFrame, reformatter: VideoReformatter) -> np.ndarray:
-    check_frame_size(frame.width, frame.height, "a video frame")
-    bgr = reformatter.reformat(frame, format="bgr24", threads=1)
-    return np.ascontiguousarray(bgr.to_ndarray())
-
-
-class VideoSource(Source):
     kind = "video"
 
     def __init__(self, path: Path) -> None:
         self.path = path
         container, stream = open_video(path)
         with container:
-            self._period_s = float(1 / (stream.guessed_rate or FALLBACK_FPS))
-            self._duration_s = _stated_duration_s(container, stream)
+            self._format = container.format.name
+            self._period_s = 1 / float(stream.guessed_rate or FALLBACK_FPS)
+            self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
+            self._duration_s = stated_duration_s(container, stream)
+            # Like players, count from the start of the earliest stream.
+            self._origin_s = (container.start_time or 0) / av.time_base
             duration_s = self._duration_s or (container.duration or 0) / av.time_base
             estimate = round(duration_s / self._period_s)
             super().__init__(path.name, stream.frames or estimate or None)
+        self._matrix: DisplayMatrix | None = None
+        self._index: _Index | None = None
 
-    def _frames(self) -> Frames:
+    def frames_from(self, start: int) -> Frames:
+        clock, reformatter = _Clock(self._origin_s, self._period_s), VideoReformatter()
+
+        def shown(decoded: av.VideoFrame, index: int, time_s: float) -> Frame:
+            self._matrix = self._matrix or display_matrix(decoded)
+            image = with_square_pixels(to_bgr(decoded, reformatter), self._pixel_aspect)
+            return Frame(upright(image, self._matrix), index, time_s, cut=index == 0)
+
+        index, last = -1, None
+        with closing(self._decode_towards(start)) as numbered:
+            for index, last in numbered:
+                time_s = clock.advance(last.time)
+                if index >= start:
+                    yield shown(last, index, time_s)
+                elif index % FRAMES_PER_HEARTBEAT == FRAMES_PER_HEARTBEAT - 1:
+                    yield None
+        if last is None:
+            raise AamtrackError(f"{self.path} has no frame that can be decoded")
+        self.frame_count = index + 1
+        if index < start:
+            yield shown(last, index, time_s)
+        if not self.damage:
+            self._check_end(
+                time_s + max(self._period_s, last.duration * float(last.time_base or 0))
+            )
+
+    def _check_end(self, end_s: float) -> None:
+        cut_short = f"{self.path} is cut short: it ends at {end_s:.1f}"
+        if end_s < self._duration_s - MISSING_END_S:
+            self.note_damage(f"{cut_short} of {self._duration_s:.1f} s")
+        with suppress(OSError):  # The file was moved while it was read.
+            if not self.damage and ends_abruptly(self.path, self._format):
+                self.note_damage(f"{cut_short} s")
+
+    def _decode_towards(self, start: int) -> Generator[tuple[int, av.VideoFrame], None, None]:
+        """Each frame with its index, from `start` or before it."""
+        if start:
+            stamps, keys = index = self._index or self._read_index()
+            self._index = None if self.stopped.is_set() else index
+            nearest = bisect_right(keys, start)
+            # Some containers land after the key frame that was asked for.
+            for aim in reversed(keys[max(nearest - 2, 0) : nearest]):
+                key = keys[nearest - 1]
+                with closing(self._decode(stamps[aim])) as decoded:
+                    frames = dropwhile(lambda f: (f.pts or 0) < stamps[key], decoded)  # noqa: B023
+                    if (first := next(frames, None)) and first.pts == stamps[key]:
+                        yield key, first
+                        yield from enumerate(frames, key + 1)
+                        return
+        with closing(self._decode()) as decoded:
+            yield from enumerate(decoded)
+
+    def _read_index(self) -> _Index:
+        """Empty unless each packet is one frame, with a time of its own."""
+        container, stream = open_video(self.path)
+        unusable, stamps, key_stamps = _Index([], []), [], []
+        is_vp8 = stream.codec_context.name == "vp8"
+        with container:
+            try:
+                for packet in container.demux(stream):
+                    if self.stopped.is_set():
+                        return unusable
+                    # VP8 keeps frames that are never shown in packets of their own.
+                    is_hidden = is_vp8 and packet.size and not memoryview(packet)[0] & 0x10
+                    if not packet.size or packet.is_discard or is_hidden:
+                        continue
+                    if packet.pts is None or packet.is_corrupt:
+                        return unusable
+                    stamps.append(packet.pts)
+                    if packet.is_keyframe:
+                        key_stamps.append(packet.pts)
+            except av.FFmpegError:
+                return unusable
+        stamps.sort()
+        with closing(self._decode()) as decoded:
+            first = list(islice(decoded, FRAMES_TO_VERIFY))
+        if first:  # Only the first frame need carry it.
+            self._matrix = display_matrix(first[0])
+        if [frame.pts for frame in first] != stamps[:FRAMES_TO_VERIFY] or not all(
+            a < b for times in (stamps, key_stamps) for a, b in pairwise(times)
+        ):
+            return unusable
+        self.frame_count = len(stamps)
+        return _Index(stamps, [bisect_right(stamps, stamp) - 1 for stamp in key_stamps])
+
+    def _decode(self, stamp: int | None = None) -> Generator[av.VideoFrame, None, None]:
+        """From the key frame at that time, or from the start."""
+
+        def damaged() -> None:
+            self.note_damage(f"{self.path} is damaged or cut short; frames are missing or spoilt")
+
         container, stream = open_video(self.path)
         with container:
-            stream.thread_type = "AUTO"
-            stream.codec_context.thread_count = _decoder_threads(stream)
-            # Like players, count from the start of the earliest stream.
-            clock = _Clock((container.start_time or 0) / av.time_base, self._period_s)
+            decoder = stream.codec_context
+            decoder.thread_type = "AUTO"
+            decoder.thread_count = _decoder_threads(decoder.width * decoder.height)
             # AVI stores no presentation times, and FFmpeg's guesses come out of order.
-            timed_by_packet = container.format.name == "avi"
-            reformatter = VideoReformatter()
-            last = None
-            for index, last in enumerate(self._decode(container, stream)):
-                if index == 0:
-                    matrix, first_dts = _display_matrix(last), last.dts or 0
+            timed_by_packet = self._format == "avi" and (stamp is None or decoder.has_b_frames)
+            first_dts = None
+            for frame in _decoded(container, stream, stamp, damaged):
                 if timed_by_packet:
-                    last.pts = None if last.dts is None else last.dts - first_dts
-                image = _upright(to_bgr(last, reformatter), matrix)
-                yield Frame(image, index, clock.advance(last.time), cut=index == 0)
-            if last is None:
-                raise AamtrackError(f"{self.path} has no frame that can be decoded")
-            end_s = clock.now_s + max(self._period_s, float(last.duration * (last.time_base or 0)))
-            if end_s < self._duration_s - MISSING_END_S and not self.warnings:
-                self.warn(
-                    f"{self.path} is cut short: it ends at {end_s:.1f} of {self._duration_s:.1f} s"
-                )
+                    first_dts = (frame.dts or 0) if first_dts is None else first_dts
+                    frame.pts = None if frame.dts is None else frame.dts - first_dts
+                yield frame
 
-    def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-        damaged = f"{self.path} is damaged or cut short; unreadable frames were left out"
-        try:
-            for packet in container.demux(stream):
-                if packet.is_corrupt:
-                    self.warn(damaged)
-                try:
-                    yield from packet.decode()
-                except av.FFmpegError:
-                    self.warn(damaged)
-        except av.FFmpegError:
-            self.warn(damaged)
+
+def _decoded(
+    container: InputContainer,
+    stream: av.VideoStream,
+    stamp: int | None,
+    damaged: Callable[[], None],
+) -> Iterator[av.VideoFrame]:
+    # Where two transport streams were joined, a sound packet is marked as corrupt.
+    is_joinable = container.format.name == "mpegts"
+    try:
+        packets = container.demux(stream)
+        if stamp is not None:
+            container.seek(stamp, stream=stream)
+            packets = dropwhile(lambda packet: not packet.is_keyframe, packets)
+        for packet in packets:
+            try:
+                frames = packet.decode()
+            except av.FFmpegError:
+                # Just after a key frame may come frames that lean on those before it.
+                if stamp is None or (packet.pts or 0) >= stamp:
+                    damaged()
+                continue
+            if (packet.is_corrupt and not is_joinable) or any(frame.is_corrupt for frame in frames):
+                damaged()
+            yield from frames
+    except av.FFmpegError:
+        damaged()
 
 
 class _Clock:
@@ -127,51 +205,19 @@ class _Clock:
     def __init__(self, origin_s: float, period_s: float) -> None:
         self._origin_s = origin_s
         self._period_s = period_s
-        self.now_s = -np.inf
+        self._now_s = -np.inf
 
     def advance(self, time_s: float | None) -> float:
-        expected_s = max(self.now_s + self._period_s, 0.0)
-        if time_s is not None and time_s - self._origin_s < self.now_s - CLOCK_RESTART_S:
+        expected_s = max(self._now_s + self._period_s, 0.0)
+        if time_s is not None and time_s - self._origin_s < self._now_s - CLOCK_RESTART_S:
             self._origin_s = time_s - expected_s
-        if time_s is None or time_s - self._origin_s <= self.now_s:
-            self.now_s = expected_s
+        if time_s is None or time_s - self._origin_s <= self._now_s:
+            self._now_s = expected_s
         else:
-            self.now_s = time_s - self._origin_s
-        return round(self.now_s, 6) + 0.0
+            self._now_s = time_s - self._origin_s
+        return round(self._now_s, 6) + 0.0
 
 
-def _decoder_threads(stream: av.VideoStream) -> int:
+def _decoder_threads(pixels: int) -> int:
     """A small frame takes about as long to fit as to decode, so the fit keeps a core."""
-    is_small = stream.width * stream.height <= SMALL_FRAME_PIXELS
-    return min(max((os.cpu_count() or 1) - is_small, 1), MOST_DECODER_THREADS)
-
-
-def _stated_duration_s(container: InputContainer, stream: av.VideoStream) -> float:
-    """The video's length by its header, or 0. The container's own may be that of the sound."""
-    if stream.duration and stream.time_base:
-        return float(stream.duration * stream.time_base)
-    if tag := re.fullmatch(
-        r"([0-9]+):([0-9]+):([0-9]+\.?[0-9]*)", stream.metadata.get("DURATION", "")
-    ):
-        end_s = 3600 * float(tag[1]) + 60 * float(tag[2]) + float(tag[3])  # Matroska
-    else:
-        end_s = (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0
-    return max(end_s - (container.start_time or 0) / av.time_base, 0.0)
-
-
-def _display_matrix(frame: av.VideoFrame) -> tuple[int, int, int, int]:
-    """(a, b, c, d) such that the pixel at (x, y) is shown at (a x + c y, b x + d y)."""
-    side_data = frame.side_data.get("DISPLAYMATRIX")
-    if side_data is None:
-        return 1, 0, 0, 1
-    a, b, _, c, d = np.frombuffer(bytes(side_data), np.int32)[:5].tolist()
-    return a, b, c, d
-
-
-def _upright(image: np.ndarray, matrix: tuple[int, int, int, int]) -> np.ndarray:
-    a, b, c, d = matrix
-    if abs(b) > abs(a):
-        image, a, d = cv2.transpose(image), c, b
-    if a < 0 or d < 0:
-        image = cv2.flip(image, -1 if a < 0 and d < 0 else int(a < 0))
-    return image
+    return min(max((os.cpu_count() or 1) - (pixels <= SMALL_FRAME_PIXELS), 1), MOST_DECODER_THREADS)
