@@ -75,11 +75,13 @@ def test_a_phones_rotation_tag_is_applied(tmp_path, images, quarters, mirrored):
     )
     (frame,) = open_source(path)
     assert difference(frame.image, upright) < 8
+    assert frame.turn_deg == -90 * quarters % 360
 
 
 def test_a_manual_turn_is_clockwise():
     plain, turned = (next(iter(open_source(CARPHONE, turn_deg=turn))) for turn in (0, 90))
     assert np.array_equal(turned.image, np.rot90(plain.image, -1))
+    assert (plain.turn_deg, turned.turn_deg) == (0, 90)
 
 
 def test_joined_files_change_size_and_keep_time_rising(tmp_path, images):

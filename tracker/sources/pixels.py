@@ -70,10 +70,12 @@ def display_matrix(frame: av.VideoFrame) -> DisplayMatrix:
     return a, b, c, d
 
 
-def upright(image: np.ndarray, matrix: DisplayMatrix) -> np.ndarray:
+def upright(image: np.ndarray, matrix: DisplayMatrix) -> tuple[np.ndarray, int]:
+    """Also returns the clockwise turn that it took, in degrees."""
     a, b, c, d = matrix
+    turn_deg = 180 if d < 0 else 0
     if abs(b) > abs(a):
-        image, a, d = cv2.transpose(image), c, b
+        image, a, d, turn_deg = cv2.transpose(image), c, b, 90 if b > 0 else 270
     if a < 0 or d < 0:
         image = cv2.flip(image, -1 if a < 0 and d < 0 else int(a < 0))
-    return image
+    return image, turn_deg

@@ -36,7 +36,7 @@ class Frame:
     jumped: bool = False
     """A seek led here from an earlier frame of this reading, so time may have gone back."""
     turn_deg: int = 0
-    """How far the user had it turned. At 90 and 270 the camera's horizontal is its vertical."""
+    """How far it was turned clockwise since the camera, by a video's tag and by the user."""
 
 
 class Status(NamedTuple):
@@ -108,7 +108,9 @@ class Source(ABC):
                     if frame is not None:
                         if turn_deg := self.turn_deg:
                             image = cv2.rotate(frame.image, TURNS[turn_deg])
-                            frame = replace(frame, image=image, turn_deg=turn_deg)
+                            frame = replace(
+                                frame, image=image, turn_deg=(frame.turn_deg + turn_deg) % 360
+                            )
                         if shape not in (None, frame.image.shape):
                             frame = replace(frame, cut=True)
                         shape = frame.image.shape

@@ -71,7 +71,8 @@ class VideoSource(StoredSource):
         def shown(decoded: av.VideoFrame, index: int, time_s: float) -> Frame:
             self._matrix = self._matrix or display_matrix(decoded)
             image = with_square_pixels(to_bgr(decoded, reformatter), self._pixel_aspect)
-            return Frame(upright(image, self._matrix), index, time_s, cut=index == 0)
+            image, turn_deg = upright(image, self._matrix)
+            return Frame(image, index, time_s, cut=index == 0, turn_deg=turn_deg)
 
         index, last = -1, None
         with closing(self._decode_towards(start)) as numbered:
