@@ -13,7 +13,7 @@ from benchmarking.photographs import FAILED_ABOVE, MISSED_ABOVE, find_dataset
 
 from tracker import Tracker
 from tracker.aam.appearance import Example
-from tracker.aam.judge import GOOD_FIT_ERROR
+from tracker.aam.confidence import GOOD_FIT_ERROR
 from tracker.aam.modes import DEFAULT_MODE
 from tracker.evaluation.report import table
 from tracker.training.augment import augmented, occluders

@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.special import expit
 
 from helpers.scenes import scene
-from tracker.aam import channels, judge, normalization, orientations, stage
+from tracker.aam import channels, confidence, normalization, orientations, stage
 from tracker.aam.cascade import FINE_WINDOW
 from tracker.aam.model import shipped_model
 from tracker.aam.modes import MODES
@@ -109,7 +109,7 @@ def test_distances_are_euclidean(seed, reach, density):
 
 
 def test_edges_are_sorted_by_direction(face):
-    edge, dx, dy = channels.edges(channels.equalized(face[0]), (80, 150))
+    edge, dx, dy = channels.clahe_edges(face[0])
     nearest = np.rint(np.arctan2(dy, dx, dtype=float) / (np.pi / 4)) % 8
     assert edge.any()
     np.testing.assert_array_equal(
@@ -170,47 +170,49 @@ def test_pooled_nearness(face):
 @pytest.mark.parametrize("mode", ["i1i2i3", "distance-map"])
 def test_fused_stages(mode, face):
     level = shipped_model(mode).fitter.fine
-    reading, stages, shape = level.reading, level.stages, level.shape
+    layout, stages, shape = level.layout, level.stages, level.shape
     planes = MODES[mode].channels.compute(face[0])
     cells = MODES[mode].channels.orientations(planes)
     points = face[1] + 1.5
     expected = points.copy()
     for weights, scales, biases in zip(*stages, strict=True):
         pose = shape.pose_of(expected)
-        patches = plain_patches(cells, expected[reading.anchors], pose.turn * reading.cell_step)
-        texture = plain_texture(planes, expected, pose.turn, reading.mesh)
+        patches = plain_patches(cells, expected[layout.anchors], pose.turn * layout.cell_step)
+        texture = plain_texture(planes, expected, pose.turn, layout.mesh)
         gains = np.empty((len(planes), 2))
-        normalization.normalize(texture, reading.target, reading.normalization, pose.scale, gains)
-        residual = (texture - reading.mean_texture) * reading.texture_precision[:, None]
+        normalization.normalize(texture, layout.target, layout.normalization, pose.scale, gains)
+        residual = (texture - layout.mean_texture) * layout.texture_precision[:, None]
         features = np.r_[
             patches.ravel(),
-            stage._RESIDUAL_GAIN * residual.clip(-2, 2).ravel(),
-            stage._SHAPE_GAIN * reading.whitened_modes @ pose.undo(expected).ravel(),
+            layout.constants.residual_gain * residual.clip(-2, 2).ravel(),
+            layout.constants.shape_gain * layout.whitened_modes @ pose.undo(expected).ravel(),
         ]
         update = weights @ features * scales + biases
         expected += Similarity(pose.turn, 0).apply(
             (update @ shape.basis[: len(update)]).reshape(-1, 2)
         )
-    left = np.empty(reading.n_features, np.float32)
-    stage.run_stages(reading, stages, shape.basis, planes, cells, points, left)
+    left = np.empty(layout.n_features, np.float32)
+    stage.run_stages(layout, stages, shape.basis, planes, cells, points, left)
     np.testing.assert_allclose(points, expected, atol=0.02)
     np.testing.assert_allclose(left, features, atol=0.01)
 
 
-def test_the_judge(model):
-    known, reading = model.fitter.judge, model.fitter.fine.reading
-    features = np.random.default_rng(0).uniform(0, 0.2, reading.n_features).astype(np.float32)
+def test_the_confidence(model):
+    known, layout = model.fitter.confidence, model.fitter.fine.layout
+    features = np.random.default_rng(0).uniform(0, 0.2, layout.n_features).astype(np.float32)
     patches = features[: known.mean_patches.size]
     weights = known.patch_weights
     sure = expit((patches.reshape(68, -1) * weights[:, :-1]).sum(1) + weights[:, -1])
-    cues, confidence = judge.gather_cues(weights, features, (1.0, 2.0), 0.004, 30)
-    np.testing.assert_allclose(confidence, sure, atol=1e-4)
+    cues, sureness = confidence.gather_cues(weights, features, (1.0, 2.0), 0.004, 30)
+    np.testing.assert_allclose(sureness, sure, atol=1e-4)
     mean, oddness = sure.mean(), np.linalg.norm(features[-30:])
     expected = [1, 2, mean, (sure**2).mean(), np.log(mean + 0.01), np.log(0.005), oddness]
     np.testing.assert_allclose(cues, expected, atol=1e-3)
 
-    modes, rest = known.common_modes / judge.COMMON_MODE_SCALE, patches - known.mean_patches
-    signature = judge.signature(features, known.mean_patches, known.common_modes)
+    modes, rest = known.common_modes / known.common_mode_scale, patches - known.mean_patches
+    signature = confidence.signature(
+        features, known.mean_patches, known.common_modes, known.common_mode_scale
+    )
     np.testing.assert_allclose(signature, rest - rest @ modes.T @ modes, atol=2e-3)
 
 

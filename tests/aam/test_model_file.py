@@ -1,18 +1,22 @@
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from helpers.annotated import labelled_clip
 from helpers.scenes import scene
 from tracker import AamtrackError, Tracker
+from tracker.aam.migration import from_format_1
 from tracker.aam.model import load_model, save_model, shipped_model
 from tracker.aam.modes import MODES
 from tracker.resources import MODELS
 
 SHIPPED = MODELS / "i1i2i3.npz"
-ARRAYS = dict(np.load(SHIPPED))
+ARRAYS = from_format_1(dict(np.load(Path(__file__).with_name("format-1") / "cascade.npz")))
+ARRAYS["format"] = np.array(2)
 
 
 def test_every_mode_ships_in_under_25_mb():
@@ -33,11 +37,13 @@ def test_a_saved_model_fits_as_before(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": np.array(2)}, "newer aamtrack"),
-        ({"mode": np.array("gray")}, "wrong shape"),
+        ({"format": np.array(3)}, "newer aamtrack"),
+        ({"mode": np.array("i1i2")}, "wrong shape"),
         ({"fitter": np.array([print], object)}, "plain arrays"),
         ({"cascade.fine.anchors": np.arange(1, 69)}, "anchors' is outside"),
         ({"shape.mean": np.full((68, 2), np.nan)}, "mean' is out of range"),
+        ({"shape.scheme.parts.nose": np.arange(3)}, "must have 9 points"),
+        ({"channels.furthest_edge": np.array(5)}, "furthest_edge' is outside"),
     ],
 )
 def test_a_wrong_model_names_the_cause(tmp_path, change, cause):
@@ -83,6 +89,6 @@ def test_a_damaged_model_is_refused_or_runs_safely(tmp_path_factory, name, damag
     except AamtrackError as error:
         assert str(path) in str(error)
         return
-    frame, _ = scene(size=(120, 120), at=(60, 60), width=70)
+    frame = labelled_clip()[0][0][20:120, 40:140]
     faces = tracker.process(frame, 0.0) + tracker.process(frame, 0.03)
     assert all(np.isfinite(face.landmarks).all() and 0 <= face.confidence <= 1 for face in faces)

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers.annotated import asf_text, imglab_text, ljson_text, pts_text
+from tracker.annotations.annotation import chained
 from tracker.annotations.asf import parse_asf
 from tracker.annotations.imglab import parse_imglab
 from tracker.annotations.ljson import parse_ljson
-from tracker.annotations.marks import chained
 from tracker.annotations.pts import parse_pts
 from tracker.errors import AamtrackError
 
@@ -39,9 +39,9 @@ def test_ljson_is_y_then_x_and_its_links_become_contours(version):
     rows = [[356.417, 307.456], *POINTS]
     text = ljson_text(rows, version, [[0, 1], [2, 3], [3, 4], [4, 2]])
     assert text.index("307.456") < text.index("356.417")
-    (marks,) = parse_ljson(text)
-    assert marks.points == pytest.approx(np.array(rows))
-    assert [contour.tolist() for contour in marks.contours] == [[0, 1], [2, 3, 4, 2]]
+    (annotation,) = parse_ljson(text)
+    assert annotation.points == pytest.approx(np.array(rows))
+    assert [contour.tolist() for contour in annotation.contours] == [[0, 1], [2, 3, 4, 2]]
 
 
 def test_ljson_version_1_counts_links_within_each_group():
@@ -49,14 +49,16 @@ def test_ljson_version_1_counts_links_within_each_group():
         {"landmarks": [{"point": p} for p in half.tolist()], "connectivity": [[0, 1]]}
         for half in np.split(POINTS, 2)
     ]
-    (marks,) = parse_ljson(json.dumps({"version": 1, "groups": groups}))
-    assert [contour.tolist() for contour in marks.contours] == [[0, 1], [2, 3]]
+    (annotation,) = parse_ljson(json.dumps({"version": 1, "groups": groups}))
+    assert [contour.tolist() for contour in annotation.contours] == [[0, 1], [2, 3]]
 
 
 def test_an_open_asf_path_ends_at_the_point_that_leads_to_itself():
-    (marks,) = parse_asf("3\n0 4 .1 .1 0 0 1\n0 4 .5 .2 1 0 2 0 0 0\n0 4 .3 .7 2 1 2\nmy face.bmp")
-    assert [contour.tolist() for contour in marks.contours] == [[0, 1, 2]]
-    assert marks.image_name == "my face.bmp"
+    (annotation,) = parse_asf(
+        "3\n0 4 .1 .1 0 0 1\n0 4 .5 .2 1 0 2 0 0 0\n0 4 .3 .7 2 1 2\nmy face.bmp"
+    )
+    assert [contour.tolist() for contour in annotation.contours] == [[0, 1, 2]]
+    assert annotation.image_name == "my face.bmp"
 
 
 def test_imglab_orders_unpadded_numbers_as_numbers():
@@ -67,8 +69,8 @@ def test_imglab_orders_unpadded_numbers_as_numbers():
 
 def test_imglab_leaves_out_ignored_and_bare_boxes():
     text = imglab_text([POINTS, [], POINTS + 1], "a.png").replace("<box", "<box ignore='1'", 1)
-    (marks,) = parse_imglab(text)
-    assert (marks.points == POINTS + 1).all()
+    (annotation,) = parse_imglab(text)
+    assert (annotation.points == POINTS + 1).all()
 
 
 @pytest.mark.parametrize(
@@ -121,9 +123,11 @@ def test_damage_gives_sound_points_or_one_line(parse, text):
         except AamtrackError as error:
             assert "\n" not in str(error) and len(str(error)) < 400
             continue
-        for marks in faces:
-            assert marks.points.shape[1] == 2 and np.isfinite(marks.points).all()
-            assert all(0 <= c.min() <= c.max() < len(marks.points) for c in marks.contours)
+        for annotation in faces:
+            assert annotation.points.shape[1] == 2 and np.isfinite(annotation.points).all()
+            assert all(
+                0 <= c.min() <= c.max() < len(annotation.points) for c in annotation.contours
+            )
 
 
 KEYS = st.sampled_from(["groups", "landmarks", "points", "point", "connectivity", "LJSON"])

@@ -8,7 +8,7 @@ from tracker.aam.classic import Scene, predicted_step, residual_of, stepped
 from tracker.aam.model import save_model
 from tracker.aam.modes import MODES
 from tracker.evaluation.scores import score_fit
-from tracker.training.classic import ClassicCourse, learn_model
+from tracker.training.classic import ClassicTrainingSet, learn_model
 from tracker.training.folds import folds_of
 
 
@@ -38,8 +38,8 @@ def test_a_model_without_texture_variation_still_fits():
 @pytest.mark.parametrize("mode", ["i1i2i3", "distance-map"])
 def test_a_model_of_one_person_tracks_them_and_nothing_else(tmp_path, mode):
     clip = labelled_clip()
-    course = ClassicCourse.prepare(clip[::10], ["one person"] * 12, n_pictures=600)
-    save_model(course.train(MODES[mode]), tmp_path / "m.npz")
+    prepared = ClassicTrainingSet.prepare(clip[::10], ["one person"] * 12, n_pictures=600)
+    save_model(prepared.train(MODES[mode]), tmp_path / "m.npz")
     tracker = Tracker(model=tmp_path / "m.npz")
     found = [(tracker.process(image, i / 30), truth) for i, (image, truth) in enumerate(clip)]
     held = [(faces[0], truth) for faces, truth in found if faces]

@@ -10,7 +10,7 @@ from tracker.aam.modes import Mode
 from tracker.aam.normalization import REFERENCE_FACE_PX, normalize, normalize_examples
 from tracker.aam.shape import ShapeModel, principal_components
 from tracker.aam.warp import Mesh, sample_texture
-from tracker.aam.window import cut_window
+from tracker.aam.window import MOST_WINDOW_PX, cut_window
 
 Example = tuple[np.ndarray, np.ndarray]
 """A BGR image and the points of one face in it."""
@@ -20,10 +20,16 @@ MOST_FACE_PX = 256
 
 
 def raw_texture(
-    mode: Mode, shape: ShapeModel, mesh: Mesh, face_px: int, image: np.ndarray, points: np.ndarray
+    mode: Mode,
+    shape: ShapeModel,
+    mesh: Mesh,
+    face_px: int,
+    image: np.ndarray,
+    points: np.ndarray,
+    window_per_face: float = WINDOW_PER_FACE,
 ) -> np.ndarray:
     """The (C, P) texture before normalization, read with the face `face_px` wide."""
-    side = round(WINDOW_PER_FACE * face_px)
+    side = round(window_per_face * face_px)
     window = cut_window(image, shape.pose_of(points), face_px, side)
     channels = mode.channels.compute(window.pixels)
     texture = np.empty((len(channels), len(mesh.corners)), np.float32)
@@ -49,6 +55,8 @@ class AppearanceModel:
     """(M, K + T) over the weighted shape parameters, then the texture parameters."""
     combined_deviations: np.ndarray
     """(M,)"""
+    window_per_face: float = WINDOW_PER_FACE
+    """The side of the window that channels are made from, in face widths."""
 
     @classmethod
     def learn(
@@ -77,7 +85,9 @@ class AppearanceModel:
 
     def texture(self, image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The normalized (C, P) texture, and the (C, 2) α and β that undo the normalization."""
-        texture = raw_texture(self.mode, self.shape, self.mesh, self.face_px, image, points)
+        texture = raw_texture(
+            self.mode, self.shape, self.mesh, self.face_px, image, points, self.window_per_face
+        )
         gains = np.empty((len(texture), 2))
         normalize(texture, self.target, self.mode.normalization, float(self.face_px), gains)
         return texture, gains
@@ -98,6 +108,7 @@ class AppearanceModel:
     def to_arrays(self) -> Arrays:
         return prefixed("mesh", self.mesh._asdict()) | {
             "face_px": np.array(self.face_px),
+            "window_per_face": np.array(self.window_per_face),
             "target": self.target,
             "mean": self.mean,
             "texture_modes": self.texture_modes.astype(np.float16),
@@ -125,4 +136,5 @@ class AppearanceModel:
             reader.number("shape_weight", 1e-9, 1e9),
             combined,
             reader.floats("combined_deviations", (len(combined),), np.float64),
+            reader.number("window_per_face", 1.5, MOST_WINDOW_PX / MOST_FACE_PX),
         )

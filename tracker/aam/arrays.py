@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeVar, get_type_hints
 
 import numpy as np
 
 from tracker.errors import AamtrackError
 
 Arrays = dict[str, np.ndarray]
+Constants = TypeVar("Constants", bound=tuple)
 Dimensions = tuple[int | None, ...]
 
 # Far above any trained value, and low enough that float32 sums of products stay finite.
@@ -46,6 +48,11 @@ class ArrayReader:
         value = float(self._take(name, (), "fiu"))
         self.require(low <= value <= high, name, f"is outside {low} to {high}")
         return value
+
+    def constants(self, kind: type[Constants]) -> Constants:
+        """A named tuple whose fields are each `Annotated[float, low, high]`."""
+        hints = get_type_hints(kind, include_extras=True)
+        return kind(*(self.number(name, *hint.__metadata__) for name, hint in hints.items()))
 
     def text(self, name: str) -> str:
         return str(self._take(name, (), "U"))

@@ -8,17 +8,17 @@ import numpy as np
 
 from tracker.aam.appearance import AppearanceModel
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
+from tracker.aam.confidence import ConfidenceModel, gather_cues, linear_score, signature
 from tracker.aam.fit import Fit
-from tracker.aam.judge import Judge, gather_cues, linear_score, signature
 from tracker.aam.modes import Mode
 from tracker.aam.shape import ShapeModel, Similarity
-from tracker.aam.stage import Reading, Stages, run_stages
+from tracker.aam.stage import FeatureConstants, FeatureLayout, Stages, run_stages
 from tracker.aam.warp import Mesh
-from tracker.aam.window import Window, cut_window
+from tracker.aam.window import MOST_WINDOW_PX, Window, cut_window
 
 LEVELS = ("coarse", "middle", "fine")
-# A window's face width and side in pixels, which the model format fixes. The middle level reads
-# the fine window halved, so that a followed face needs only one cut from the frame.
+# A window's face width and side in pixels, for new models. The middle level reads the fine
+# window halved, so that a followed face needs only one cut from the frame.
 COARSE_WINDOW = 28, 48
 FINE_WINDOW = 96, 136
 
@@ -36,10 +36,12 @@ class Level:
 
     mode: Mode
     shape: ShapeModel
-    reading: Reading
+    layout: FeatureLayout
     stages: Stages
     score_weights: np.ndarray
     """(D + 1,) the log-odds that the level ends on a face, from its last features."""
+    window: tuple[int, int]
+    """The face's width and the side, in pixels, of the window that is cut for it."""
 
     def run(self, window: Window, start: np.ndarray) -> Outcome:
         channels = self.mode.channels.compute(window.pixels)
@@ -47,25 +49,27 @@ class Level:
         points = window.placement.undo(start)
         features = np.empty(len(self.score_weights) - 1, np.float32)
         basis = self.shape.basis
-        step = run_stages(self.reading, self.stages, basis, channels, cells, points, features)
+        step = run_stages(self.layout, self.stages, basis, channels, cells, points, features)
         if not step < 1:  # No real update is a face's width; NaN is caught too.
             return Outcome(start, -100.0, 1.0, np.zeros_like(features))
         score = linear_score(self.score_weights, features)
         return Outcome(window.placement.apply(points), score, step, features)
 
     def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
-        return self.run(cut_window(image, self.shape.pose_of(start), *COARSE_WINDOW), start)[:2]
+        return self.run(cut_window(image, self.shape.pose_of(start), *self.window), start)[:2]
 
     def to_arrays(self) -> Arrays:
-        reading = self.reading
-        return prefixed("mesh", reading.mesh._asdict()) | {
-            "anchors": reading.anchors,
-            "cell_step": np.array(reading.cell_step),
-            "target": reading.target,
-            "mean_texture": reading.mean_texture,
-            "texture_precision": reading.texture_precision,
-            "shape_features": np.array(len(reading.whitened_modes)),
+        layout = self.layout
+        return prefixed("mesh", layout.mesh._asdict()) | {
+            "anchors": layout.anchors,
+            "cell_step": np.array(layout.cell_step),
+            "target": layout.target,
+            "mean_texture": layout.mean_texture,
+            "texture_precision": layout.texture_precision,
+            "shape_features": np.array(len(layout.whitened_modes)),
             "score_weights": self.score_weights,
+            "window": np.array(self.window),
+            **layout.constants._asdict(),
             **self.stages._asdict(),
         }
 
@@ -75,7 +79,7 @@ class Level:
         size = len(mode.channels.names), len(mesh.corners)
         anchors = reader.integers("anchors", (None,), 0, len(shape.mean) - 1)
         reader.require(len(anchors) > 0, "anchors", "is empty")
-        reading = Reading(
+        layout = FeatureLayout(
             anchors,
             reader.number("cell_step", 0, 1),
             mesh,
@@ -85,13 +89,17 @@ class Level:
             reader.floats("texture_precision", size[:1]),
             shape.mean,
             shape.whitened_modes(int(reader.number("shape_features", 0, len(shape.modes)))),
+            reader.constants(FeatureConstants),
         )
+        face_px, side = reader.integers("window", (2,), 8, MOST_WINDOW_PX).tolist()
+        reader.require(side >= 32 and side % 2 == 0, "window", "needs an even side from 32")
         return cls(
             mode,
             shape,
-            reading,
-            Stages.from_arrays(reader, shape, reading.n_features),
-            reader.floats("score_weights", (reading.n_features + 1,)),
+            layout,
+            Stages.from_arrays(reader, shape, layout.n_features),
+            reader.floats("score_weights", (layout.n_features + 1,)),
+            (face_px, side),
         )
 
 
@@ -100,7 +108,7 @@ class Cascade:
     coarse: Level
     middle: Level
     fine: Level
-    judge: Judge
+    confidence: ConfidenceModel
 
     @property
     def readings(self) -> dict[str, int]:
@@ -113,7 +121,7 @@ class Cascade:
         if not near:
             start, _ = self.screen(image, start)
         pose = self.fine.shape.pose_of(start)
-        window = cut_window(image, pose, *FINE_WINDOW)
+        window = cut_window(image, pose, *self.fine.window)
         half = window.halved()
         middle = self.middle.run(half, start)
         fit = self._finish(window, half, middle.points, middle.score)
@@ -121,29 +129,31 @@ class Cascade:
 
     def _redo(self, pose: Similarity, middle: Outcome, image: np.ndarray, move: Similarity) -> Fit:
         moved = Similarity(move.turn * pose.turn, move.turn * pose.centre + move.centre)
-        window = cut_window(image, moved, *FINE_WINDOW)
+        window = cut_window(image, moved, *self.fine.window)
         return self._finish(window, window.halved(), move.apply(middle.points), middle.score)
 
     def _finish(self, window: Window, half: Window, points: np.ndarray, middle_score: float) -> Fit:
         fine = self.fine.run(window, points)
-        judge = self.judge
+        model = self.confidence
         cues, confidence = gather_cues(
-            judge.patch_weights,
+            model.patch_weights,
             fine.features,
             (middle_score, fine.score),
             fine.last_step,
-            len(self.fine.reading.whitened_modes),
+            len(self.fine.layout.whitened_modes),
         )
         return Fit(
             fine.points,
-            linear_score(judge.cue_weights, cues),
-            confidence[judge.nearest_anchor],
-            signature(fine.features, judge.mean_patches, judge.common_modes),
+            linear_score(model.cue_weights, cues),
+            confidence[model.nearest_anchor],
+            signature(
+                fine.features, model.mean_patches, model.common_modes, model.common_mode_scale
+            ),
             half,
         )
 
     def to_arrays(self) -> Arrays:
-        arrays = prefixed("judge", self.judge._asdict())
+        arrays = prefixed("confidence", self.confidence._asdict())
         for name in LEVELS:
             arrays |= prefixed(name, getattr(self, name).to_arrays())
         return arrays
@@ -152,6 +162,8 @@ class Cascade:
     def from_arrays(cls, reader: ArrayReader, appearance: AppearanceModel) -> "Cascade":
         mode, shape = appearance.mode, appearance.shape
         coarse, middle, fine = (Level.from_arrays(reader.section(n), mode, shape) for n in LEVELS)
-        n_anchors = len(fine.reading.anchors)
-        judge = Judge.from_arrays(reader.section("judge"), len(shape.mean), n_anchors)
-        return cls(coarse, middle, fine, judge)
+        n_anchors = len(fine.layout.anchors)
+        confidence = ConfidenceModel.from_arrays(
+            reader.section("confidence"), len(shape.mean), n_anchors
+        )
+        return cls(coarse, middle, fine, confidence)

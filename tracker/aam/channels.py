@@ -1,6 +1,7 @@
 """Channel functions: a BGR window in, (C, H, W) float32 planes out."""
 
 import math
+from typing import Annotated, NamedTuple
 
 import cv2
 import numpy as np
@@ -11,20 +12,36 @@ from tracker.jit import kernel
 OHTA = np.array([[1 / 3, 1 / 3, 1 / 3], [-1 / 2, 0, 1 / 2], [-1 / 4, 1 / 2, -1 / 4]], np.float32)
 RGB = np.eye(3, dtype=np.float32)[::-1].copy()
 
-Thresholds = tuple[float, float]
+Edges = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Canny's edges, with the x and y gradients."""
 
 DIRECTIONS = 8
 _TAN_OF_22_5 = np.float32(math.tan(math.pi / 8))
-_CLAHE_CLIP = 3.0
-_CLAHE_TILES = (8, 8)
-_CLAHE_THRESHOLDS = (80, 150)
-_LOGARITHM_THRESHOLDS = (9, 18)
 _LOGARITHM = np.rint(255 * np.log1p(np.arange(256) / 10) / np.log1p(25.5)).astype(np.uint8)
-_EXPOSED_LEVEL = 120
-_MOST_GAIN = 8
-# Distances are cut off at these shares of the window's side; further edges say nothing of a face.
-_FURTHEST_EDGE = 1 / 10
-_FURTHEST_ORIENTED_EDGE = 1 / 24
+
+
+class ChannelConstants(NamedTuple):
+    """A model file stores its own. Each has its limits, then the value for new models."""
+
+    clahe_clip: Annotated[float, 0.1, 256] = 3.0
+    clahe_tiles: Annotated[float, 1, 16] = 8
+    exposed_level: Annotated[float, 1, 255] = 120
+    most_gain: Annotated[float, 1, 255] = 8
+    edge_blur: Annotated[float, 0.1, 10] = 0.6
+    clahe_weak_edge: Annotated[float, 0, 2000] = 80
+    clahe_strong_edge: Annotated[float, 0, 2000] = 150
+    logarithm_weak_edge: Annotated[float, 0, 2000] = 9
+    logarithm_strong_edge: Annotated[float, 0, 2000] = 18
+    # Distances stop at these shares of the window's side; further edges say nothing of a face.
+    furthest_edge: Annotated[float, 0.01, 0.2] = 1 / 10
+    furthest_oriented_edge: Annotated[float, 0.01, 0.2] = 1 / 24
+    # Patches see this many pixels from an edge. The gain puts a distance map's slopes on the
+    # scale of an image's, for which the patches' noise floor is set.
+    edge_reach_px: Annotated[float, 0.1, 100] = 1.5
+    edge_gain: Annotated[float, 0.1, 1000] = 16.0
+
+
+USUAL = ChannelConstants()
 
 
 @kernel
@@ -41,45 +58,59 @@ def mix(window: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return planes.reshape(len(matrix), height, width)
 
 
-def equalized(image: np.ndarray) -> np.ndarray:
+def gray(image: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
+
+
+def equalized(image: np.ndarray, constants: ChannelConstants = USUAL) -> np.ndarray:
     """CLAHE of the intensity. Its gain is limited, so a dim image is brightened first."""
-    gray = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
-    mean, deviation = cv2.meanStdDev(gray)
-    gain = _EXPOSED_LEVEL / max(mean.item() + deviation.item() / 2, _EXPOSED_LEVEL / _MOST_GAIN)
+    intensity, level, tiles = gray(image), constants.exposed_level, int(constants.clahe_tiles)
+    mean, deviation = cv2.meanStdDev(intensity)
+    gain = level / max(mean.item() + deviation.item() / 2, level / constants.most_gain)
     if gain > 1:
-        gray = cv2.convertScaleAbs(gray, alpha=gain)
-    return cv2.createCLAHE(_CLAHE_CLIP, _CLAHE_TILES).apply(gray)
+        intensity = cv2.convertScaleAbs(intensity, alpha=gain)
+    return cv2.createCLAHE(constants.clahe_clip, (tiles, tiles)).apply(intensity)
 
 
-def clahe(window: np.ndarray) -> np.ndarray:
-    return equalized(window).astype(np.float32)[None]
+def logarithm(window: np.ndarray) -> np.ndarray:
+    """Its edges are the same in shadow as in light."""
+    return cv2.LUT(gray(window), _LOGARITHM)
 
 
-def gradient_norm(window: np.ndarray) -> np.ndarray:
-    dx, dy = cv2.spatialGradient(equalized(window))
+def clahe(window: np.ndarray, constants: ChannelConstants = USUAL) -> np.ndarray:
+    return equalized(window, constants).astype(np.float32)[None]
+
+
+def gradient_norm(window: np.ndarray, constants: ChannelConstants = USUAL) -> np.ndarray:
+    dx, dy = cv2.spatialGradient(equalized(window, constants))
     return cv2.magnitude(dx.astype(np.float32), dy.astype(np.float32))[None] / np.float32(8)
 
 
-def edges(gray: np.ndarray, thresholds: Thresholds) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Canny's edges, with the x and y gradients."""
-    dx, dy = cv2.spatialGradient(cv2.GaussianBlur(gray, (3, 3), 0.6))
-    return cv2.Canny(dx, dy, *thresholds, L2gradient=True), dx, dy
+def clahe_edges(window: np.ndarray, constants: ChannelConstants = USUAL) -> Edges:
+    thresholds = constants.clahe_weak_edge, constants.clahe_strong_edge
+    return _edges(equalized(window, constants), constants.edge_blur, *thresholds)
 
 
-def distance_map(window: np.ndarray) -> np.ndarray:
+def logarithm_edges(window: np.ndarray, constants: ChannelConstants = USUAL) -> Edges:
+    thresholds = constants.logarithm_weak_edge, constants.logarithm_strong_edge
+    return _edges(logarithm(window), constants.edge_blur, *thresholds)
+
+
+def _edges(intensity: np.ndarray, blur: float, weak: float, strong: float) -> Edges:
+    dx, dy = cv2.spatialGradient(cv2.GaussianBlur(intensity, (3, 3), blur))
+    return cv2.Canny(dx, dy, weak, strong, L2gradient=True), dx, dy
+
+
+def distance_map(window: np.ndarray, constants: ChannelConstants = USUAL) -> np.ndarray:
     """The Euclidean distance in pixels to the nearest edge of the CLAHE image (Giri, eq. 3)."""
-    edge, _, _ = edges(equalized(window), _CLAHE_THRESHOLDS)
-    return distances(edge[None], math.ceil(_FURTHEST_EDGE * len(window)))
+    edge, _, _ = clahe_edges(window, constants)
+    return distances(edge[None], math.ceil(constants.furthest_edge * len(window)))
 
 
-def oriented_distance_maps(window: np.ndarray) -> np.ndarray:
-    """One distance map for each of the eight directions in which an edge gets brighter.
-
-    The edges are those of log intensity, which are the same in shadow as in light.
-    """
-    logarithm = cv2.LUT(cv2.cvtColor(window, cv2.COLOR_BGR2GRAY), _LOGARITHM)
-    reach = math.ceil(_FURTHEST_ORIENTED_EDGE * len(window))
-    return distances(by_direction(*edges(logarithm, _LOGARITHM_THRESHOLDS)), reach)
+def oriented_distance_maps(window: np.ndarray, constants: ChannelConstants = USUAL) -> np.ndarray:
+    """One distance map for each of eight directions in which log intensity rises at an edge."""
+    reach = math.ceil(constants.furthest_oriented_edge * len(window))
+    return distances(by_direction(*logarithm_edges(window, constants)), reach)
 
 
 @kernel

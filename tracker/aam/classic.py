@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.aam.appearance import WINDOW_PER_FACE, AppearanceModel
+from tracker.aam.appearance import AppearanceModel
 from tracker.aam.arrays import ArrayReader, Arrays
+from tracker.aam.confidence import linear_score
 from tracker.aam.fit import Fit
-from tracker.aam.judge import linear_score
 from tracker.aam.normalization import normalize
 from tracker.aam.shape import POSE_PARAMETERS, Similarity
 from tracker.aam.warp import Mesh, sample_texture
@@ -160,7 +160,7 @@ class Scene(NamedTuple):
 
     @classmethod
     def around(cls, appearance: AppearanceModel, image: np.ndarray, pose: Similarity) -> "Scene":
-        side = round(WINDOW_PER_FACE * appearance.face_px)
+        side = round(appearance.window_per_face * appearance.face_px)
         window = cut_window(image, pose, appearance.face_px, side)
         return cls(window, appearance.mode.channels.compute(window.pixels))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -23,16 +24,20 @@ class LandmarkScheme:
     @classmethod
     def recognized(cls, mean: np.ndarray) -> "LandmarkScheme":
         """From an upright mean shape, whose first 68 points may be iBUG's."""
-        if not ibug.is_scheme_of(mean[: ibug.N_POINTS]):
+        leading, extra = np.split(mean - mean[: ibug.N_POINTS].mean(0), [ibug.N_POINTS])
+        if not ibug.is_scheme_of(leading):
             return cls(len(mean))
         # Each further point pairs with the one nearest to its mirror image, if that is mutual.
-        extra = mean[ibug.N_POINTS :] - mean[: ibug.N_POINTS].mean(0)
         gaps = np.linalg.norm(extra[:, None] * (-1, 1) - extra, axis=2)
         twins = np.array([row.argmin() for row in gaps], int)
         own = np.arange(len(extra))
         paired = (twins[twins] == own).all() and (gaps[own, twins] < 0.05).all()
         mirrored = np.r_[ibug.MIRRORED, ibug.N_POINTS + twins] if paired else None
         return cls(len(mean), ibug.PARTS, mirrored)
+
+    @cached_property
+    def begins_with_ibug(self) -> bool:
+        return np.array_equal(ibug.places(self.parts), np.arange(ibug.N_POINTS))
 
     def matches(self, other: "LandmarkScheme") -> bool:
         return (

@@ -4,8 +4,8 @@ import hashlib
 import io
 import zipfile
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,16 +14,18 @@ from tracker.aam import ibug
 from tracker.aam.appearance import AppearanceModel
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.cascade import Cascade
+from tracker.aam.channels import ChannelConstants
 from tracker.aam.classic import Classic
 from tracker.aam.fit import Fitter
 from tracker.aam.landmarks import LandmarkScheme
+from tracker.aam.migration import from_format_1
 from tracker.aam.modes import Mode, mode_named
 from tracker.aam.shape import ShapeModel
 from tracker.errors import AamtrackError
 from tracker.limits import MAX_MODEL_BYTES
 from tracker.resources import MODELS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FITTERS: dict[str, Callable[[ArrayReader, AppearanceModel], Fitter]] = {
     "cascade": Cascade.from_arrays,
     "classic": Classic.from_arrays,
@@ -59,15 +61,16 @@ class Model:
     def readings(self) -> Mapping[str, int]:
         return self.fitter.readings
 
-    @cached_property
+    @property
     def is_ibug68(self) -> bool:
-        """Whether its points begin with iBUG's 68, in their order."""
-        return np.array_equal(ibug.places(self.scheme.parts), np.arange(ibug.N_POINTS))
+        """Whether its landmarks are iBUG's 68 and no others."""
+        return self.scheme.begins_with_ibug and self.scheme.n_landmarks == ibug.N_POINTS
 
 
 def save_model(model: Model, path: Path) -> None:
     header = {"format": FORMAT_VERSION, "mode": model.mode.name, "fitter": model.fitter_name}
     arrays = {name: np.array(value) for name, value in header.items()}
+    arrays |= prefixed("channels", model.mode.constants._asdict())
     arrays |= prefixed("shape", model.shape.to_arrays())
     arrays |= prefixed("appearance", model.appearance.to_arrays())
     arrays |= prefixed(model.fitter_name, model.fitter.to_arrays())
@@ -83,12 +86,10 @@ def load_model(path: Path | str) -> Model:
         with path.open("rb") as file:
             _refuse_past_limit(path.stat().st_size)
             content = file.read(MAX_MODEL_BYTES)
-        reader = ArrayReader(_unpack(content))
-        version = reader.number("format", 1, np.inf)
-        if version != FORMAT_VERSION:
-            raise AamtrackError(f"its format, {version:g}, needs a newer aamtrack")
+        reader = ArrayReader(_in_present_format(_unpack(content)))
         shape = ShapeModel.from_arrays(reader.section("shape"))
-        mode = mode_named(reader.text("mode"))
+        constants = reader.section("channels").constants(ChannelConstants)
+        mode = replace(mode_named(reader.text("mode")), constants=constants)
         appearance = AppearanceModel.from_arrays(reader.section("appearance"), mode, shape)
         name = reader.text("fitter")
         reader.require(name in FITTERS, "fitter", f"is unknown: {name!r}")
@@ -103,6 +104,13 @@ def load_model(path: Path | str) -> Model:
 @cache
 def shipped_model(mode: str) -> Model:
     return load_model(MODELS / f"{mode_named(mode).name}.npz")
+
+
+def _in_present_format(arrays: Arrays) -> Arrays:
+    version = ArrayReader(arrays).number("format", 1, np.inf)
+    if version not in (1, FORMAT_VERSION):
+        raise AamtrackError(f"its format, {version:g}, needs a newer aamtrack")
+    return from_format_1(arrays) if version == 1 else arrays
 
 
 def _refuse_past_limit(n_bytes: int) -> None:

@@ -1,7 +1,8 @@
 """The table of modes. A mode is a channel function and a normalization."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -11,11 +12,6 @@ from tracker.aam.orientations import pool_gradients, pool_nearness
 from tracker.errors import AamtrackError
 
 ArrayFunction = Callable[[np.ndarray], np.ndarray]
-
-# The part-based stages look this many pixels from an edge. The gain puts a distance map's
-# slopes on the scale of an image's, for which the patches' noise floor is set.
-_EDGE_REACH_PX = 1.5
-_EDGE_GAIN = 16.0
 
 
 @dataclass(frozen=True)
@@ -27,19 +23,28 @@ class Channels:
     """Planes → the pooled map that the part-based stages read."""
     from_bgr: np.ndarray | None = None
     """The matrix, for channels that are linear in B, G and R and so can be turned back."""
+    steps: dict[str, ArrayFunction] = field(default_factory=dict)
+    """BGR window → each grey image on the way to the planes, by title. For display."""
 
 
 @dataclass(frozen=True)
 class Mode:
     name: str
     title: str
-    channels: Channels
+    make_channels: Callable[[ch.ChannelConstants], Channels]
     normalization: int
     description: str
+    constants: ch.ChannelConstants = ch.USUAL
+
+    @cached_property
+    def channels(self) -> Channels:
+        return self.make_channels(self.constants)
 
 
-def _linear(names: tuple[str, ...], matrix: np.ndarray, brightest: int = 0) -> Channels:
-    return Channels(
+def _linear(
+    names: tuple[str, ...], matrix: np.ndarray, brightest: int = 0
+) -> Callable[[ch.ChannelConstants], Channels]:
+    return lambda constants: Channels(
         names,
         lambda window: ch.mix(window, matrix),
         lambda planes: pool_gradients(planes[brightest]),
@@ -51,18 +56,38 @@ _I1I2I3 = _linear(("I1", "I2", "I3"), ch.OHTA)
 _I1I2 = _linear(("I1", "I2"), ch.OHTA[:2])
 _GRAY = _linear(("intensity",), ch.OHTA[:1])
 _RGB = _linear(("R", "G", "B"), ch.RGB, brightest=1)
-_CLAHE = Channels(("CLAHE",), ch.clahe)
-_GRADIENT = Channels(("gradient norm",), ch.gradient_norm)
-_DISTANCE = Channels(
-    ("distance",),
-    ch.distance_map,
-    lambda planes: pool_gradients(np.minimum(planes[0], _EDGE_REACH_PX) * _EDGE_GAIN),
-)
-_ORIENTED = Channels(
-    tuple(f"{360 * k // ch.DIRECTIONS}°" for k in range(ch.DIRECTIONS)),
-    ch.oriented_distance_maps,
-    lambda planes: pool_nearness(planes, _EDGE_REACH_PX, _EDGE_GAIN),
-)
+
+
+def _clahe(constants: ch.ChannelConstants) -> Channels:
+    return Channels(("CLAHE",), lambda window: ch.clahe(window, constants), steps={"Grey": ch.gray})
+
+
+def _gradient(constants: ch.ChannelConstants) -> Channels:
+    return Channels(
+        ("gradient norm",),
+        lambda window: ch.gradient_norm(window, constants),
+        steps={"Grey": ch.gray, "CLAHE": lambda window: ch.equalized(window, constants)},
+    )
+
+
+def _distance(constants: ch.ChannelConstants) -> Channels:
+    reach, gain = constants.edge_reach_px, constants.edge_gain
+    return Channels(
+        ("distance",),
+        lambda window: ch.distance_map(window, constants),
+        lambda planes: pool_gradients(np.minimum(planes[0], reach) * gain),
+        steps=_gradient(constants).steps | {"Edges": lambda w: ch.clahe_edges(w, constants)[0]},
+    )
+
+
+def _oriented(constants: ch.ChannelConstants) -> Channels:
+    return Channels(
+        tuple(f"{360 * k // ch.DIRECTIONS}°" for k in range(ch.DIRECTIONS)),
+        lambda window: ch.oriented_distance_maps(window, constants),
+        lambda planes: pool_nearness(planes, constants.edge_reach_px, constants.edge_gain),
+        steps={"Log grey": ch.logarithm, "Edges": lambda w: ch.logarithm_edges(w, constants)[0]},
+    )
+
 
 # fmt: off
 MODES = {mode.name: mode for mode in (
@@ -78,17 +103,17 @@ MODES = {mode.name: mode for mode in (
          "Red, green and blue, each normalized alone. A baseline."),
     Mode("gray", "Grey", _GRAY, GLOBAL,
          "Brightness alone, normalized. The original AAM."),
-    Mode("clahe", "CLAHE", _CLAHE, GLOBAL,
+    Mode("clahe", "CLAHE", _clahe, GLOBAL,
          "Brightness with its contrast evened out in 8 × 8 tiles, normalized."),
-    Mode("gradient", "Gradient", _GRADIENT, GLOBAL,
+    Mode("gradient", "Gradient", _gradient, GLOBAL,
          "The strength of the CLAHE image's edges, normalized."),
-    Mode("gradient-raw", "Gradient, raw", _GRADIENT, NONE,
+    Mode("gradient-raw", "Gradient, raw", _gradient, NONE,
          "The strength of the CLAHE image's edges, not normalized."),
-    Mode("distance-map", "Distance map", _DISTANCE, BY_SCALE,
+    Mode("distance-map", "Distance map", _distance, BY_SCALE,
          "The distance to the nearest edge, normalized by the face's size. Ignores shading."),
-    Mode("distance-photometric", "Distance map, photometric", _DISTANCE, GLOBAL,
+    Mode("distance-photometric", "Distance map, photometric", _distance, GLOBAL,
          "The distance to the nearest edge, normalized like an image. A baseline."),
-    Mode("oriented-distance", "Oriented distance", _ORIENTED, BY_SCALE,
+    Mode("oriented-distance", "Oriented distance", _oriented, BY_SCALE,
          "One distance map for each of eight edge directions, normalized by the face's size."),
 )}
 # fmt: on

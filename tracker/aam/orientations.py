@@ -13,8 +13,8 @@ CELLS_ACROSS = 3
 PATCH_LENGTH = CELLS_ACROSS**2 * DIRECTIONS
 
 # A patch is divided by its energy plus these, so that noise in a flat one is not amplified.
-_FLOOR_OF_MEAN_ENERGY = 0.05
-_FLOOR = 16.0 * 9
+PATCH_FLOORS = 0.05, 16.0 * 9
+"""A share of the mean energy, and an amount."""
 
 
 @kernel
@@ -81,7 +81,12 @@ def pool_nearness(maps: np.ndarray, reach: float, gain: float) -> np.ndarray:
 
 @kernel
 def describe_patches(
-    cells: np.ndarray, points: np.ndarray, anchors: np.ndarray, step: complex, patches: np.ndarray
+    cells: np.ndarray,
+    points: np.ndarray,
+    anchors: np.ndarray,
+    step: complex,
+    patches: np.ndarray,
+    floors: tuple[float, float] = PATCH_FLOORS,
 ) -> None:
     """Fill (A, 72) `patches`: 3 × 3 cells `step` apart at each anchor, √(value / energy)."""
     # Flat arrays, and a count that is not a constant, make the loop over directions vectorize.
@@ -111,6 +116,6 @@ def describe_patches(
         energies[a] = energy
         mean_energy += float(energy) / len(anchors)
     for a in range(len(anchors)):
-        share = np.float32(1 / (energies[a] + _FLOOR_OF_MEAN_ENERGY * mean_energy + _FLOOR))
+        share = np.float32(1 / (energies[a] + floors[0] * mean_energy + floors[1]))
         for i in range(patches.shape[1]):
             patches[a, i] = np.sqrt(abs(patches[a, i]) * share)

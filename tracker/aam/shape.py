@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.aam.arrays import ArrayReader, Arrays
+from tracker.aam import ibug
+from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.landmarks import LandmarkScheme
 from tracker.jit import kernel
 from tracker.limits import MAX_LANDMARKS
@@ -108,7 +109,7 @@ class ShapeModel:
         variance: float = 1.0,
         scheme: LandmarkScheme | None = None,
     ) -> "ShapeModel":
-        """With no `scheme`, iBUG's points are recognized by where they lie."""
+        """With no `scheme`, iBUG's points are recognized by their places, and get its contours."""
         from scipy.spatial import Delaunay
 
         mean, aligned = procrustes(shapes)
@@ -121,6 +122,8 @@ class ShapeModel:
         basis = np.vstack([pose / np.linalg.norm(pose, axis=1, keepdims=True), modes])
         triangles = Delaunay(mean).simplices.astype(np.int32)
         scheme = scheme or LandmarkScheme.recognized(mean)
+        if scheme.begins_with_ibug:
+            contours = (*ibug.CONTOURS, *(c for c in contours if c.max() >= ibug.N_POINTS))
         return cls(mean, basis, deviations, triangles, tuple(contours), scheme)
 
     @property
@@ -150,7 +153,7 @@ class ShapeModel:
         return pose.apply(self.rough(points, pose, n_modes))
 
     def to_arrays(self) -> Arrays:
-        return {
+        return prefixed("scheme", self.scheme.to_arrays()) | {
             "mean": self.mean,
             "basis": self.basis.astype(np.float32),
             "deviations": self.deviations,
@@ -161,10 +164,8 @@ class ShapeModel:
 
     @classmethod
     def from_arrays(cls, reader: ArrayReader) -> "ShapeModel":
-        mean = reader.floats("mean", (None, 2), np.float64)
+        mean = read_mean(reader)
         n = len(mean)
-        reader.require(3 <= n <= MAX_LANDMARKS, "mean", f"needs 3 to {MAX_LANDMARKS} points")
-        reader.require(0.5 < np.ptp(mean, axis=0).max() < 20, "mean", "is not one unit across")
         deviations = reader.floats("deviations", (None,), np.float64)
         reader.require(bool((deviations > 0).all()), "deviations", "must be positive")
         basis = reader.floats("basis", (POSE_PARAMETERS + len(deviations), 2 * n), np.float64)
@@ -172,4 +173,13 @@ class ShapeModel:
         chained = reader.integers("contour_points", (int(lengths.sum()),), 0, n - 1)
         contours = tuple(np.split(chained, np.cumsum(lengths))[:-1])
         triangles = reader.integers("triangles", (None, 3), 0, n - 1)
-        return cls(mean, basis, deviations, triangles, contours, LandmarkScheme.recognized(mean))
+        scheme = LandmarkScheme.from_arrays(reader.section("scheme"), n)
+        return cls(mean, basis, deviations, triangles, contours, scheme)
+
+
+def read_mean(reader: ArrayReader) -> np.ndarray:
+    mean = reader.floats("mean", (None, 2), np.float64)
+    n = len(mean)
+    reader.require(3 <= n <= MAX_LANDMARKS, "mean", f"needs 3 to {MAX_LANDMARKS} points")
+    reader.require(0.5 < np.ptp(mean, axis=0).max() < 20, "mean", "is not one unit across")
+    return mean

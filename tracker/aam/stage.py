@@ -1,24 +1,30 @@
 """One level of the cascade: what it reads in its window, and its stages δp = R · r."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from tracker.aam.arrays import ArrayReader
 from tracker.aam.normalization import normalize
-from tracker.aam.orientations import PATCH_LENGTH, describe_patches
+from tracker.aam.orientations import PATCH_FLOORS, PATCH_LENGTH, describe_patches
 from tracker.aam.shape import POSE_PARAMETERS, ShapeModel, similarity
 from tracker.aam.warp import Mesh, sample_texture
 from tracker.jit import kernel
 
-# A residual is cut off at this many deviations, so that an occluder cannot outvote the face.
-_RESIDUAL_LIMIT = 2.0
-# These scale each kind of feature to the patches', since one ridge penalty covers them all.
-_RESIDUAL_GAIN = 0.04
-_SHAPE_GAIN = 0.2
+
+class FeatureConstants(NamedTuple):
+    """A model file stores its own. Each has its limits, then the value for new models."""
+
+    # A residual is cut off at this many deviations, so that an occluder cannot outvote the face.
+    residual_limit: Annotated[float, 0, 100] = 2.0
+    # These scale each kind of feature to the patches', since one ridge penalty covers them all.
+    residual_gain: Annotated[float, 0, 100] = 0.04
+    shape_gain: Annotated[float, 0, 100] = 0.2
+    relative_patch_floor: Annotated[float, 0, 100] = PATCH_FLOORS[0]
+    patch_floor: Annotated[float, 0.001, 1e6] = PATCH_FLOORS[1]
 
 
-class Reading(NamedTuple):
+class FeatureLayout(NamedTuple):
     """What a level reads: patches, the texture residual, then the current shape parameters."""
 
     anchors: np.ndarray
@@ -35,6 +41,7 @@ class Reading(NamedTuple):
     mean_shape: np.ndarray
     whitened_modes: np.ndarray
     """(K, 2N) shape modes over their deviations. With these R also holds the shape prior."""
+    constants: FeatureConstants = FeatureConstants()
 
     @property
     def n_features(self) -> int:
@@ -61,36 +68,42 @@ class Stages(NamedTuple):
 
 @kernel
 def read_features(
-    reading: Reading, channels: np.ndarray, cells: np.ndarray, points: np.ndarray, out: np.ndarray
+    layout: FeatureLayout,
+    channels: np.ndarray,
+    cells: np.ndarray,
+    points: np.ndarray,
+    out: np.ndarray,
 ) -> complex:
     """Fill `out` for a face at `points` of the window, and return that face's turn."""
-    turn, centre = similarity(reading.mean_shape, points)
-    n_anchors = len(reading.anchors)
+    turn, centre = similarity(layout.mean_shape, points)
+    n_anchors = len(layout.anchors)
     end = n_anchors * PATCH_LENGTH
     patches = out[:end].reshape(n_anchors, PATCH_LENGTH)
-    describe_patches(cells, points, reading.anchors, turn * reading.cell_step, patches)
+    constants = layout.constants
+    floors = constants.relative_patch_floor, constants.patch_floor
+    describe_patches(cells, points, layout.anchors, turn * layout.cell_step, patches, floors)
 
-    texture = out[end : end + reading.target.size].reshape(reading.target.shape)
-    sample_texture(channels, points, turn, reading.mesh, texture)
+    texture = out[end : end + layout.target.size].reshape(layout.target.shape)
+    sample_texture(channels, points, turn, layout.mesh, texture)
     gains = np.empty((len(texture), 2))
-    normalize(texture, reading.target, reading.normalization, abs(turn), gains)
-    limit = np.float32(_RESIDUAL_LIMIT)
+    normalize(texture, layout.target, layout.normalization, abs(turn), gains)
+    limit, gain = np.float32(constants.residual_limit), np.float32(constants.residual_gain)
     for c in range(len(texture)):
-        row, mean, precision = texture[c], reading.mean_texture[c], reading.texture_precision[c]
+        row, mean, precision = texture[c], layout.mean_texture[c], layout.texture_precision[c]
         for p in range(len(row)):
             residual = (row[p] - mean[p]) * precision
-            row[p] = np.float32(_RESIDUAL_GAIN) * min(max(residual, -limit), limit)
+            row[p] = gain * min(max(residual, -limit), limit)
 
     upright = np.empty(points.size)
     back = turn.conjugate() * (1 / (turn.real**2 + turn.imag**2))
     for i in range(len(points)):
         z = (complex(points[i, 0], points[i, 1]) - centre) * back
         upright[2 * i], upright[2 * i + 1] = z.real, z.imag
-    for k in range(len(reading.whitened_modes)):
+    for k in range(len(layout.whitened_modes)):
         total = 0.0
         for i in range(len(upright)):
-            total += reading.whitened_modes[k, i] * upright[i]
-        out[end + texture.size + k] = _SHAPE_GAIN * total
+            total += layout.whitened_modes[k, i] * upright[i]
+        out[end + texture.size + k] = constants.shape_gain * total
     return turn
 
 
@@ -112,7 +125,7 @@ def _predict(weights: np.ndarray, features: np.ndarray, out: np.ndarray) -> None
 
 @kernel
 def run_stages(
-    reading: Reading,
+    layout: FeatureLayout,
     stages: Stages,
     basis: np.ndarray,
     channels: np.ndarray,
@@ -126,7 +139,7 @@ def run_stages(
     move = np.empty(points.size)
     squares = 0.0
     for stage in range(len(stages.weights)):
-        turn = read_features(reading, channels, cells, points, features)
+        turn = read_features(layout, channels, cells, points, features)
         _predict(stages.weights[stage], features, update)
         move[:] = 0.0
         squares = 0.0

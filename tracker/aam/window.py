@@ -8,6 +8,8 @@ import numpy as np
 from tracker.aam.shape import Similarity
 from tracker.jit import kernel
 
+MOST_WINDOW_PX = 512
+
 # Shrinking by more than this averages 2 × 2 bilinear samples for each pixel.
 _SUPERSAMPLE_ABOVE = 1.5
 _MOST_SUPERSAMPLED_SIDE = 100

@@ -1,7 +1,7 @@
 """The IMM database's .asf: the point count, a line for each point, then the image's name."""
 
-from tracker.annotations.marks import (
-    Marks,
+from tracker.annotations.annotation import (
+    Annotation,
     chained,
     checked_points,
     content_lines,
@@ -14,7 +14,7 @@ from tracker.errors import AamtrackError
 _FIELDS = "path type x y point previous next"
 
 
-def parse_asf(text: str) -> list[Marks]:
+def parse_asf(text: str) -> list[Annotation]:
     lines = content_lines(text)
     if not lines:
         raise AamtrackError("it is empty")
@@ -30,4 +30,4 @@ def parse_asf(text: str) -> list[Marks]:
         links.append((len(rows), whole_number(fields[6], where)))
         rows.append([number(field, where) for field in fields[2:4]])
     points = checked_points(rows, promised)
-    return [Marks(points, chained(links, len(points)), image_name, fractional=True)]
+    return [Annotation(points, chained(links, len(points)), image_name, fractional=True)]

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from tracker.annotations.annotation import Annotation, Contours
 from tracker.annotations.asf import parse_asf
 from tracker.annotations.imglab import parse_imglab
 from tracker.annotations.ljson import parse_ljson
-from tracker.annotations.marks import Contours, Marks
 from tracker.annotations.pts import parse_pts
 from tracker.errors import AamtrackError
 from tracker.images import IMAGE_SUFFIXES, read_image
@@ -63,7 +63,7 @@ class AnnotatedFace:
 
 class _Entry(NamedTuple):
     file: Path
-    marks: Marks
+    annotation: Annotation
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ class Dataset:
     @classmethod
     def find(cls, sources: Iterable[Path], pts_origin: int = 1) -> "Dataset":
         """`sources` are annotation files, or folders that are searched to any depth."""
-        parsers: dict[str, Callable[[str], list[Marks]]] = {
+        parsers: dict[str, Callable[[str], list[Annotation]]] = {
             ".pts": partial(parse_pts, origin=pts_origin),
             ".asf": parse_asf,
             ".ljson": parse_ljson,
@@ -88,9 +88,9 @@ class Dataset:
         every = []
         for source in sources:
             found = [
-                _Entry(file, marks)
+                _Entry(file, annotation)
                 for file in _annotation_files(source)
-                for marks in _read(file, parsers[file.suffix.lower()])
+                for annotation in _read(file, parsers[file.suffix.lower()])
             ]
             if not found:
                 raise AamtrackError(f"{source} has no faces in .pts, .asf, imglab .xml or .ljson")
@@ -99,13 +99,13 @@ class Dataset:
         entries: dict[Path, list[_Entry]] = defaultdict(list)
         for entry in every:
             others = entries[_image_of(entry, images_in)]
-            if not any(_repeats(entry.marks, other.marks) for other in others):
+            if not any(_repeats(entry.annotation, other.annotation) for other in others):
                 others.append(entry)
             if len(others) > MAX_FACES_IN_IMAGE:
                 raise AamtrackError(
                     f"cannot use {entry.file}: an image has over {MAX_FACES_IN_IMAGE} faces"
                 )
-        contours = next((marks.contours for _, marks in every if marks.contours), ())
+        contours = next((annotation.contours for _, annotation in every if annotation.contours), ())
         return cls(dict(entries), n_points, contours)
 
     def __len__(self) -> int:
@@ -131,7 +131,7 @@ def _annotation_files(source: Path) -> list[Path]:
     return [file for file in files if file.suffix.lower() in MAX_MEGABYTES]
 
 
-def _read(file: Path, parse: Callable[[str], list[Marks]]) -> list[Marks]:
+def _read(file: Path, parse: Callable[[str], list[Annotation]]) -> list[Annotation]:
     limit = MAX_MEGABYTES[file.suffix.lower()]
     try:
         if file.stat().st_size > limit << 20:
@@ -148,11 +148,11 @@ def _read(file: Path, parse: Callable[[str], list[Marks]]) -> list[Marks]:
 
 
 def _common_count(entries: list[_Entry]) -> int:
-    (usual, _), *_ = Counter(len(marks.points) for _, marks in entries).most_common()
-    for file, marks in entries:
-        if len(marks.points) != usual:
+    (usual, _), *_ = Counter(len(annotation.points) for _, annotation in entries).most_common()
+    for file, annotation in entries:
+        if (count := len(annotation.points)) != usual:
             raise AamtrackError(
-                f"cannot use {file}: it has {len(marks.points)} points, and others have {usual}"
+                f"cannot use {file}: it has {count} points, and others have {usual}"
             )
     return usual
 
@@ -168,10 +168,10 @@ def _images_by_name(folder: Path) -> dict[str, list[Path]]:
 
 
 def _image_of(entry: _Entry, images_in: Callable[[Path], dict[str, list[Path]]]) -> Path:
-    file, marks = entry
+    file, annotation = entry
     wanted = []
-    if marks.image_name:
-        wanted.append(file.parent / PureWindowsPath(marks.image_name).as_posix())
+    if annotation.image_name:
+        wanted.append(file.parent / PureWindowsPath(annotation.image_name).as_posix())
     if file.suffix.lower() != ".xml":
         wanted.append(file.with_suffix(""))
     for path in wanted:
@@ -185,23 +185,25 @@ def _image_of(entry: _Entry, images_in: Callable[[Path], dict[str, list[Path]]])
             raise AamtrackError(f"cannot use {file}: its image could be {names}")
         if matches:
             return Path(os.path.abspath(matches[0]))  # noqa: PTH100 (links keep their names)
-    name = marks.image_name[-200:] or f"{file.stem}.*"
+    name = annotation.image_name[-200:] or f"{file.stem}.*"
     raise AamtrackError(f"cannot use {file}: its image, {name!r}, is missing")
 
 
-def _repeats(marks: Marks, other: Marks) -> bool:
+def _repeats(annotation: Annotation, other: Annotation) -> bool:
     """dlib's data sets give each face as .pts and again in XML files, rounded."""
-    tolerance = 1e-6 if marks.fractional else _SAME_FACE_PX
-    return bool(np.abs(marks.points - other.points).max() <= tolerance)
+    tolerance = 1e-6 if annotation.fractional else _SAME_FACE_PX
+    return bool(np.abs(annotation.points - other.points).max() <= tolerance)
 
 
 def _placed(entry: _Entry, image: Path, size: tuple[int, ...]) -> np.ndarray:
     """The points in pixels, once they are seen to belong to an image of this size."""
-    file, marks = entry
-    points = marks.points * size if marks.fractional else marks.points
+    file, annotation = entry
+    points = annotation.points * size if annotation.fractional else annotation.points
     seen = f"{image.name}, which is {size[0]} × {size[1]} when upright"
-    if marks.image_size not in (None, size):
-        problem = "it was made for {:g} × {:g} pixels, not for ".format(*marks.image_size) + seen
+    if annotation.image_size not in (None, size):
+        problem = (
+            "it was made for {:g} × {:g} pixels, not for ".format(*annotation.image_size) + seen
+        )
     elif ((points >= -1) & (points <= size)).all(1).mean() < 0.5:
         problem = f"most of its points lie outside {seen}"
     elif np.ptp(points, axis=0).max() < _SMALLEST_FACE_PX:

@@ -2,11 +2,11 @@
 
 from xml.etree import ElementTree
 
-from tracker.annotations.marks import Marks, checked_points, number, quoted
+from tracker.annotations.annotation import Annotation, checked_points, number, quoted
 from tracker.errors import AamtrackError
 
 
-def parse_imglab(text: str) -> list[Marks]:
+def parse_imglab(text: str) -> list[Annotation]:
     """Boxes that are marked `ignore` or have no parts are left out, as is any other XML."""
     if "<!ENTITY" in text:
         raise AamtrackError("it declares XML entities, which imglab files never do")
@@ -15,7 +15,7 @@ def parse_imglab(text: str) -> list[Marks]:
         root = ElementTree.fromstring(text.lstrip())
     except (ElementTree.ParseError, ValueError) as error:
         raise AamtrackError(f"it is not well-formed XML: {error}") from error
-    faces: list[Marks] = []
+    faces: list[Annotation] = []
     scheme: set[str] = set()
     for image in root.iterfind("images/image"):
         name = image.get("file", "")
@@ -31,7 +31,7 @@ def parse_imglab(text: str) -> list[Marks]:
                         f"only one of them has {quoted(min(odd))}"
                     )
                 points = checked_points([parts[key] for key in sorted(parts, key=_part_order)])
-                faces.append(Marks(points, image_name=name, image_size=_size(image)))
+                faces.append(Annotation(points, image_name=name, image_size=_size(image)))
                 if not name:
                     raise AamtrackError("it has no 'file'")
         except AamtrackError as error:

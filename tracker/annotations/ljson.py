@@ -3,13 +3,20 @@
 import json
 from typing import Any
 
-from tracker.annotations.marks import Marks, chained, checked_points, number, quoted, whole_number
+from tracker.annotations.annotation import (
+    Annotation,
+    chained,
+    checked_points,
+    number,
+    quoted,
+    whole_number,
+)
 from tracker.errors import AamtrackError
 
 _DEFAULT_GROUP = "LJSON"
 
 
-def parse_ljson(text: str) -> list[Marks]:
+def parse_ljson(text: str) -> list[Annotation]:
     try:
         document = json.loads(text)
     except RecursionError as error:
@@ -31,7 +38,7 @@ def parse_ljson(text: str) -> list[Marks]:
     else:
         raise AamtrackError(f"its version is {version}; 1, 2 and 3 can be read")
     rows = [_point(pair, f"point {i}") for i, pair in enumerate(points)]
-    return [Marks(checked_points(rows), chained(links, len(rows)))]
+    return [Annotation(checked_points(rows), chained(links, len(rows)))]
 
 
 def _member(parent: Any, key: str, kind: type) -> Any:

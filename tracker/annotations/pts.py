@@ -1,7 +1,7 @@
 """iBUG's .pts: an optional header, then `x y` on each line."""
 
-from tracker.annotations.marks import (
-    Marks,
+from tracker.annotations.annotation import (
+    Annotation,
     checked_points,
     content_lines,
     number,
@@ -11,7 +11,7 @@ from tracker.annotations.marks import (
 from tracker.errors import AamtrackError
 
 
-def parse_pts(text: str, origin: int = 1) -> list[Marks]:
+def parse_pts(text: str, origin: int = 1) -> list[Annotation]:
     """`origin` is the coordinate of the first pixel, which the file does not record."""
     promised = None
     rows: list[list[float]] = []
@@ -26,4 +26,4 @@ def parse_pts(text: str, origin: int = 1) -> list[Marks]:
             rows.append([number(field, where) for field in fields])
     if text.count("{") > text.count("}"):
         raise AamtrackError(f"it is cut off after {len(rows)} points, with no closing brace")
-    return [Marks(checked_points(rows, promised) - origin)]
+    return [Annotation(checked_points(rows, promised) - origin)]

@@ -46,8 +46,9 @@ def train(
     prepare_for_training()
     from tracker.aam.model import save_model
     from tracker.annotations import Dataset
-    from tracker.sessions.files import whole_or_absent
-    from tracker.training import classic, course
+    from tracker.sessions import kinds
+    from tracker.sessions.drafts import whole_or_absent
+    from tracker.training import classic, training_set
 
     modes = datasets.modes_named(mode)
     dataset = Dataset.find(folders, pts_origin)
@@ -55,8 +56,9 @@ def train(
     faces = [face.cropped() for face in datasets.with_progress(dataset, "reading")]
     say(f"{len(faces)} faces of {dataset.n_points} points")
 
-    recipe = course if fitter == Fitter.cascade else classic
-    prepare = course.Course.prepare if fitter == Fitter.cascade else classic.ClassicCourse.prepare
+    is_cascade = fitter == Fitter.cascade
+    recipe = training_set if is_cascade else classic
+    kind = training_set.CascadeTrainingSet if is_cascade else classic.ClassicTrainingSet
     with progress_bar("training") as progress:
         steps, total = itertools.count(), 1 + len(modes) * recipe.STEPS_PER_MODE
 
@@ -64,7 +66,7 @@ def train(
             progress(next(steps), total)
 
         report("start")
-        prepared = prepare(
+        prepared = kind.prepare(
             [(face.image, face.points) for face in faces],
             [face.group for face in faces],
             dataset.contours,
@@ -74,13 +76,15 @@ def train(
         report("pictures")
         for each, path in zip(modes, paths, strict=True):
             model = prepared.train(each, report)
-            with whole_or_absent(path, overwrite) as draft:
+            with whole_or_absent(path, kinds.MODEL, overwrite) as draft:
                 save_model(model, draft)
             say(f"{path}: {each.name}, {fitter}")
 
 
 def _checked_paths(out: Path, modes: list[str], overwrite: bool) -> list[Path]:
-    from tracker.sessions.files import check_output, writing
+    from tracker.sessions import kinds
+    from tracker.sessions.drafts import check_output
+    from tracker.sessions.files import writing
 
     paths = [out]
     if out.suffix.lower() != ".npz":
@@ -92,5 +96,5 @@ def _checked_paths(out: Path, modes: list[str], overwrite: bool) -> list[Path]:
     elif len(modes) > 1:
         raise AamtrackError(f"{len(modes)} modes need a folder for --out, not one file")
     for path in paths:
-        check_output(path, overwrite)
+        check_output(path, kinds.MODEL, overwrite)
     return paths

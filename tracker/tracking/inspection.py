@@ -6,12 +6,16 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from tracker.aam.appearance import WINDOW_PER_FACE, AppearanceModel
+from tracker.aam.appearance import AppearanceModel
 from tracker.aam.model import Model
+from tracker.aam.modes import Mode
+from tracker.aam.normalization import NONE
+from tracker.aam.shape import ShapeModel, Similarity, similarity
 from tracker.aam.window import cut_window
 from tracker.tracking.frames import as_bgr
 
 _FACE_PX = 64
+_MID_GREY, _LEVELS_PER_DEVIATION = 128, 36
 # The face is too dark if nine tenths of it are under the first level, and blown out if
 # a third is over the second.
 _DARK_LEVEL = 35
@@ -20,8 +24,8 @@ _BRIGHT_LEVEL = 250
 
 @dataclass(frozen=True, eq=False)
 class FaceView:
-    channels: dict[str, np.ndarray]
-    """The mode's channels around the face, each a grey image stretched to its own range."""
+    steps: dict[str, np.ndarray]
+    """`mode_steps` around the face."""
     texture: np.ndarray
     """The normalized, shape-free texture, in BGR like the next two."""
     synthesized: np.ndarray
@@ -31,42 +35,88 @@ class FaceView:
     error: float
     """The residual's root mean square, over that of the mean texture's pattern."""
     exposure: Literal["ok", "dark", "bright"]
+    channel_names: tuple[str, ...]
+
+    @property
+    def channels(self) -> dict[str, np.ndarray]:
+        """The last steps: the mode's channels, each stretched to its own range."""
+        return {name: self.steps[name] for name in self.channel_names}
 
 
 def inspect_face(model: Model, frame: np.ndarray, landmarks: np.ndarray) -> FaceView:
-    appearance, channels = model.appearance, model.mode.channels
-    frame, points = as_bgr(frame), np.ascontiguousarray(landmarks, np.float64)
-    side = round(WINDOW_PER_FACE * _FACE_PX)
+    appearance, mode = model.appearance, model.mode
+    frame, points = as_bgr(frame), _with_extra_points(model.shape, landmarks)
+    side = round(appearance.window_per_face * _FACE_PX)
     window = cut_window(frame, model.shape.pose_of(points), _FACE_PX, side).pixels
-    planes = [
-        cv2.normalize(plane, plane, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
-        for plane in channels.compute(window)
-    ]
     texture, _ = appearance.texture(frame, points)
     _, synthesized = appearance.synthesize(appearance.parameters(points, texture))
     residual = texture - synthesized
-    centre = appearance.mean.mean(1, keepdims=True)
-    spread = float((appearance.mean - centre).std()) + 1e-6
+    pattern = appearance.mean - appearance.mean.mean(1, keepdims=True)
     return FaceView(
-        dict(zip(channels.names, planes, strict=True)),
-        _picture(appearance, (texture - centre) / spread),
-        _picture(appearance, (synthesized - centre) / spread),
-        _picture(appearance, residual / spread),
-        float(np.sqrt(np.mean(residual**2))) / spread,
+        mode_steps(mode, window),
+        _texture_picture(appearance, texture),
+        _texture_picture(appearance, synthesized),
+        appearance.mesh.picture(_levels(_colours(mode, residual) / _spread(appearance))),
+        float(np.sqrt(np.mean(residual**2)) / (pattern.std() + 1e-6)),
         _exposure(window[side // 4 : -side // 4, side // 4 : -side // 4]),
+        mode.channels.names,
     )
 
 
-def _picture(appearance: AppearanceModel, standard: np.ndarray) -> np.ndarray:
-    """A (C, P) texture of about unit variance as BGR."""
-    from_bgr = appearance.mode.channels.from_bgr
-    if from_bgr is None:
-        colours = np.repeat(standard.min(0, keepdims=True), 3, 0)
+def mode_steps(mode: Mode, window: np.ndarray) -> dict[str, np.ndarray]:
+    """Each grey image from a BGR window to the mode's channels, in order and ending with those."""
+    planes = map(_stretched, mode.channels.compute(window))
+    steps = {title: step(window) for title, step in mode.channels.steps.items()}
+    return steps | dict(zip(mode.channels.names, planes, strict=True))
+
+
+def mode_picture(mode: Mode, window: np.ndarray) -> np.ndarray:
+    """One picture of what the mode sees in a BGR window: BGR if it sees colour, else grey."""
+    planes, from_bgr = mode.channels.compute(window), mode.channels.from_bgr
+    if from_bgr is None or len(planes) == 1:
+        return _stretched(planes.min(0))
+    return (np.dstack(planes) @ np.linalg.pinv(from_bgr).T).round().clip(0, 255).astype(np.uint8)
+
+
+def _with_extra_points(shape: ShapeModel, landmarks: np.ndarray) -> np.ndarray:
+    """Points that are not landmarks, such as irises, go where the mean shape has them."""
+    points, known = np.ascontiguousarray(landmarks, np.float64), shape.mean[: len(landmarks)]
+    pose = Similarity(*similarity(known - known.mean(0), points))
+    return np.r_[points, pose.apply(shape.mean[len(points) :] - known.mean(0))]
+
+
+def _texture_picture(appearance: AppearanceModel, texture: np.ndarray) -> np.ndarray:
+    mode = appearance.mode
+    if mode.channels.from_bgr is None:
+        # Of several distance maps, the least is the distance to any edge.
+        shown = texture.min(0)
+        standard = np.tile(shown - shown.mean(), (3, 1)) / (shown.std() + _spread(appearance) / 4)
+    elif mode.normalization == NONE:
+        standard = (_colours(mode, texture) - _MID_GREY) / _LEVELS_PER_DEVIATION
     else:
-        # Normalizing made the colour channels as strong as brightness; show them at a tenth.
-        strength = np.where(from_bgr.sum(1) > 0.5, 1, 0.1)
-        colours = np.linalg.pinv(from_bgr) * strength @ standard
-    return appearance.mesh.picture((128 + 36 * colours).clip(0, 255).astype(np.uint8))
+        # One centre for all channels, so that skin keeps the hue that the normalization left it.
+        standard = _colours(mode, texture - appearance.mean.mean()) / _spread(appearance)
+    return appearance.mesh.picture(_levels(standard))
+
+
+def _colours(mode: Mode, texture: np.ndarray) -> np.ndarray:
+    """(C, P) channels as (3, P) B, G and R, with zero left at zero."""
+    if (from_bgr := mode.channels.from_bgr) is None:
+        return np.tile(texture.mean(0), (3, 1))
+    # Normalizing made the colour channels as strong as brightness; show them at a tenth.
+    return np.linalg.pinv(from_bgr) * np.where(from_bgr.sum(1) > 0.5, 1, 0.1) @ texture
+
+
+def _spread(appearance: AppearanceModel) -> float:
+    return float(appearance.mean.std()) + 1e-6
+
+
+def _levels(deviations: np.ndarray) -> np.ndarray:
+    return (_MID_GREY + _LEVELS_PER_DEVIATION * deviations).clip(0, 255).astype(np.uint8)
+
+
+def _stretched(plane: np.ndarray) -> np.ndarray:
+    return cv2.normalize(plane, plane, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
 
 
 def _exposure(face: np.ndarray) -> Literal["ok", "dark", "bright"]:

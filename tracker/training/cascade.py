@@ -8,20 +8,21 @@ import numpy as np
 
 from tracker.aam.appearance import raw_texture
 from tracker.aam.cascade import COARSE_WINDOW, FINE_WINDOW, Cascade, Level
-from tracker.aam.judge import COMMON_MODE_SCALE, Judge, gather_cues
+from tracker.aam.confidence import ConfidenceModel, gather_cues
 from tracker.aam.modes import Mode
 from tracker.aam.normalization import normalize_examples
 from tracker.aam.orientations import PATCH_LENGTH
 from tracker.aam.shape import POSE_PARAMETERS, ShapeModel, Similarity, principal_components
-from tracker.aam.stage import Reading, Stages, read_features
+from tracker.aam.stage import FeatureLayout, Stages, read_features
 from tracker.aam.warp import Mesh
 from tracker.aam.window import Window, cut_window
 from tracker.training import trials as tr
-from tracker.training.augment import Picture
+from tracker.training.augment import TrainingPicture
 from tracker.training.regression import Neighbourhood, logistic, ridge
 from tracker.training.trials import Trials, in_threads
 
 _SHAPE_FEATURES = 30
+_COMMON_MODE_SCALE = 1000.0
 _COMMON_MODES = 20
 _POINT_IN_PLACE = 0.05
 _STRAY_SHARE = 0.2
@@ -63,7 +64,7 @@ RECIPES = (
 
 @dataclass
 class _Lesson:
-    """What a level leaves for the judge, for each trial."""
+    """What a level leaves for the confidence, for each trial."""
 
     level: Level
     scores: np.ndarray
@@ -75,7 +76,7 @@ class CascadeTrainer:
         self,
         mode: Mode,
         shape: ShapeModel,
-        pictures: Sequence[Picture],
+        pictures: Sequence[TrainingPicture],
         folds: np.ndarray,
         n_examples: int,
         rng: np.random.Generator,
@@ -101,7 +102,9 @@ class CascadeTrainer:
         poses = self._poses(trials)
         middle = self._train_level(recipes[1], trials, poses)
         fine = self._train_level(recipes[2], trials, poses)
-        return Cascade(coarse, middle.level, fine.level, self._train_judge(trials, middle, fine))
+        return Cascade(
+            coarse, middle.level, fine.level, self._train_confidence(trials, middle, fine)
+        )
 
     def _poses(self, trials: Trials) -> list[Similarity]:
         return [self.shape.pose_of(points) for points in trials.points]
@@ -127,7 +130,7 @@ class CascadeTrainer:
         scores[strays.point_errors(self.shape).mean(1) < 0.15] = -np.inf
         return strays[np.argsort(-scores)[:count]]
 
-    def _reading(self, recipe: LevelRecipe) -> Reading:
+    def _layout(self, recipe: LevelRecipe) -> FeatureLayout:
         pixels = recipe.texture_values / len(self.mode.channels.names)
         width = max(round(np.sqrt(pixels / 1.3)), 5)
         mesh = Mesh.over(self.shape, width, ring_px=round(0.12 * width))
@@ -137,7 +140,7 @@ class CascadeTrainer:
             np.array(raw), self.mode.normalization, recipe.face_px
         )
         mean = textures.mean(0)
-        return Reading(
+        return FeatureLayout(
             _spread_out(self.shape.mean, recipe.anchors),
             recipe.cell_px / recipe.face_px,
             mesh,
@@ -151,20 +154,20 @@ class CascadeTrainer:
 
     def _train_level(self, recipe: LevelRecipe, trials: Trials, poses: list[Similarity]) -> _Lesson:
         """Moves the trials' points on, and leaves the last stage's `features`."""
-        reading = self._reading(recipe)
+        layout = self._layout(recipe)
         basis = self.shape.basis[: POSE_PARAMETERS + recipe.modes]
         del self.features  # The largest array; two of them must not be alive at once.
-        self.features = np.empty((len(trials), reading.n_features), np.float32)
+        self.features = np.empty((len(trials), layout.n_features), np.float32)
 
         def read(i: int) -> None:
             window = recipe.cut(self.pictures[trials.picture[i]].image, poses[i])
             channels = self.mode.channels.compute(window.pixels)
             cells = self.mode.channels.orientations(channels)
             points = window.placement.undo(trials.points[i])
-            read_features(reading, channels, cells, points, self.features[i])
+            read_features(layout, channels, cells, points, self.features[i])
 
         penalty = recipe.penalty * trials.teaches.sum() / self.n_examples
-        local = _neighbourhoods(reading, recipe.neighbours)
+        local = _neighbourhoods(layout, recipe.neighbours)
         learned = []
         for _ in range(recipe.stages):
             in_threads(read, len(trials))
@@ -186,12 +189,12 @@ class CascadeTrainer:
             self.report(f"stage at {recipe.face_px} px: median error {np.median(error):.2%}")
         score_weights, scores = logistic(self.features, trials.good(self.shape), trials.folds, 3.0)
         stages = Stages(*(np.array(part) for part in zip(*learned, strict=True)))
-        level = Level(self.mode, self.shape, reading, stages, score_weights)
+        level = Level(self.mode, self.shape, layout, stages, score_weights, recipe.window)
         return _Lesson(level, scores, np.sqrt((np.abs(moves) ** 2).mean((1, 2))))
 
-    def _train_judge(self, trials: Trials, middle: _Lesson, fine: _Lesson) -> Judge:
-        reading = fine.level.reading
-        anchors, good = reading.anchors, trials.good(self.shape)
+    def _train_confidence(self, trials: Trials, middle: _Lesson, fine: _Lesson) -> ConfidenceModel:
+        layout = fine.level.layout
+        anchors, good = layout.anchors, trials.good(self.shape)
         patches = self.features[:, : len(anchors) * PATCH_LENGTH]
         patches = patches.reshape(len(trials), len(anchors), PATCH_LENGTH)
         in_place = trials.point_errors(self.shape) < _POINT_IN_PLACE
@@ -203,7 +206,7 @@ class CascadeTrainer:
                 for a, point in enumerate(anchors)
             ]
         )
-        n_shape = len(reading.whitened_modes)
+        n_shape = len(layout.whitened_modes)
         scores = np.c_[middle.scores, fine.scores].astype(np.float64)
         cues = np.array(
             [
@@ -216,10 +219,12 @@ class CascadeTrainer:
         held = np.flatnonzero(good | trials.teaches)
         sample = patches[held[:: len(held) // 1500 + 1]].reshape(-1, patches[0].size)
         modes, _ = principal_components(sample - sample.mean(0), _COMMON_MODES)
-        common = np.rint(modes * COMMON_MODE_SCALE).clip(-127, 127).astype(np.int8)
+        common = np.rint(modes * _COMMON_MODE_SCALE).clip(-127, 127).astype(np.int8)
         self.report("confidence")
         nearest = gaps.argmin(1).astype(np.int32)
-        return Judge(patch_weights, nearest, cue_weights, sample.mean(0), common)
+        return ConfidenceModel(
+            patch_weights, nearest, cue_weights, sample.mean(0), common, _COMMON_MODE_SCALE
+        )
 
 
 def _spread_out(points: np.ndarray, count: int) -> np.ndarray:
@@ -233,13 +238,13 @@ def _spread_out(points: np.ndarray, count: int) -> np.ndarray:
     return np.sort(chosen).astype(np.int32)
 
 
-def _neighbourhoods(reading: Reading, count: int) -> list[Neighbourhood]:
+def _neighbourhoods(layout: FeatureLayout, count: int) -> list[Neighbourhood]:
     """For each point its nearest patches, penalized by distance, and the shape parameters."""
-    mean = reading.mean_shape
-    of_shape = np.arange(reading.n_features - len(reading.whitened_modes), reading.n_features)
+    mean = layout.mean_shape
+    of_shape = np.arange(layout.n_features - len(layout.whitened_modes), layout.n_features)
     neighbourhoods = []
     for i, point in enumerate(mean if count else []):
-        gaps = np.linalg.norm(mean[reading.anchors] - point, axis=1)
+        gaps = np.linalg.norm(mean[layout.anchors] - point, axis=1)
         nearest = np.sort(np.argsort(gaps)[:count])
         of_patches = (nearest[:, None] * PATCH_LENGTH + np.arange(PATCH_LENGTH)).ravel()
         penalties = np.repeat(0.05 + 30 * gaps[nearest] ** 2, PATCH_LENGTH)

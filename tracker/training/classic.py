@@ -5,17 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.aam import ibug
 from tracker.aam.appearance import AppearanceModel, Example
 from tracker.aam.classic import N_CUES, Classic, Scene, Synthesis, residual_of, stepped
-from tracker.aam.judge import GOOD_FIT_ERROR
+from tracker.aam.confidence import GOOD_FIT_ERROR
 from tracker.aam.model import Model
 from tracker.aam.modes import Mode
 from tracker.aam.normalization import REFERENCE_FACE_PX
 from tracker.aam.shape import POSE_PARAMETERS, ShapeModel
 from tracker.aam.window import cut_window
 from tracker.training import trials as tr
-from tracker.training.augment import Picture, camera, faceless
+from tracker.training.augment import TrainingPicture, camera, faceless
 from tracker.training.folds import folds_of
 from tracker.training.regression import logistic
 
@@ -26,7 +25,7 @@ MODEL_DISPLACEMENTS = (0.25, 0.5)
 VARIANCE_KEPT = 0.98
 
 STEPS_PER_MODE = tr.FOLDS + 1
-"""How often `ClassicCourse.train` reports."""
+"""How often `ClassicTrainingSet.train` reports."""
 DEFAULT_PICTURES = 3000
 
 _MOST_SHAPE_MODES = 30
@@ -90,8 +89,8 @@ def gradient_matrix(appearance: AppearanceModel, examples: Sequence[Example]) ->
 
 
 @dataclass(frozen=True, eq=False)
-class ClassicCourse:
-    """The classic fitter's counterpart of `Course`."""
+class ClassicTrainingSet:
+    """The classic fitter's counterpart of `CascadeTrainingSet`."""
 
     examples: Sequence[Example]
     shape: ShapeModel
@@ -108,12 +107,11 @@ class ClassicCourse:
         *,
         n_pictures: int = DEFAULT_PICTURES,
         seed: int = 0,
-    ) -> "ClassicCourse":
+    ) -> "ClassicTrainingSet":
         """`n_pictures` is the number of trial fits that the confidence learns from."""
         folds = folds_of(groups, seed)
         shapes = np.array([points for _, points in examples])
-        is_ibug = ibug.is_scheme_of(learn_shape(shapes).mean)
-        shape = learn_shape(shapes, ibug.CONTOURS if is_ibug else contours)
+        shape = learn_shape(shapes, contours)
         return cls(examples, shape, folds, n_pictures, seed)
 
     def train(self, mode: Mode, report: Callable[[str], None] = lambda step: None) -> Model:
@@ -154,7 +152,7 @@ class ClassicCourse:
                 if has_face
                 else faceless(image, rng)
             )
-            picture = Picture(pixels, truth, np.ones(len(truth), bool))
+            picture = TrainingPicture(pixels, truth, np.ones(len(truth), bool))
             outcome = fitter.search(pixels, starts[i % len(starts)](shape, picture, rng))
             error = np.linalg.norm(outcome.points - truth, axis=1).mean() / _PICTURE_FACE_PX
             return outcome.cues, error if has_face else np.inf

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from tracker.aam.judge import GOOD_FIT_ERROR
+from tracker.aam.confidence import GOOD_FIT_ERROR
 from tracker.aam.shape import ShapeModel, Similarity
-from tracker.training.augment import Picture
+from tracker.training.augment import TrainingPicture
 
 FOLDS = 3
 T = TypeVar("T")
@@ -49,10 +49,10 @@ class Trials:
     @classmethod
     def of(
         cls,
-        pictures: Sequence[Picture],
+        pictures: Sequence[TrainingPicture],
         folds: np.ndarray,
         chosen: np.ndarray,
-        start: Callable[[Picture], np.ndarray],
+        start: Callable[[TrainingPicture], np.ndarray],
         teaches: bool,
     ) -> "Trials":
         starts = np.array([start(pictures[i]) for i in chosen])
@@ -93,18 +93,20 @@ def _roughly(shape: ShapeModel, points: np.ndarray, rng: np.random.Generator) ->
     return shape.instance(leading + rng.normal(0, 0.6, len(leading)) * shape.deviations[:6])
 
 
-def far_start(shape: ShapeModel, picture: Picture, rng: np.random.Generator) -> np.ndarray:
+def far_start(shape: ShapeModel, picture: TrainingPicture, rng: np.random.Generator) -> np.ndarray:
     """As from a detector's box, or after a quick move."""
     pose = _jittered(shape.pose_of(picture.points), 0.075, (0.1, 0.17), rng)
     return pose.apply(shape.mean if rng.random() < 0.6 else _roughly(shape, picture.points, rng))
 
 
-def near_start(shape: ShapeModel, picture: Picture, rng: np.random.Generator) -> np.ndarray:
+def near_start(shape: ShapeModel, picture: TrainingPicture, rng: np.random.Generator) -> np.ndarray:
     pose = _jittered(shape.pose_of(picture.points), 0.03, (0.035, 0.045), rng)
     return pose.apply(_roughly(shape, picture.points, rng))
 
 
-def stray_start(shape: ShapeModel, picture: Picture, rng: np.random.Generator) -> np.ndarray:
+def stray_start(
+    shape: ShapeModel, picture: TrainingPicture, rng: np.random.Generator
+) -> np.ndarray:
     """Anywhere, at any size and tilt."""
     side = len(picture.image)
     tilt = rng.normal(0, 0.3) if rng.random() < 0.6 else rng.uniform(-np.pi, np.pi)

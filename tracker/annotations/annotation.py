@@ -17,7 +17,7 @@ _LARGEST_COORDINATE = 1e6
 
 
 @dataclass(frozen=True, eq=False)
-class Marks:
+class Annotation:
     """One face as a file gives it."""
 
     points: np.ndarray

@@ -12,10 +12,9 @@ GOOD_FIT_ERROR = 0.08
 """A fit is right when its points are within this many face widths of the truth, on average."""
 
 N_CUES = 7
-COMMON_MODE_SCALE = 1000
 
 
-class Judge(NamedTuple):
+class ConfidenceModel(NamedTuple):
     patch_weights: np.ndarray
     """(A, 73) for each anchor, a logistic model of its patch; the bias is last."""
     nearest_anchor: np.ndarray
@@ -25,16 +24,18 @@ class Judge(NamedTuple):
     mean_patches: np.ndarray
     """(72 A,) of the average face."""
     common_modes: np.ndarray
-    """(K, 72 A) int8, unit rows times COMMON_MODE_SCALE: how pose and light change the patches."""
+    """(K, 72 A) int8, unit rows times the scale below: how pose and light change the patches."""
+    common_mode_scale: float
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader, n_points: int, n_anchors: int) -> "Judge":
+    def from_arrays(cls, reader: ArrayReader, n_points: int, n_anchors: int) -> "ConfidenceModel":
         return cls(
             reader.floats("patch_weights", (n_anchors, PATCH_LENGTH + 1)),
             reader.integers("nearest_anchor", (n_points,), 0, n_anchors - 1),
             reader.floats("cue_weights", (N_CUES + 1,)),
             reader.floats("mean_patches", (n_anchors * PATCH_LENGTH,)),
             reader.integers("common_modes", (None, n_anchors * PATCH_LENGTH), -127, 127, np.int8),
+            reader.number("common_mode_scale", 1, 1e6),
         )
 
 
@@ -48,7 +49,9 @@ def linear_score(weights: np.ndarray, values: np.ndarray) -> float:
 
 
 @kernel
-def signature(features: np.ndarray, mean: np.ndarray, common_modes: np.ndarray) -> np.ndarray:
+def signature(
+    features: np.ndarray, mean: np.ndarray, common_modes: np.ndarray, scale: float
+) -> np.ndarray:
     """The patches less the average face's and the common modes, which leaves the person."""
     rest = np.empty(len(mean), np.float32)
     for i in range(len(rest)):
@@ -57,7 +60,7 @@ def signature(features: np.ndarray, mean: np.ndarray, common_modes: np.ndarray) 
         amount = np.float32(0)
         for i in range(len(rest)):
             amount += np.float32(mode[i]) * rest[i]
-        amount *= np.float32(COMMON_MODE_SCALE**-2.0)
+        amount *= np.float32(scale**-2.0)
         for i in range(len(rest)):
             rest[i] -= amount * np.float32(mode[i])
     return rest

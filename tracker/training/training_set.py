@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.aam import ibug
 from tracker.aam.appearance import AppearanceModel, Example
 from tracker.aam.model import Model
 from tracker.aam.modes import Mode
 from tracker.aam.shape import ShapeModel
-from tracker.training.augment import Picture, augmented, faceless
+from tracker.training.augment import TrainingPicture, augmented, faceless
 from tracker.training.cascade import RECIPES, CascadeTrainer
 from tracker.training.folds import folds_of
 from tracker.training.trials import in_threads
@@ -19,7 +18,7 @@ Report = Callable[[str], None]
 
 DEFAULT_PICTURES = 10_000
 STEPS_PER_MODE = sum(recipe.stages for recipe in RECIPES) + 2
-"""How often `Course.train` reports."""
+"""How often `CascadeTrainingSet.train` reports."""
 
 _STARTS_PER_PICTURE = 2
 _FACELESS_SHARE = 0.12
@@ -28,10 +27,10 @@ _MOST_APPEARANCE_EXAMPLES = 1200
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class CascadeTrainingSet:
     examples: Sequence[Example]
     shape: ShapeModel
-    pictures: Sequence[Picture]
+    pictures: Sequence[TrainingPicture]
     folds: np.ndarray
     seed: int
 
@@ -44,7 +43,7 @@ class Course:
         *,
         n_pictures: int = DEFAULT_PICTURES,
         seed: int = 0,
-    ) -> "Course":
+    ) -> "CascadeTrainingSet":
         """Examples of one group, such as one person or photograph, always share a fold."""
         fold_of_example = folds_of(groups, seed)
         plain = ShapeModel.learn(np.array([points for _, points in examples]))
@@ -53,17 +52,17 @@ class Course:
         sources = np.resize(order, round(n_faces * (1 + _FACELESS_SHARE)))
         nowhere = np.full_like(plain.mean, np.nan), np.zeros(len(plain.mean), bool)
 
-        def picture(i: int) -> Picture:
+        def picture(i: int) -> TrainingPicture:
             rng = np.random.default_rng([seed, i])
             backdrop = examples[int(rng.integers(len(examples)))][0]
             if i >= n_faces:
-                return Picture(faceless(backdrop, rng), *nowhere)
+                return TrainingPicture(faceless(backdrop, rng), *nowhere)
             return augmented(examples[sources[i]], backdrop, plain, rng)
 
         pictures = in_threads(picture, len(sources))
         shapes = np.array([picture.points for picture in pictures[:n_faces]])
-        contours = ibug.CONTOURS if ibug.is_scheme_of(plain.mean) else contours
-        shape = ShapeModel.learn(shapes, contours, max(recipe.modes for recipe in RECIPES))
+        most_modes = max(recipe.modes for recipe in RECIPES)
+        shape = ShapeModel.learn(shapes, contours, most_modes, scheme=plain.scheme)
         return cls(examples, shape, pictures, fold_of_example[sources], seed)
 
     def train(self, mode: Mode, report: Report = lambda step: None) -> Model:
