@@ -53,7 +53,7 @@ def plain_patches(cells, points, step):
     patches = np.stack([bilinear(cells[..., k], at.real, at.imag) for k in range(8)], -1)
     patches = patches.reshape(len(points), -1)
     energy = patches.sum(1, keepdims=True)
-    floor = orientations._FLOOR_OF_MEAN_ENERGY * energy.mean() + orientations._FLOOR
+    floor = orientations.PATCH_FLOORS[0] * energy.mean() + orientations.PATCH_FLOORS[1]
     return np.sqrt(patches / (energy + floor))
 
 

@@ -67,7 +67,8 @@ def test_a_format_1_model_fits_as_it_did_and_tracks(fitter, saved_again, frames,
 def test_a_model_runs_on_its_own_constants(fitter, name, frames, tmp_path):
     save_model(load_model(FORMAT_1 / f"{fitter}.npz"), tmp_path / "own.npz")
     arrays = dict(np.load(tmp_path / "own.npz"))
-    value = arrays[name] * (1.25 if name.endswith("per_face") else 2)
+    factors = {"appearance.window_per_face": 1.25, "cascade.fine.residual_limit": 0.25}
+    value = arrays[name] * factors.get(name, 2)
     np.savez(tmp_path / "other.npz", **arrays | {name: value})
     own, other = (first_fit(tmp_path / f"{which}.npz", frames) for which in ("own", "other"))
     assert not np.array_equal(own.signature, other.signature) or (own.points != other.points).any()

@@ -19,7 +19,8 @@ from tracker.results.scheme import Scheme
 from tracker.results.table import Table
 from tracker.sources.source import Frame
 from tracker.tracking.inspection import inspect_face
-from tracker.training.training_set import CascadeTrainingSet
+from tracker.training.augment import augmented
+from tracker.training.classic import ClassicTrainingSet
 
 
 def with_irises(points):
@@ -29,7 +30,7 @@ def with_irises(points):
 @pytest.fixture(scope="module")
 def users_model(tmp_path_factory):
     examples = [(image, with_irises(points)) for image, points in labelled_clip()[::10]]
-    prepared = CascadeTrainingSet.prepare(examples, ["one person"] * 12, n_pictures=300)
+    prepared = ClassicTrainingSet.prepare(examples, ["one person"] * 12, n_pictures=300)
     path = tmp_path_factory.mktemp("models") / "70.npz"
     save_model(prepared.train(MODES["gray"]), path)
     return path
@@ -63,6 +64,14 @@ def test_ibugs_points_with_extras_keep_pose_and_expression(users_model):
     assert face.pose[3:] == pytest.approx(shipped.pose[3:], abs=0.1)
     assert face.expression.left_eye_open > 0.5 and face.irises is None
     assert tracker.model.scheme.mirrored[68:].tolist() == [69, 68]
+
+
+def test_extra_points_stay_in_their_eyes_in_training_pictures(users_model):
+    shape, (image, points) = load_model(users_model).shape, labelled_clip()[0]
+    for seed in range(12):
+        varied = augmented((image, with_irises(points)), image, shape, np.random.default_rng(seed))
+        gaps = varied.points - with_irises(varied.points[:68])
+        assert np.abs(gaps).max() < 0.1 * ibug.eye_span(varied.points)
 
 
 def test_named_irises_are_a_measure_and_not_landmarks(iris_model):
@@ -99,8 +108,14 @@ def test_points_with_no_mouth_still_give_a_pose():
     assert np.degrees(face.pose.ry_rad) == pytest.approx(20, abs=0.3) and face.expression is None
 
 
+@pytest.mark.parametrize("angles", [(0, 0, 0), (0, 0, 30), (15, 45, 10), (-20, -40, 0)], ids=str)
+def test_ibugs_points_are_recognized_on_someone_who_sits_turned(angles):
+    assert LandmarkScheme.recognized(project(HEAD, angles) / 100).begins_with_ibug
+
+
 def test_only_ibugs_order_is_recognized_and_only_paired_extras_mirror():
     mean = HEAD[:, :2] / np.ptp(HEAD[:, 0])
-    assert not LandmarkScheme.recognized(np.roll(mean, 5, axis=0)).parts
+    for other in (np.roll(mean, 5, axis=0), np.roll(mean, 1, axis=0), mean[ibug.MIRRORED]):
+        assert not LandmarkScheme.recognized(other).parts
     lopsided = LandmarkScheme.recognized(np.r_[mean, [[0.4, -0.6]] * 9])
     assert lopsided.begins_with_ibug and lopsided.mirrored is None

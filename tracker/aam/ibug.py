@@ -51,8 +51,13 @@ def eye_span(points: np.ndarray) -> np.ndarray:
 
 
 def is_scheme_of(mean: np.ndarray) -> bool:
-    """Whether an upright mean shape has these 68 points, and not 68 in another order."""
-    if len(mean) != N_POINTS:
+    """Whether a mean shape has these 68 points, and not 68 in another order.
+
+    However a head is turned, the lines that join its mirrored points stay about parallel.
+    """
+    if len(mean) != N_POINTS or not (eye_line := complex(*(mean[45] - mean[36]))):
         return False
-    lopsided = np.abs(mean[MIRRORED] * (-1, 1) - mean).mean() / np.ptp(mean[:, 0])
-    return bool(lopsided < 0.12 and mean[36, 0] < mean[45, 0] and mean[27, 1] < mean[8, 1])
+    level = (mean[:, 0] + 1j * mean[:, 1]) / eye_line
+    askew = np.abs((level - level[MIRRORED]).imag).mean()
+    heights = [level[part].imag.mean() for part in (LEFT_BROW, LEFT_EYE, NOSE, OUTER_LIPS, [8])]
+    return bool(askew < 0.1 and (np.diff(heights) > 0).all())

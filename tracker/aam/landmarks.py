@@ -23,12 +23,15 @@ class LandmarkScheme:
 
     @classmethod
     def recognized(cls, mean: np.ndarray) -> "LandmarkScheme":
-        """From an upright mean shape, whose first 68 points may be iBUG's."""
-        leading, extra = np.split(mean - mean[: ibug.N_POINTS].mean(0), [ibug.N_POINTS])
+        """From a mean shape one unit across, whose first 68 points may be iBUG's."""
+        leading, extra = np.split(mean, [ibug.N_POINTS])
         if not ibug.is_scheme_of(leading):
             return cls(len(mean))
-        # Each further point pairs with the one nearest to its mirror image, if that is mutual.
-        gaps = np.linalg.norm(extra[:, None] * (-1, 1) - extra, axis=2)
+        # Each further point pairs with the one at its mirror image, if that is mutual. Mirroring
+        # about the nearest of the 68 suits a turned head too.
+        nearest = np.linalg.norm(extra[:, None] - leading, axis=2).argmin(1)
+        images = leading[ibug.MIRRORED[nearest]] + (extra - leading[nearest]) * (-1, 1)
+        gaps = np.linalg.norm(images[:, None] - extra, axis=2)
         twins = np.array([row.argmin() for row in gaps], int)
         own = np.arange(len(extra))
         paired = (twins[twins] == own).all() and (gaps[own, twins] < 0.05).all()
