@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from tracker.aam import ibug
 from tracker.aam.appearance import Example
-from tracker.aam.channels import distances, edges, equalized
+from tracker.aam.channels import ChannelConstants, clahe_edges, distances
 from tracker.aam.model import Model
 from tracker.aam.modes import MODES, Mode
 from tracker.annotations import AnnotatedFace, Dataset
@@ -35,8 +35,8 @@ MOST_ELEVATION = 20
 """The paper's flashes run from side to side, so lights far above or below are left out."""
 CENTRAL, SIDE = 25, 70
 """The last azimuths of the central lights and of the side lights."""
-UNCUT_THRESHOLDS = (100, 200)
-"""Canny's. The paper gives none; these suited this fitter best on London and IMM faces."""
+UNCUT = ChannelConstants(clahe_weak_edge=100, clahe_strong_edge=200)
+"""The paper gives no thresholds; these suited this fitter best on London and IMM faces."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class LitFace:
 
 def uncut_distance_map(window: np.ndarray) -> np.ndarray:
     """Eq. 3 as printed. The app's maps, which are tuned for the cascade, level off sooner."""
-    edge, _, _ = edges(equalized(window), UNCUT_THRESHOLDS)
+    edge, _, _ = clahe_edges(window, UNCUT)
     return distances(edge[None], len(window))
 
 
@@ -56,9 +56,9 @@ def variants() -> dict[str, Mode]:
     names = "gray", "clahe", "gradient", "gradient-raw"
     maps = "distance-map", "distance-photometric"
     modes = {name: MODES[name] for name in (*names, *maps, "oriented-distance")}
+    channels = replace(MODES["distance-map"].channels, compute=uncut_distance_map)
     for name in maps:
-        channels = replace(MODES[name].channels, compute=uncut_distance_map)
-        modes[f"{name}, uncut"] = replace(MODES[name], channels=channels)
+        modes[f"{name}, uncut"] = replace(MODES[name], make_channels=lambda _: channels)
     return modes
 
 

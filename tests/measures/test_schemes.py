@@ -9,6 +9,7 @@ from helpers.annotated import labelled_clip
 from helpers.heads import IBUG, Sitting, project, pulling
 from tracker import Tracker
 from tracker.aam import ibug
+from tracker.aam.classic import Classic
 from tracker.aam.landmarks import IBUG_WITH_IRISES, LandmarkScheme
 from tracker.aam.model import load_model, save_model
 from tracker.aam.modes import MODES
@@ -91,6 +92,20 @@ def test_stored_raw_values_measure_as_an_unsteadied_tracker_would(iris_model):
         blurred[:, table.spans[name]] += 1
     assert np.isfinite(rows[10:]).all()
     np.testing.assert_allclose(list(measure_again(table, blurred, 50)), rows, atol=1e-6)
+
+
+def test_a_fitters_readings_reach_the_face_and_the_session(monkeypatch, users_model):
+    fit = Classic.fit
+
+    def fit_with_readings(*arguments, **options):
+        plain = fit(*arguments, **options)
+        return plain._replace(readings={"chin": plain.points[8].copy()})
+
+    monkeypatch.setattr(Classic, "fit", fit_with_readings)
+    monkeypatch.setattr(Classic, "readings", {"chin": 2})
+    table, rows = session_rows(Tracker(model=users_model), 5)
+    for face in map(table.face, rows):
+        assert face.readings["chin"] == pytest.approx(face.raw_landmarks[8])
 
 
 def test_parts_may_lie_anywhere_among_the_points():

@@ -9,7 +9,7 @@ import numpy as np
 from tracker.errors import AamtrackError
 
 Arrays = dict[str, np.ndarray]
-Constants = TypeVar("Constants", bound=tuple)
+Constants = TypeVar("Constants")
 Dimensions = tuple[int | None, ...]
 
 # Far above any trained value, and low enough that float32 sums of products stay finite.

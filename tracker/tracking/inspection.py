@@ -75,7 +75,12 @@ def mode_picture(mode: Mode, window: np.ndarray) -> np.ndarray:
     planes, from_bgr = mode.channels.compute(window), mode.channels.from_bgr
     if from_bgr is None or len(planes) == 1:
         return _stretched(planes.min(0))
-    return (np.dstack(planes) @ np.linalg.pinv(from_bgr).T).round().clip(0, 255).astype(np.uint8)
+    return (
+        (planes.transpose(1, 2, 0) @ np.linalg.pinv(from_bgr).T)
+        .round()
+        .clip(0, 255)
+        .astype(np.uint8)
+    )
 
 
 def _with_extra_points(shape: ShapeModel, landmarks: np.ndarray) -> np.ndarray:
