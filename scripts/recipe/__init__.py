@@ -1,0 +1,1 @@
+"""The recipe of the shipped models. `scripts/build_models.py` runs its steps."""

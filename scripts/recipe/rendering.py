@@ -1,0 +1,174 @@
+"""Photographs laid on the 3-D head, then turned, or given expressions with exact labels."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from rich.progress import track
+
+from recipe.faces import FACE_PX, RENDERED, Face, pitch_and_yaw, rotation_of
+from recipe.labelling import Labelling, with_lids_met
+from recipe.points import EYES, IRISES
+from recipe.raster import normals, rasterize
+from recipe.scenes import Scenes
+from recipe.workshop import Arrays, joined
+from tracker.aam.blendshapes import BLENDSHAPES, twin_of
+from tracker.training.augment.expressions import paint_open_mouth
+
+_SIDE_PX = 240
+_BATCH, _BATCHES_KEPT_TOGETHER = 50, 20
+_TURNED_SHARE = 0.6
+_MESH_IRISES = np.s_[468:473], np.s_[473:478]
+# Shapes that move together, and how often. The eyes' blinks and looks come from real eyes instead.
+_GESTURES = {
+    ("browDown",): 2, ("browInnerUp",): 1.5, ("browOuterUp",): 1.5,
+    ("browInnerUp", "browOuterUp"): 2, ("browInnerUp", "browOuterUp", "eyeWide"): 1,
+    ("eyeWide",): 2, ("eyeSquint",): 0.5, ("cheekSquint",): 1, ("cheekPuff",): 2, ("noseSneer",): 2,
+    ("jawOpen",): 5, ("jawOpen", "mouthFunnel"): 1.5, ("jawForward",): 0.7, ("jawLeft",): 1.5,
+    ("mouthLeft",): 1.5, ("mouthPucker",): 2, ("mouthFunnel",): 1, ("mouthSmile",): 2,
+    ("mouthFrown",): 1.5, ("mouthDimple",): 0.7, ("mouthStretch",): 1, ("mouthPress",): 0.7,
+    ("mouthLowerDown",): 1, ("mouthUpperUp",): 1, ("mouthRollLower", "mouthRollUpper"): 0.7,
+    ("mouthRollLower",): 0.5, ("mouthRollUpper",): 0.5, ("mouthShrugLower", "mouthShrugUpper"): 1,
+    ("mouthShrugUpper",): 0.5, ("jawOpen", "mouthClose"): 1,
+}  # fmt: skip
+_TWINS = np.array([BLENDSHAPES.index(twin_of(name)) for name in BLENDSHAPES])
+_LEFT = np.array(["Left" in name for name in BLENDSHAPES])
+_JAW, _LIPS_SHUT = BLENDSHAPES.index("jawOpen"), BLENDSHAPES.index("mouthClose")
+
+
+def _gesture(shown: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Weights to add to a face that already shows these."""
+    weights, odds = np.zeros(len(BLENDSHAPES), np.float32), np.array([*_GESTURES.values()])
+    for k in rng.choice(len(odds), rng.integers(1, 4), p=odds / odds.sum()):
+        chosen = np.array([name.startswith([*_GESTURES][k]) for name in BLENDSHAPES])
+        if rng.random() < 0.3 and (chosen & _LEFT).any():
+            chosen &= _LEFT
+        chosen = chosen[_TWINS] if rng.random() < 0.5 else chosen
+        weights[chosen] = rng.uniform(0.3, 1.1) * (1 - shown[chosen])
+        if chosen[_JAW] or chosen[_LIPS_SHUT]:
+            weights[[_JAW, _LIPS_SHUT]] *= 0.45 if chosen[_LIPS_SHUT] else 0.85
+    weights[_LIPS_SHUT] = min(weights[_LIPS_SHUT], weights[_JAW])
+    return weights
+
+
+class Studio:
+    def __init__(self, labelling: Labelling, scenes: Scenes) -> None:
+        self._labelling, self._scenes, self._head = labelling, scenes, labelling.head
+        self._pitch, self._yaw = pitch_and_yaw(labelling.rotations)
+        whole = np.array(["london" in path.parts for path in labelling.shop.photographs])
+        self._odds = labelling.kept * np.where(whole, 4.0, 1.0)
+
+    def faces(self, count: int) -> list[Arrays]:
+        shop = self._labelling.shop
+
+        def batches(k: int) -> Arrays:
+            rng = np.random.default_rng([shop.seed, k])
+            return joined(f for _ in range(_BATCHES_KEPT_TOGETHER) for f in self._batch(rng))
+
+        return [
+            shop.kept(f"renders/{k}", lambda k=k: batches(k))  # type: ignore[misc]
+            for k in track(range(count // (_BATCH * _BATCHES_KEPT_TOGETHER)), "renders")
+        ]
+
+    def _batch(self, rng: np.random.Generator) -> list[Arrays]:
+        turned = rng.random() < _TURNED_SHARE
+        # Only a face that is turned already shows the side that a profile needs.
+        odds = self._odds * (0.3 + (self._yaw / 22) ** 2 if turned else np.abs(self._yaw) < 35)
+        indices = rng.choice(len(odds), _BATCH, p=odds / odds.sum()).tolist()
+        placement, painted = self._head.under(self._labelling.meshes[indices])
+        acts = np.array([_gesture(self._labelling.shapes(i), rng) for i in indices])
+        acts[turned & (rng.random(_BATCH) < 0.7)] = 0
+        moves = np.tensordot(acts, self._head.expressions, 1)
+        moves = placement._replace(shift=0 * placement.shift).apply(moves)
+        return [
+            self._render(i, painted[k], acts[k], moves[k], turned, rng).packed(i)
+            for k, i in enumerate(indices)
+        ]
+
+    def _render(
+        self,
+        index: int,
+        painted: np.ndarray,
+        act: np.ndarray,
+        move: np.ndarray,
+        turned: bool,
+        rng: np.random.Generator,
+    ) -> Face:
+        labelling, under = self._labelling, self._head.vertex_of
+        photograph, rotation = labelling.shop.photograph(index), labelling.rotations[index]
+        before = np.c_[labelling.meshes[index, :, :2], painted[under, 2]]
+        mesh, vertices = before + move[under], painted + move
+        for iris, eye in zip(_MESH_IRISES, EYES, strict=True):
+            lids = labelling.definition.weights[eye[[1, 2, 4, 5]]].mean(0)
+            before[iris, 2] = lids @ before[:, 2]
+            mesh[iris] = before[iris] + lids @ move[under]
+        shapes = self._shapes(index, act, mesh) if act.any() else labelling.shapes(index)
+        backdrop, linear = photograph, np.eye(3)
+        if turned:
+            target = self._further(self._pitch[index], self._yaw[index], rng)
+            centre, height = mesh.mean(0), np.linalg.norm(mesh[168] - mesh[152])
+            linear, rotation = 0.85 * FACE_PX / height * target @ rotation.T, target
+            before, mesh, vertices = (
+                (x - centre) @ linear.T + _SIDE_PX / 2 for x in (before, mesh, vertices)
+            )
+            backdrop = self._scenes.scrap(_SIDE_PX, rng)
+        image = self._draw(photograph, painted, vertices.astype(np.float32), linear, backdrop, rng)
+        points = with_lids_met(labelling.definition.points(mesh, rotation))
+        paint_open_mouth(image, points[: IRISES[0]], before[14, 1] - before[13, 1], rng)
+        return Face(image, points, rotation, shapes, RENDERED)
+
+    def _shapes(self, index: int, act: np.ndarray, mesh: np.ndarray) -> np.ndarray:
+        """What the teacher sees change, but at least what was done, and nothing on the other side."""
+        labelling = self._labelling
+        shown = labelling.shapes(index)
+        change = labelling.blendshapes(mesh) - labelling.blendshapes(labelling.meshes[index])
+        change[(act == 0) & (act[_TWINS] > 0)] = 0
+        return (shown + np.where(act > 0, np.maximum(change, 0.85 * act), change)).clip(0, 1)
+
+    @staticmethod
+    def _further(pitch: float, yaw: float, rng: np.random.Generator) -> np.ndarray:
+        nods = abs(yaw) < 25 and rng.random() < 0.6
+        turn = rng.uniform(0, 20) if nods else rng.uniform(12, min(35 + abs(yaw), 62))
+        nod = rng.choice([-1, 1]) * rng.uniform(12, 36) if nods else rng.normal(0, 11)
+        angles = np.clip(pitch + nod, -50, 50), np.sign(yaw) * min(abs(yaw) + turn, 98), 0
+        return rotation_of(*np.radians(angles))
+
+    def _draw(
+        self,
+        photograph: np.ndarray,
+        painted: np.ndarray,
+        vertices: np.ndarray,
+        linear: np.ndarray,
+        backdrop: np.ndarray,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        triangles = self._head.triangles
+        # The photograph's own shading is kept, and changed as much as the surface's tilt changed.
+        lamp = np.float32([rng.normal(0, 0.4), rng.normal(-0.5, 0.3), -1])
+        was, now = normals(painted, triangles), normals(vertices, triangles)
+        turn = linear.T / np.linalg.norm(linear[0])
+        light = 1 + rng.uniform(0.1, 0.45) * (now - was @ turn.astype(np.float32)) @ lamp
+        light += rng.uniform(0, 0.3) * (linear[0, 0] != 1) * (now @ lamp - 0.6)
+        values = np.c_[painted[:, :2], light]
+        depth, (x, y, shade) = rasterize(vertices, triangles, values, *backdrop.shape[:2])
+        head = cv2.remap(photograph, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        head = cv2.multiply(head, cv2.merge([shade] * 3), dtype=cv2.CV_8U)
+        inside = np.isfinite(depth).astype(np.float32)
+        share = cv2.blur(inside, (3, 3)) ** 2 * inside
+        return cv2.blendLinear(head, backdrop, share, 1 - share)
+
+
+def sight_table(labelling: Labelling, pitches: Sequence[int], yaws: Sequence[int]) -> np.ndarray:
+    """(pitches, yaws, 70): whether each point shows on the average head."""
+    head, px_per_cm = labelling.head, 6
+    table = np.empty((len(pitches), len(yaws), len(labelling.definition.weights)), bool)
+    for row, column in np.ndindex(table.shape[:2]):
+        rotation = rotation_of(*np.radians([pitches[row], yaws[column], 0])) @ labelling.level.T
+        vertices = (px_per_cm * head.neutral @ rotation.T + 120).astype(np.float32)
+        depth, _ = rasterize(vertices, head.triangles, vertices[:, :1].copy(), 240, 240)
+        x, y, z = (labelling.definition.weights @ vertices[head.vertex_of]).T
+        farthest = cv2.dilate(depth, np.ones((3, 3)))[np.rint(y).astype(int), np.rint(x).astype(int)]
+        table[row, column] = z < farthest + px_per_cm
+        # The jaw's points slide to the outline, and stay on the face until it is far turned.
+        table[row, column, :17] = np.sign(np.arange(-8, 9)) * yaws[column] > -55
+    return table
