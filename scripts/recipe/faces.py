@@ -19,6 +19,7 @@ TAUGHT, RENDERED, SELF_TAUGHT = range(3)
 
 _FLIP = np.outer((-1, 1, 1), (-1, 1, 1))
 _HELD_OUT_EVERY = 40
+_LONDON_PORTRAITS = 1020
 
 
 class Face(NamedTuple):
@@ -64,6 +65,10 @@ class Faces:
 
     def __len__(self) -> int:
         return len(self.points)
+
+    def whole(self, i: int) -> bool:
+        """Whether it shows the hair, ears and neck, as London's portraits do."""
+        return bool(self.photographs[i] < _LONDON_PORTRAITS)
 
     def __getitem__(self, i: int) -> Face:
         image = np.asarray(cv2.imdecode(self._jpegs[i], cv2.IMREAD_COLOR))

@@ -70,5 +70,8 @@ def shadings(count: int = 500) -> np.ndarray:
 
 def look_up(field: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """A field over the relief's square, read at points of the mean shape's frame."""
-    column, row = (((v / _EXTENT + 1) * (_SIDE - 1) / 2).astype(np.float32) for v in (x, y))
-    return cv2.remap(field, column, row, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.remap(field, pixel_of(x), pixel_of(y), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+
+
+def pixel_of(place: np.ndarray) -> np.ndarray:
+    return ((place / _EXTENT + 1) * (_SIDE - 1) / 2).astype(np.float32)

@@ -1,0 +1,159 @@
+"""What is worn on a face or held in front of it. Each draws in place; a cover returns its mask."""
+
+import cv2
+import numpy as np
+
+from recipe.faces import Face
+from recipe.labelling import BLINKS
+from recipe.points import EYES
+from recipe.scenes import Scenes, matrix_of
+from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.shape import Similarity
+
+EYE_SHAPES = [
+    np.array([name.startswith("eye") and name.endswith(side) for name in BLENDSHAPES])
+    for side in ("Right", "Left")
+]
+_WHITE = (255,)
+
+
+def blend(image: np.ndarray, cover: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    share = mask * np.float32(1 / 255)
+    cv2.blendLinear(cover, image, share, 1 - share, image)
+    return mask
+
+
+def _filled(image: np.ndarray, outline: np.ndarray) -> np.ndarray:
+    corners = [np.rint(outline * 16).astype(np.int32)]
+    return cv2.fillPoly(np.zeros(image.shape[:2], np.uint8), corners, _WHITE, cv2.LINE_AA, 4)
+
+
+def _skin(face: Face) -> np.ndarray:
+    at = face.points[[29, 31, 35]].mean(0).clip(0, len(face.image) - 1)
+    return cv2.getRectSubPix(face.image, (9, 9), tuple(at)).mean((0, 1))
+
+
+def _cloth(side: int, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
+    pattern = rng.choice([0, 0.15, 0.4, 1])
+    colour = rng.uniform(5, 245) + rng.normal(0, rng.choice([8, 40]), 3)
+    matrix = np.c_[pattern * np.eye(3), (1 - pattern) * colour]
+    return cv2.transform(scenes.scrap(side, rng), matrix)
+
+
+def lend_eye(face: Face, donor: Face, side: int) -> None:
+    """Set another photograph's eye into this face, so that nothing else changes with it."""
+    eye = EYES[side]
+    corners, theirs = (f.points[eye[[0, 3]]] @ (1, 1j) for f in (face, donor))
+    span = corners[1] - corners[0]
+    turn = span / (theirs[1] - theirs[0])
+    move = Similarity(turn, corners.mean() - turn * theirs.mean())
+    reach = int(1.1 * abs(span)) + 1
+    left, top = int(corners.mean().real) - reach, int(corners.mean().imag) - reach
+    patch = face.image[max(top, 0) : top + 2 * reach, max(left, 0) : left + 2 * reach]
+    if patch.shape[:2] != (2 * reach, 2 * reach):
+        return
+    matrix = matrix_of(Similarity(turn, move.centre - complex(left, top)))
+    lent = cv2.warpAffine(donor.image, matrix, patch.shape[:2], borderMode=cv2.BORDER_REPLICATE)
+    rows, columns = np.ogrid[top : top + 2 * reach, left : left + 2 * reach]
+    at = (columns + 1j * rows - corners.mean()) / span
+    radius = np.hypot(at.real / 0.85, (at.imag + 0.05) / 0.55)
+    ring = (np.abs(radius - 0.95) < 0.2).astype(np.uint8)
+    gain = np.divide(*(np.add(cv2.mean(x, ring)[:3], 3) for x in (patch, lent)))
+    share = ((1.1 - radius) / 0.4).clip(0, 1)[..., None]
+    patch[:] = (patch + share * (lent * gain - patch)).clip(0, 255)
+    face.points[eye] = move.apply(donor.points[eye])
+    face.shapes[EYE_SHAPES[side]] = donor.shapes[EYE_SHAPES[side]]
+
+
+def lower_lids(face: Face, sides: list[int], rng: np.random.Generator) -> None:
+    from tracker.training.augment.expressions import lower_lid
+
+    amount = min(rng.uniform(0.3, 1.4), 1)
+    for side in sides:
+        before = face.points[EYES[side]]
+        lower_lid(face.image, face.points, EYES[side][:6], amount, rng)
+        if (face.points[EYES[side]] != before).any():
+            blink = face.shapes[BLINKS[side]]
+            face.shapes[EYE_SHAPES[side]] = np.nan
+            face.shapes[BLINKS[side]] = blink + (1 - blink) * amount
+
+
+def whiskers(face: Face, rng: np.random.Generator) -> None:
+    """A moustache, and perhaps a beard. They hide nothing that a label needs."""
+    points, side = face.points, len(face.image)
+    mouth = points[48:60].mean(0)
+    corners = mouth + (points[[48, 54]] - mouth) * rng.uniform(1, 1.3)
+    corners += (points[8] - mouth) * rng.uniform(-0.05, 0.25)
+    upper = points[31:36] + (points[49:54] - points[31:36]) * rng.uniform(0.1, 0.45)
+    lower = points[53:48:-1] + (mouth - points[51]) * rng.uniform(-0.2, 0.5)
+    mask = _filled(face.image, np.vstack([corners[0], upper, corners[1], lower]))
+    if rng.random() < 0.5:
+        first = int(rng.choice([2, 3, 6]))
+        chin = mouth + (points[first : 17 - first] - mouth) * rng.uniform(1, 1.08)
+        below_lip = mouth + (points[np.r_[54:60, 48]] - mouth) * 1.3
+        mask |= _filled(face.image, np.vstack([chin, below_lip]))
+    grain = cv2.resize(rng.integers(150, 256, (side // 5, side // 2), np.uint8), (side, side))
+    mask = cv2.GaussianBlur(mask, (0, 0), 0.004 * side)
+    mask = cv2.multiply(mask, grain, scale=rng.uniform(0.7, 1.25) / 255)
+    colour = _skin(face).mean() * rng.choice([0.08, 0.2, 0.35, 1.2]) * np.array([0.85, 0.95, 1.1])
+    blend(face.image, np.full_like(face.image, colour.clip(0, 255)), mask)
+
+
+def face_mask(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
+    points, first = face.points, int(rng.choice([1, 1, 2, 3]))
+    top = points[27] + (points[33] - points[27]) * rng.choice([rng.uniform(0.1, 0.6)] * 5 + [1.1])
+    outline = np.vstack([points[first : 17 - first], points[48:60], points[30], top])
+    outline = points[33] + (outline - points[33]) * rng.uniform(1, 1.12)
+    cloth = _cloth(len(face.image), scenes, rng)
+    for _ in range(rng.choice([0, 0, 3])):
+        ends = points[[2, 14]] + (points[8] - points[30]) * rng.uniform(-0.1, 0.7)
+        shade = (cloth[0, 0] * rng.uniform(0.7, 0.95)).tolist()
+        cv2.polylines(cloth, [ends.astype(np.int32)], False, shade, 1, cv2.LINE_AA)
+    hull = cv2.convexHull(outline.astype(np.float32))[:, 0]
+    return blend(face.image, cloth, _filled(face.image, hull))
+
+
+def sunglasses(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
+    points, mask = face.points, np.zeros(face.image.shape[:2], np.uint8)
+    across, height = points[45] - points[36], rng.uniform(0.22, 0.36) * face.width_px
+    tilt, wide = np.degrees(np.arctan2(across[1], across[0])), rng.uniform(1.9, 2.3)
+    for eye in EYES:
+        width = max(wide * np.linalg.norm(points[eye[0]] - points[eye[3]]), 0.1 * face.width_px)
+        centre = 0.88 * points[eye].mean(0) + 0.12 * points[29]
+        cv2.ellipse(mask, (tuple(centre), (width, height), tilt), _WHITE, -1, cv2.LINE_AA)
+    arms = points[[0, 36, 27, 45, 16]].astype(np.int32)
+    cv2.polylines(mask, [arms], False, _WHITE, max(int(0.03 * face.width_px), 1), cv2.LINE_AA)
+    lens = cv2.convertScaleAbs(scenes.scrap(len(mask), rng), alpha=rng.uniform(0.02, 0.35))
+    return blend(face.image, lens, mask)
+
+
+def cut_out(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
+    """A real hand, mostly in the face's own colour, or a real object."""
+    is_hand = rng.random() < 0.75
+    pool = scenes.hands if is_hand else scenes.objects
+    thing, width = pool[rng.integers(len(pool))], face.width_px
+    size = width * (rng.uniform(0.8, 1.6) if is_hand else rng.uniform(0.35, 1.1))
+    turn = size / max(thing.shape) * np.exp(1j * rng.normal(0, 0.9))
+    at = complex(*face.points[rng.integers(68)] + rng.normal((0, 0.15 * width), 0.15 * width))
+    matrix = matrix_of(Similarity(turn, at - turn * complex(*thing.shape[1::-1]) / 2))
+    placed = cv2.warpAffine(thing, matrix, face.image.shape[:2])
+    mask, gain = np.ascontiguousarray(placed[..., 3]), np.ones(3)
+    if is_hand:
+        gain = _skin(face) / np.add(cv2.mean(placed, mask)[:3], 1) * rng.uniform(0.8, 1.25)
+    return blend(face.image, cv2.transform(placed, np.c_[np.diag(gain), np.zeros((3, 2))]), mask)
+
+
+def slab(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
+    """A book, a brim, a fringe or a door's edge. A few hide the whole face."""
+    width, mask = face.width_px, np.zeros(face.image.shape[:2], np.uint8)
+    angle = rng.choice([90, 90, 270, 270, 0, 180]) + rng.normal(0, 14)
+    outward = np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle))])
+    reach = rng.uniform(0.1, 0.42) if outward[1] < -0.7 else rng.uniform(-0.2, 0.3)
+    reach = rng.uniform(-0.8, -0.2) if rng.random() < 0.12 else reach
+    extent = 2 * width, rng.uniform(1, 2.6) * width
+    box = tuple(face.points.mean(0) + outward * (reach + 1) * width), extent, angle
+    if rng.random() < 0.3:
+        cv2.ellipse(mask, box, _WHITE, -1, cv2.LINE_AA)
+    else:
+        mask = _filled(mask, cv2.boxPoints(box))
+    return blend(face.image, _cloth(len(mask), scenes, rng), mask)
