@@ -78,11 +78,11 @@ class Faces:
 
 def rotation_of(pitch: float, yaw: float, roll: float) -> np.ndarray:
     """R = Rz Rx Ry, in radians: a roll of the picture changes only the last."""
-    x, y, z = (cv2.Rodrigues(axis)[0] for axis in np.diag([pitch, yaw, roll]).astype(float))
+    x, y, z = (cv2.Rodrigues(axis)[0] for axis in np.eye(3) * (pitch, yaw, roll))
     return z @ x @ y
 
 
 def pitch_and_yaw(rotations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of `rotation_of`, in degrees."""
-    x, y, z = np.moveaxis(rotations[..., 2, :], -1, 0)
+    x, y, z = rotations[..., 2, :].T
     return np.degrees(np.arcsin(y.clip(-1, 1))), np.degrees(np.arctan2(-x, z))

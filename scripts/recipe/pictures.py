@@ -54,11 +54,16 @@ class Pictures:
         self._frontal = frontal.mean(0) / np.ptp(frontal.mean(0)[:, 0])
         self._outlines = [_outline(np.random.default_rng(k)) for k in range(300)]
 
-    def picture(self, rng: np.random.Generator, index: int | None = None) -> Picture:
+    def picture(
+        self, rng: np.random.Generator, index: int | None = None, *, faceless: bool = False
+    ) -> Picture:
+        """`faceless` swaps the photograph for a scene, so that pasting is no sign of a face."""
         if index is None:
             index = int(np.searchsorted(self._cumulative, rng.random()))
         face, frontal = self.faces[index], abs(self._yaw[index]) < 28
-        if frontal and face.kind != SELF_TAUGHT and rng.random() < 0.22:
+        if faceless:
+            face = face._replace(image=self.scenes.scrap(len(face.image), rng))
+        elif frontal and face.kind != SELF_TAUGHT and rng.random() < 0.22:
             self._change_eyes(face, index, rng)
         face = face.mirrored() if rng.random() < 0.5 else face
         harsh = rng.random() < 0.5
@@ -78,7 +83,7 @@ class Pictures:
         seen = (shown[rows, columns] > 127) & self.in_sight(face.rotation)
         if harsh and rng.random() < 0.25:
             seen &= occluders.cut_off(face.image, face.points, rng)
-        return Picture(face, seen, index)
+        return Picture(face, seen & (not faceless), index)
 
     def in_sight(self, rotation: np.ndarray) -> np.ndarray:
         row, column = (
@@ -110,16 +115,16 @@ class Pictures:
             points, zoom = (points + 0.5) / 2 - 0.5, 2 * zoom
         turn = rotation_of(0, 0, roll)
         linear = zoom * turn[:2, :2] * np.exp(rng.normal(0, 0.025, 2))
-        matrix = np.c_[linear, side / 2 - linear @ points.mean(0)]
+        matrix = np.column_stack([linear, side / 2 - linear @ points.mean(0)])
         canvas = cv2.warpAffine(image, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)
         # The photograph's own edge would give away where the face is.
         kind, outline = rng.random(), self._outlines[rng.integers(len(self._outlines))]
-        outline = outline if kind < 0.7 else np.full_like(outline, 255)
+        outline = outline if kind < 0.65 else np.full_like(outline, 255)
         stretch = np.array(image.shape[1::-1]) / len(outline)
-        over = np.c_[linear * stretch, matrix @ (*(stretch - 1) / 2, 1)]
+        over = np.column_stack([linear * stretch, matrix @ (*(stretch - 1) / 2, 1)])
         shown = cv2.warpAffine(outline, over, (side, side))
-        if kind < 0.78:
-            around = self.scenes.scrap(side, rng) if kind < 0.7 else np.zeros_like(canvas)
+        if kind < 0.73:
+            around = self.scenes.scrap(side, rng) if kind < 0.65 else np.zeros_like(canvas)
             disguises.blend(canvas, around, ~shown)
         points = points @ linear.T + matrix[:, 2]
         return face._replace(image=canvas, points=points, rotation=turn @ face.rotation), shown

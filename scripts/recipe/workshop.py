@@ -37,9 +37,13 @@ class Workshop:
 
     def kept(self, name: str, make: Callable[[], Arrays]) -> Arrays:
         """The arrays of this name, made only if an earlier run has not left them."""
-        path = self.work / f"{name}.npz"
-        if not path.exists():
-            self.keep(name, make())
+        if not (arrays := self.found(name)):
+            self.keep(name, arrays := make())
+        return arrays
+
+    def found(self, name: str) -> Arrays:
+        if not (path := self.work / f"{name}.npz").exists():
+            return {}
         with np.load(path) as arrays:
             return dict(arrays)
 

@@ -1,0 +1,98 @@
+"""The float twin of `tracker.aam.network`, with its gradients."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from recipe.workshop import Arrays
+from tracker.aam.network import Network
+from tracker.aam.orientations import PATCH_LENGTH
+
+LAYERS = "projection", "hidden", "residual", "output"
+
+
+def new_weights(
+    groups: tuple[int, int],
+    n_points: int,
+    width: int,
+    n_outputs: int,
+    direct: tuple[int, int],
+    rng: np.random.Generator,
+) -> Arrays:
+    """`groups` is G and K, and `direct` is A and D."""
+    n_groups, depth = groups
+    sizes = (
+        (n_groups, PATCH_LENGTH, depth),
+        (n_groups * depth + 2 * n_points, width),
+        (width, width),
+        (width, n_outputs),
+    )
+    weights = {"direct": np.zeros((direct[0], depth, direct[1]))}
+    for name, size, gain in zip(LAYERS, sizes, (1.4, 1.4, 0.7, 0.1), strict=True):
+        weights[name] = rng.normal(0, gain / np.sqrt(size[-2]), size)
+        weights[f"{name}_bias"] = np.zeros(size[:-2] + size[-1:])
+    return {name: array.astype(np.float32) for name, array in weights.items()}
+
+
+def forward(
+    weights: Arrays, groups: np.ndarray, shapes: np.ndarray
+) -> tuple[np.ndarray, Callable[[np.ndarray], Arrays]]:
+    """The outputs for (B, G, 72) groups and (B, 2 N) shapes, and the way back to the gradients."""
+    (batch, n_groups, _), depth = groups.shape, weights["projection"].shape[2]
+    n_projected, (n_direct, _, n_blocks) = n_groups * depth, weights["direct"].shape
+    inputs = np.empty((batch, len(weights["hidden"])), groups.dtype)
+    projected = inputs[:, :n_projected].reshape(batch, n_groups, depth)
+    np.matmul(groups.swapaxes(0, 1), weights["projection"], out=projected.swapaxes(0, 1))
+    inputs[:, :n_projected] += weights["projection_bias"].ravel()
+    np.maximum(inputs[:, :n_projected], 0, out=inputs[:, :n_projected])
+    inputs[:, n_projected:] = shapes
+    hidden = np.maximum(inputs @ weights["hidden"] + weights["hidden_bias"], 0)
+    more = np.maximum(hidden @ weights["residual"] + weights["residual_bias"], 0)
+    outputs = (hidden + more) @ weights["output"] + weights["output_bias"]
+    at_points = projected[:, :n_direct].swapaxes(0, 1)
+
+    def of_points(values: np.ndarray) -> np.ndarray:
+        blocks = values[:, : n_blocks * shapes.shape[1] // 2]
+        return blocks.reshape(batch, n_blocks, shapes.shape[1] // 2)[..., :n_direct].transpose(2, 0, 1)
+
+    of_points(outputs)[:] += at_points @ weights["direct"]
+
+    def backward(d_outputs: np.ndarray) -> Arrays:
+        d_sum = d_outputs @ weights["output"].T
+        d_more = d_sum * (more > 0)
+        d_hidden = (d_sum + d_more @ weights["residual"].T) * (hidden > 0)
+        d_projected = (d_hidden @ weights["hidden"][:n_projected].T).reshape(projected.shape)
+        d_points = np.ascontiguousarray(of_points(d_outputs))
+        d_projected[:, :n_direct] += (d_points @ weights["direct"].mT).swapaxes(0, 1)
+        d_projected *= projected > 0
+        sources = groups.swapaxes(0, 1), inputs, hidden, hidden + more
+        slopes = d_projected.swapaxes(0, 1), d_hidden, d_more, d_outputs
+        gradients = {"direct": at_points.mT @ d_points}
+        for name, source, slope in zip(LAYERS, sources, slopes, strict=True):
+            gradients[name], gradients[f"{name}_bias"] = source.mT @ slope, slope.sum(-2)
+        return gradients
+
+    return outputs, backward
+
+
+def quantized(weights: Arrays) -> Network:
+    n_groups, _, depth = weights["projection"].shape
+    by_depth = np.arange(len(weights["hidden"]))
+    by_depth[: n_groups * depth] = by_depth[: n_groups * depth].reshape(n_groups, depth).T.ravel()
+    layers = weights | {
+        "projection": weights["projection"].transpose(1, 2, 0),
+        "projection_bias": weights["projection_bias"].T,
+        "hidden": weights["hidden"][by_depth],
+    }
+    scales = [np.abs(layers[name]).max(0) / 127 + 1e-12 for name in LAYERS]
+    return Network._make(
+        [
+            *(
+                np.ascontiguousarray(np.rint(layers[name] / scale), np.int8)
+                for name, scale in zip(LAYERS, scales, strict=True)
+            ),
+            np.concatenate([scale.ravel() for scale in scales]),
+            np.concatenate([layers[f"{name}_bias"].ravel() for name in LAYERS]),
+            weights["direct"].T.copy(),
+        ]
+    )

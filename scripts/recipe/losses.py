@@ -1,0 +1,80 @@
+"""What each level is asked to get right, as the slope of a loss at its outputs."""
+
+import numpy as np
+from scipy.special import expit
+
+from recipe.points import EYES, N_POINTS
+from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.level import ROTATION_VALUES, Outputs
+
+LABELS = np.dtype(
+    [
+        ("moves", "f4", (2, N_POINTS)),  # In face widths, like every length here.
+        ("seen", "?", N_POINTS),
+        ("rotation", "f4", ROTATION_VALUES),
+        ("shapes", "f4", len(BLENDSHAPES)),
+        ("is_face", "?"),
+        ("trust", "f4"),  # In the points.
+        ("rendered", "?"),
+    ]
+)
+
+_POINT_WEIGHTS = np.ones(N_POINTS, np.float32)
+_POINT_WEIGHTS[:17], _POINT_WEIGHTS[36:48], _POINT_WEIGHTS[68:] = 0.8, 1.3, 3
+_HIDDEN_WEIGHT = 0.4
+# Blinks and speech are read from the gaps between these points, so those have their own loss.
+_UPPER, _LOWER = [37, 38, 43, 44, 61, 62, 63], [41, 40, 47, 46, 67, 66, 65]
+_GAP_WEIGHT = 1.5
+_EVIDENCE_WEIGHT, _SEEN_WEIGHT, _ROTATION_WEIGHT, _SHAPE_WEIGHT = 0.3, 0.02, 0.04, 0.22
+# The teacher leaves these near 0 whatever a photograph shows, so only a render's label is firm.
+_UNTAUGHT = np.array(
+    [name.startswith(("cheek", "nose", "eyeWide", "jawForward", "mouthClose")) for name in BLENDSHAPES]
+)
+
+
+def _part_of(name: str) -> np.ndarray:
+    sides = [0] if name.endswith("Right") else [1] if name.endswith("Left") else [0, 1]
+    points = {
+        "bro": np.concatenate([np.arange(17, 22) + 5 * side for side in sides]),
+        "eye": np.concatenate([EYES[side] for side in sides]),
+        "nos": np.arange(29, 36),
+    }.get(name[:3], np.arange(48, 68))
+    return np.isin(np.arange(N_POINTS), points) / len(points)
+
+
+_PARTS = np.array([_part_of(name) for name in BLENDSHAPES], np.float32).T
+
+
+def slope(
+    outputs: np.ndarray, labels: np.ndarray, at: Outputs, unit: float, right_within: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (B, O) slope, and each fit's error: the mean over the points that are seen."""
+    out, seen = np.zeros_like(outputs), labels["seen"]
+    misses = unit * outputs[:, at.moves].reshape(-1, 2, N_POINTS) - labels["moves"]
+    distances = np.sqrt((misses**2).sum(1))
+    errors = (distances * seen).sum(1) / seen.sum(1).clip(1)
+    errors[~labels["is_face"]] = np.inf
+    # A start that is hopeless sets no rules.
+    reachable = (1 / (1 + (errors / (1.6 * right_within)) ** 4)).astype(np.float32)[:, None]
+    weights = labels["trust"][:, None] * reachable / N_POINTS
+    softness = np.float32(0.12 * unit)
+    pull = weights * _POINT_WEIGHTS * np.where(seen, 1, _HIDDEN_WEIGHT) / np.hypot(distances, softness)
+    moves = misses * pull[:, None]
+    gaps = misses[:, 1, _UPPER] - misses[:, 1, _LOWER]
+    gaps *= _GAP_WEIGHT * weights * seen[:, _UPPER] / np.hypot(gaps, softness)
+    moves[:, 1, _UPPER] += gaps
+    moves[:, 1, _LOWER] -= gaps
+    out[:, at.moves] = moves.reshape(len(out), -1)
+
+    right = expit(8 * (1 - errors / right_within))
+    out[:, at.evidence] = _EVIDENCE_WEIGHT * (expit(outputs[:, at.evidence]) - right)
+    turns = outputs[:, at.rotation] - labels["rotation"]
+    turns /= np.sqrt((turns**2).sum(1, keepdims=True) + 0.03**2)
+    out[:, at.rotation] = _ROTATION_WEIGHT * N_POINTS * weights * turns
+    if at.seen.stop > at.seen.start:
+        in_place = seen & (distances < 1.5 * right_within)
+        out[:, at.seen] = _SEEN_WEIGHT * reachable * (expit(outputs[:, at.seen]) - in_place)
+        firm = np.where(_UNTAUGHT & ~labels["rendered"][:, None], 0.4, 1) * (seen @ _PARTS > 0.4)
+        wrong = np.nan_to_num(expit(outputs[:, at.blendshapes]) - labels["shapes"])
+        out[:, at.blendshapes] = _SHAPE_WEIGHT * reachable * firm * wrong
+    return out, errors

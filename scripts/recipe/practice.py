@@ -1,0 +1,168 @@
+"""Fitting each new picture with the present weights, to get honest lessons from it."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from recipe.faces import RENDERED, SELF_TAUGHT
+from recipe.layouts import PLANS
+from recipe.losses import LABELS
+from recipe.pictures import SIDE_PER_FACE, Picture, Pictures, photographed
+from tracker.aam.level import Level, step
+from tracker.aam.modes import Mode
+from tracker.aam.shape import ShapeModel, Similarity
+from tracker.aam.window import Window, cut_window
+
+FEATURE_STEPS = 32
+"""Features are kept as int8, with this many steps to a unit."""
+
+_CLUTTER_SHARE, _LOOKALIKE_SHARE, _ASTRAY_SHARE = 0.13, 0.03, 0.05
+_LEAST_SEEN = 9
+_TEMPTING_EVIDENCE = -2.5
+_CLUTTER_FACE_PX = 24, 96
+
+
+class Trial(NamedTuple):
+    image: np.ndarray
+    picture: Picture | None
+    """None if there is no face."""
+    place: Similarity
+    """Of the face, or of where to look for one."""
+    scene: tuple[int, Similarity] | None = None
+    """Where a picture of clutter was cut from."""
+
+
+class Lessons:
+    """The newest steps of one level: what it read, and what it should have made of that."""
+
+    def __init__(self, level: Level, capacity: int) -> None:
+        self.groups = np.zeros((capacity, level.layout.n_groups, 72), np.int8)
+        self.shapes = np.zeros((capacity, level.layout.mean_shape.size), np.float32)
+        self.labels = np.zeros(capacity, LABELS)
+        self.count = 0
+
+    def add(self, features: np.ndarray, labels: np.ndarray) -> None:
+        rows = np.arange(self.count, self.count + len(labels)) % len(self.labels)
+        groups, self.shapes[rows] = np.split(features, [self.groups[0].size], axis=1)
+        groups = np.rint(groups * np.float32(FEATURE_STEPS)).clip(-127, 127)
+        self.groups[rows] = groups.reshape(len(rows), -1, 72)
+        self.labels[rows] = labels
+        self.count += len(rows)
+
+
+def nudged(place: Similarity, rng: np.random.Generator, *spreads: float) -> Similarity:
+    """`spreads` are of the shift in face widths, the logarithm of the size, and the roll."""
+    x, y, size, roll = rng.normal(0, (spreads[0], *spreads))
+    return Similarity(
+        place.turn * np.exp(complex(size, roll)), place.centre + place.turn * complex(x, y)
+    )
+
+
+class Trials:
+    """Faces, and the clutter that has lately been most like one."""
+
+    def __init__(self, pictures: Pictures, shape: ShapeModel) -> None:
+        self._pictures, self._shape = pictures, shape
+        self.tempting: deque[tuple[int, Similarity]] = deque(maxlen=4000)
+
+    def next(self, rng: np.random.Generator) -> Trial:
+        kind = rng.random()
+        if kind < _CLUTTER_SHARE:
+            return self._clutter(rng)
+        picture = self._pictures.picture(rng, faceless=kind > 1 - _LOOKALIKE_SHARE)
+        is_face = picture.seen.sum() >= _LEAST_SEEN
+        place = self._shape.pose_of(picture.face.points)
+        return Trial(picture.face.image, picture if is_face else None, place)
+
+    def _clutter(self, rng: np.random.Generator) -> Trial:
+        face_px = np.exp(rng.uniform(*np.log(_CLUTTER_FACE_PX)))
+        side, scenes = round(SIDE_PER_FACE * face_px), self._pictures.scenes
+        place = Similarity(complex(face_px), side * (0.5 + 0.5j))
+        index, placement = scenes.somewhere(side, rng)
+        if len(self.tempting) > 200 and rng.random() < 0.55:
+            index, found = self.tempting[rng.integers(len(self.tempting))]
+            placement = place.towards(nudged(found, rng, 0.05, 0.08, 0.1))
+        image = photographed(scenes.cut(index, placement, side), rng.random() < 0.3, rng)
+        return Trial(image, None, place, (index, placement))
+
+
+class Practice:
+    """One mode's levels at work. `taken` gathers each step's features and labels."""
+
+    def __init__(self, mode: Mode, shape: ShapeModel, levels: dict[str, Level]) -> None:
+        self.mode, self.shape, self.levels = mode, shape, levels
+        self.taken: dict[str, list[tuple[np.ndarray, tuple]]] = {name: [] for name in levels}
+
+    def attempt(self, trial: Trial, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+        """Find, then follow. Returns the last points, and the evidence for them."""
+        if trial.picture is None:
+            starts = [nudged(trial.place, rng, 0.12, 0.15, spread) for spread in (0.2, 0.2, 2)]
+            points, _ = max((self._coarse(trial, s) for s in starts), key=lambda fit: fit[1])
+            points, evidence = self._close(trial, points, rng)
+        else:
+            points, _ = self._coarse(trial, self._proposed(trial.place, rng))
+            self._coarse(trial, nudged(trial.place, rng, 0.1, 0.12, rng.choice([0.25, 0.25, 2])))
+            points, evidence = self._close(trial, points, rng)
+            if evidence < 0 or rng.random() < 0.3:  # Hard faces are followed though never found.
+                points = trial.picture.face.points
+            evidence = np.inf
+        if evidence > _TEMPTING_EVIDENCE:
+            points, evidence = self._close(trial, self._a_frame_ago(points, rng), rng)
+        return points, evidence
+
+    @staticmethod
+    def _proposed(place: Similarity, rng: np.random.Generator) -> Similarity:
+        if rng.random() < _ASTRAY_SHARE:
+            return nudged(place, rng, *rng.choice([(0.1, 0.15, 2), (0.4, 0.5, 0.5)]))
+        return nudged(place, rng, 0.15, 0.17, 0.27)
+
+    def _a_frame_ago(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        shape, pace = self.shape, rng.choice([0.3, 0.6, 1, 1.6])
+        place, n_modes = shape.pose_of(points), int(rng.choice([4, 8, 12]))
+        spreads = 0.2 * pace * np.minimum(shape.deviations, 3 * shape.deviations[2])
+        earlier = rng.normal(shape.parameters(points), spreads)[:n_modes]
+        return nudged(place, rng, 0.035 * pace, 0.035 * pace, 0.05 * pace).apply(shape.instance(earlier))
+
+    def _coarse(self, trial: Trial, place: Similarity) -> tuple[np.ndarray, float]:
+        constants = PLANS["coarse"].constants
+        window = cut_window(trial.image, place, constants.face_px, int(constants.side_px))
+        return self._run("coarse", trial, window, place.apply(self.shape.mean), 1)
+
+    def _close(
+        self, trial: Trial, start: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, float]:
+        constants = PLANS["fine"].constants
+        place = nudged(self.shape.pose_of(start), rng, 0.008, 0.015, 0.015)
+        window = cut_window(trial.image, place, constants.face_px, int(constants.side_px))
+        points, _ = self._run("middle", trial, window.halved(), start, int(rng.integers(1, 3)))
+        if rng.random() < 0.4:  # As in a calm frame, which starts from an older middle fit.
+            place, shape = self.shape.pose_of(points), self.shape
+            change = rng.normal(0, rng.uniform(0, 0.5) * np.minimum(shape.deviations, 0.1))
+            upright = place.undo(points) + (change @ shape.modes).reshape(-1, 2)
+            points = nudged(place, rng, 0.012, 0.012, 0.012).apply(upright)
+        return self._run("fine", trial, window, points, 1 + (rng.random() < 0.6))
+
+    def _run(
+        self, name: str, trial: Trial, window: Window, start: np.ndarray, steps: int
+    ) -> tuple[np.ndarray, float]:
+        level, plan, placement = self.levels[name], PLANS[name], window.placement
+        channels = self.mode.channels.compute(window.pixels)
+        cells, points = self.mode.channels.orientations(channels), placement.undo(start)
+        outputs = np.empty(plan.outputs.blendshapes.stop, np.float32)
+        for _ in range(steps):
+            labels: tuple = 0, False, 0, 0, False, 0, False
+            if trial.picture is not None:
+                face = trial.picture.face
+                moves = (placement.undo(face.points) - points).T / plan.constants.face_px
+                rows = (face.rotation[0] + 1j * face.rotation[1]) * placement.scale / placement.turn
+                trust = 0.5 if face.kind == SELF_TAUGHT else 1
+                known = np.concatenate([rows.real, rows.imag]), face.shapes, True, trust
+                labels = moves, trial.picture.seen, *known, face.kind == RENDERED
+            features = np.empty(level.layout.n_features, np.float32)
+            step(level, channels, cells, points, features, outputs)
+            self.taken[name].append((features, labels))
+        return placement.apply(points), float(outputs[plan.outputs.evidence])
+
+    def tempted(self, evidence: float) -> bool:
+        return evidence > _TEMPTING_EVIDENCE
