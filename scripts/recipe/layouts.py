@@ -9,6 +9,7 @@ from recipe.faces import TAUGHT, Faces, pitch_and_yaw
 from recipe.points import EYES, MIRRORED, N_POINTS
 from tracker.aam.appearance import Example
 from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.landmarks import IBUG_WITH_IRISES
 from tracker.aam.level import Layout, LevelConstants, Outputs
 from tracker.aam.modes import Mode
 from tracker.aam.normalization import normalize_examples
@@ -55,7 +56,8 @@ def shape_model(faces: Faces) -> ShapeModel:
         return np.concatenate([shapes, shapes[:, MIRRORED] * (-1, 1)])
 
     frontal = (faces.kinds == TAUGHT) & (np.abs(pitch_and_yaw(faces.rotations)[1]) < 10)
-    shape = replace(ShapeModel.learn(with_mirrors(faces.points[frontal][:3000])), by_radius=True)
+    shape = ShapeModel.learn(with_mirrors(faces.points[frontal][:3000]), scheme=IBUG_WITH_IRISES)
+    shape = replace(shape, by_radius=True)
     some = with_mirrors(faces.points[faces.kinds <= 1][::8])
     rows = np.array([(shape.pose_of(points).undo(points) - shape.mean).ravel() for points in some])
     modes, deviations = principal_components(rows, _SHAPE_MODES)
@@ -87,7 +89,7 @@ def _sites_and_mesh(name: str, shape: ShapeModel) -> tuple[np.ndarray, int, Mesh
         return sites, len(sites), _spread(Mesh.over(shape, 13, 5), [(shape.mean.mean(0), 360)], shape)
     if name == "middle":
         sites = np.array(at(_MIDDLE_POINTS) + _CREASES[:2])
-        return sites, len(sites), _spread(Mesh.over(shape, 15, 2), [((0, 0), 288)], shape)
+        return sites, len(sites), _spread(Mesh.over(shape, 17, 2), [((0, 0), 288)], shape)
     sites = np.array(at(np.arange(N_POINTS)) + _CREASES + [(*pair, 0, 0) for pair in _NARROW])
     eyes = [(shape.mean[eye].mean(0), 72) for eye in EYES]
     parts = (

@@ -1,8 +1,10 @@
 """Fitting each new picture with the present weights, to get honest lessons from it."""
 
+import cmath
 from collections import deque
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from recipe.faces import RENDERED, SELF_TAUGHT
@@ -45,7 +47,7 @@ class Lessons:
     def add(self, features: np.ndarray, labels: np.ndarray) -> None:
         rows = np.arange(self.count, self.count + len(labels)) % len(self.labels)
         groups, self.shapes[rows] = np.split(features, [self.groups[0].size], axis=1)
-        groups = np.rint(groups * np.float32(FEATURE_STEPS)).clip(-127, 127)
+        groups = cv2.multiply(groups, float(FEATURE_STEPS), dtype=cv2.CV_8S)  # It saturates.
         self.groups[rows] = groups.reshape(len(rows), -1, 72)
         self.labels[rows] = labels
         self.count += len(rows)
@@ -53,10 +55,10 @@ class Lessons:
 
 def nudged(place: Similarity, rng: np.random.Generator, *spreads: float) -> Similarity:
     """`spreads` are of the shift in face widths, the logarithm of the size, and the roll."""
-    x, y, size, roll = rng.normal(0, (spreads[0], *spreads))
-    return Similarity(
-        place.turn * np.exp(complex(size, roll)), place.centre + place.turn * complex(x, y)
-    )
+    x, y, size, roll = rng.standard_normal(4).tolist()
+    shift = spreads[0] * complex(x, y)
+    change = cmath.exp(complex(spreads[1] * size, spreads[2] * roll))
+    return Similarity(place.turn * change, place.centre + place.turn * shift)
 
 
 class Trials:

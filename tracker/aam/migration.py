@@ -47,5 +47,6 @@ def from_format_1(arrays: Arrays) -> Arrays:
         **prefixed("shape.scheme", LandmarkScheme.recognized(mean).to_arrays()),
         **prefixed("channels", _FORMAT_1_CHANNELS),
         **prefixed("cascade", _FORMAT_1_CASCADE),
+        "shape.by_radius": np.array(0),
         "appearance.window_per_face": np.array(1.5),
     }

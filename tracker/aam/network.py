@@ -115,7 +115,8 @@ def predict(network: Network, features: np.ndarray, out: np.ndarray) -> None:
     at = _finish(network, 0, 0.0, inputs[:n_projected])
     for i in range(len(features) - end):
         inputs[n_projected + i] = features[end + i]
-    hidden, more = np.empty((2, len(network.residual)), np.float32)
+    hidden = np.empty(len(network.residual), np.float32)
+    more = np.empty_like(hidden)
     _dense(network.hidden, inputs, hidden)
     at = _finish(network, at, 0.0, hidden)
     _dense(network.residual, hidden, more)

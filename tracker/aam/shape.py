@@ -48,15 +48,21 @@ class Similarity(NamedTuple):
 
 
 @kernel
-def similarity(mean: np.ndarray, points: np.ndarray) -> tuple[complex, complex]:
+def similarity(
+    mean: np.ndarray, points: np.ndarray, by_radius: bool = False
+) -> tuple[complex, complex]:
     """The least-squares turn and centre that carry the centred `mean` onto `points`."""
-    along = across = norm = x = y = 0.0
+    along = across = norm = x = y = squares = 0.0
     for i in range(len(mean)):
         along += mean[i, 0] * points[i, 0] + mean[i, 1] * points[i, 1]
         across += mean[i, 0] * points[i, 1] - mean[i, 1] * points[i, 0]
         norm += mean[i, 0] * mean[i, 0] + mean[i, 1] * mean[i, 1]
         x += points[i, 0]
         y += points[i, 1]
+        squares += points[i, 0] * points[i, 0] + points[i, 1] * points[i, 1]
+    if by_radius:
+        spread = max(squares - (x * x + y * y) / len(mean), 1e-6)
+        norm = (np.sqrt(along * along + across * across) + 1e-9) * np.sqrt(norm / spread)
     return complex(along / norm, across / norm), complex(x / len(mean), y / len(mean))
 
 
@@ -99,6 +105,8 @@ class ShapeModel:
     contours: tuple[np.ndarray, ...]
     """Chains of point indices; a closed one repeats its first."""
     scheme: LandmarkScheme
+    by_radius: bool = False
+    """Whether a face's size is its points' RMS radius. Procrustes' shrinks to half in profile."""
 
     @classmethod
     def learn(
@@ -134,10 +142,10 @@ class ShapeModel:
         return self.modes[:count] / self.deviations[:count, None]
 
     def pose_of(self, points: np.ndarray) -> Similarity:
-        return Similarity(*similarity(self.mean, points))
+        return Similarity(*similarity(self.mean, points, self.by_radius))
 
     def parameters(self, points: np.ndarray) -> np.ndarray:
-        return self.modes @ self.pose_of(points).undo(points).ravel()
+        return self.modes @ (self.pose_of(points).undo(points) - self.mean).ravel()
 
     def instance(self, parameters: np.ndarray) -> np.ndarray:
         """The shape for the leading parameters, in the model's frame."""
@@ -145,7 +153,7 @@ class ShapeModel:
 
     def rough(self, points: np.ndarray, pose: Similarity, n_modes: int) -> np.ndarray:
         """Points at `pose` with only the leading modes, in the model's frame."""
-        return self.instance(self.modes[:n_modes] @ pose.undo(points).ravel())
+        return self.instance(self.modes[:n_modes] @ (pose.undo(points) - self.mean).ravel())
 
     def simplified(self, points: np.ndarray, n_modes: int) -> np.ndarray:
         """The same pose with only the leading modes."""
@@ -155,6 +163,7 @@ class ShapeModel:
     def to_arrays(self) -> Arrays:
         return prefixed("scheme", self.scheme.to_arrays()) | {
             "mean": self.mean,
+            "by_radius": np.array(int(self.by_radius)),
             "basis": self.basis.astype(np.float32),
             "deviations": self.deviations,
             "triangles": self.triangles,
@@ -174,7 +183,8 @@ class ShapeModel:
         contours = tuple(np.split(chained, np.cumsum(lengths))[:-1])
         triangles = reader.integers("triangles", (None, 3), 0, n - 1)
         scheme = LandmarkScheme.from_arrays(reader.section("scheme"), n)
-        return cls(mean, basis, deviations, triangles, contours, scheme)
+        by_radius = bool(reader.number("by_radius", 0, 1))
+        return cls(mean, basis, deviations, triangles, contours, scheme, by_radius)
 
 
 def read_mean(reader: ArrayReader) -> np.ndarray:
