@@ -48,7 +48,9 @@ class Face(NamedTuple):
         points = (self.points + 0.5) * zoom - 0.5
         corners = points.mean(0) + np.outer((-1.25, 1.25), (FACE_PX, FACE_PX))
         (left, top), (right, bottom) = corners.clip(0).astype(int)
-        _, jpeg = cv2.imencode(".jpg", image[top:bottom, left:right], [cv2.IMWRITE_JPEG_QUALITY, 95])
+        _, jpeg = cv2.imencode(
+            ".jpg", image[top:bottom, left:right], [cv2.IMWRITE_JPEG_QUALITY, 95]
+        )
         labels = self._asdict() | {"points": points - (left, top), "photograph": photograph}
         arrays = {name: np.array([labels[name]]) for name in (*self._fields[1:], "photograph")}
         return arrays | {"jpeg": jpeg, "length": np.array([len(jpeg)])}

@@ -41,7 +41,9 @@ def read_head(folder: Path) -> Arrays:
 
     def expression(name: str) -> np.ndarray:
         sided = name.replace("Left", "_L").replace("Right", "_R")
-        files = [n for n in (name, sided, f"{name}_L", f"{name}_R") if (folder / f"{n}.obj").exists()]
+        files = [
+            n for n in (name, sided, f"{name}_L", f"{name}_R") if (folder / f"{n}.obj").exists()
+        ]
         return np.sum([skin(file) - neutral for file in set(files)], 0)
 
     faces = [[int(c.split("/")[0]) - 1 for c in face] for face in rows("generic_neutral_mesh", "f")]

@@ -86,7 +86,11 @@ def _sites_and_mesh(name: str, shape: ShapeModel) -> tuple[np.ndarray, int, Mesh
     if name == "coarse":  # It always starts from the mean shape, so this is a fixed grid.
         grid = np.indices((7, 7)).reshape(2, -1).T[:, ::-1] / 4 - 0.75 - shape.mean[30]
         sites = np.c_[np.full((len(grid), 2), 30), grid]
-        return sites, len(sites), _spread(Mesh.over(shape, 13, 5), [(shape.mean.mean(0), 360)], shape)
+        return (
+            sites,
+            len(sites),
+            _spread(Mesh.over(shape, 13, 5), [(shape.mean.mean(0), 360)], shape),
+        )
     if name == "middle":
         sites = np.array(at(_MIDDLE_POINTS) + _CREASES[:2])
         return sites, len(sites), _spread(Mesh.over(shape, 17, 2), [((0, 0), 288)], shape)

@@ -53,7 +53,9 @@ def forward(
 
     def of_points(values: np.ndarray) -> np.ndarray:
         blocks = values[:, : n_blocks * shapes.shape[1] // 2]
-        return blocks.reshape(batch, n_blocks, shapes.shape[1] // 2)[..., :n_direct].transpose(2, 0, 1)
+        return blocks.reshape(batch, n_blocks, shapes.shape[1] // 2)[..., :n_direct].transpose(
+            2, 0, 1
+        )
 
     of_points(outputs)[:] += at_points @ weights["direct"]
 

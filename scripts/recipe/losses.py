@@ -28,7 +28,10 @@ _GAP_WEIGHT = 1.5
 _EVIDENCE_WEIGHT, _SEEN_WEIGHT, _ROTATION_WEIGHT, _SHAPE_WEIGHT = 0.3, 0.02, 0.04, 0.22
 # The teacher leaves these near 0 whatever a photograph shows, so only a render's label is firm.
 _UNTAUGHT = np.array(
-    [name.startswith(("cheek", "nose", "eyeWide", "jawForward", "mouthClose")) for name in BLENDSHAPES]
+    [
+        name.startswith(("cheek", "nose", "eyeWide", "jawForward", "mouthClose"))
+        for name in BLENDSHAPES
+    ]
 )
 
 
@@ -58,7 +61,9 @@ def slope(
     reachable = (1 / (1 + (errors / (1.6 * right_within)) ** 4)).astype(np.float32)[:, None]
     weights = labels["trust"][:, None] * reachable / N_POINTS
     softness = np.float32(0.12 * unit)
-    pull = weights * _POINT_WEIGHTS * np.where(seen, 1, _HIDDEN_WEIGHT) / np.hypot(distances, softness)
+    pull = (
+        weights * _POINT_WEIGHTS * np.where(seen, 1, _HIDDEN_WEIGHT) / np.hypot(distances, softness)
+    )
     moves = misses * pull[:, None]
     gaps = misses[:, 1, _UPPER] - misses[:, 1, _LOWER]
     gaps *= _GAP_WEIGHT * weights * seen[:, _UPPER] / np.hypot(gaps, softness)

@@ -88,7 +88,9 @@ class Pictures:
     def in_sight(self, rotation: np.ndarray) -> np.ndarray:
         row, column = (
             min(max(round((angle - grid.start) / grid.step), 0), len(grid) - 1)
-            for angle, grid in zip(pitch_and_yaw(rotation), (SIGHT_PITCHES, SIGHT_YAWS), strict=True)
+            for angle, grid in zip(
+                pitch_and_yaw(rotation), (SIGHT_PITCHES, SIGHT_YAWS), strict=True
+            )
         )
         return self._sight[row, column]
 
@@ -108,7 +110,11 @@ class Pictures:
         self, face: Face, width_px: float, rng: np.random.Generator
     ) -> tuple[Face, np.ndarray]:
         """The face on a square canvas, and the mask of its photograph there."""
-        side, zoom, roll = round(SIDE_PER_FACE * width_px), width_px / face.width_px, rng.normal(0, 0.1)
+        side, zoom, roll = (
+            round(SIDE_PER_FACE * width_px),
+            width_px / face.width_px,
+            rng.normal(0, 0.1),
+        )
         image, points = face.image, face.points
         if zoom < 0.7:
             image = cv2.resize(image, None, None, 0.5, 0.5, cv2.INTER_AREA)
@@ -136,7 +142,9 @@ class Pictures:
             on_lamp = relief.pixel_of(self._frontal[17:])
             inner = np.c_[face.points[17:68], np.ones(51)]
             matrix = np.linalg.solve(inner.T @ inner, inner.T @ on_lamp).T
-            lamp = cv2.warpAffine(lamp, matrix, (side, side), None, _SMOOTH_MAP, cv2.BORDER_REPLICATE)
+            lamp = cv2.warpAffine(
+                lamp, matrix, (side, side), None, _SMOOTH_MAP, cv2.BORDER_REPLICATE
+            )
             ambient = np.exp(rng.uniform(np.log(0.025), np.log(0.4)))
             return camera.lit_by(face.image, ambient + rng.uniform(0.9, 1.7) * lamp)
         if kind < 0.55:

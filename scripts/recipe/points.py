@@ -57,7 +57,10 @@ class Definition:
         hull = cv2.convexHull(mesh[self._outline, :2].astype(np.float32))[:, 0] @ (1, 1j)
         roll = np.exp(1j * np.arctan2(-rotation[0, 1], rotation[1, 1]))
         points = self.weights @ flat
-        sides = (_OVAL, _OUTWARDS, np.s_[:9]), (self.twins[_OVAL], -_OUTWARDS.conj(), np.s_[16:7:-1])
+        sides = (
+            (_OVAL, _OUTWARDS, np.s_[:9]),
+            (self.twins[_OVAL], -_OUTWARDS.conj(), np.s_[16:7:-1]),
+        )
         for oval, outwards, jaw in sides:
             line = _pushed_out(flat[oval], roll * outwards, hull)
             along = np.r_[0, np.abs(np.diff(line)).cumsum()]

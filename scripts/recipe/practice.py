@@ -124,7 +124,9 @@ class Practice:
         place, n_modes = shape.pose_of(points), int(rng.choice([4, 8, 12]))
         spreads = 0.2 * pace * np.minimum(shape.deviations, 3 * shape.deviations[2])
         earlier = rng.normal(shape.parameters(points), spreads)[:n_modes]
-        return nudged(place, rng, 0.035 * pace, 0.035 * pace, 0.05 * pace).apply(shape.instance(earlier))
+        return nudged(place, rng, 0.035 * pace, 0.035 * pace, 0.05 * pace).apply(
+            shape.instance(earlier)
+        )
 
     def _coarse(self, trial: Trial, place: Similarity) -> tuple[np.ndarray, float]:
         constants = PLANS["coarse"].constants

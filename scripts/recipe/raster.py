@@ -28,7 +28,9 @@ def rasterize(
                 if min(of_a, of_b, of_c) > -1e-4 and z < depth[y, x]:
                     depth[y, x] = z
                     for k in range(values.shape[1]):
-                        out[k, y, x] = of_a * values[a, k] + of_b * values[b, k] + of_c * values[c, k]
+                        out[k, y, x] = (
+                            of_a * values[a, k] + of_b * values[b, k] + of_c * values[c, k]
+                        )
     return depth, out
 
 

@@ -167,7 +167,9 @@ def sight_table(labelling: Labelling, pitches: Sequence[int], yaws: Sequence[int
         vertices = (px_per_cm * head.neutral @ rotation.T + 120).astype(np.float32)
         depth, _ = rasterize(vertices, head.triangles, vertices[:, :1].copy(), 240, 240)
         x, y, z = (labelling.definition.weights @ vertices[head.vertex_of]).T
-        farthest = cv2.dilate(depth, np.ones((3, 3)))[np.rint(y).astype(int), np.rint(x).astype(int)]
+        farthest = cv2.dilate(depth, np.ones((3, 3)))[
+            np.rint(y).astype(int), np.rint(x).astype(int)
+        ]
         table[row, column] = z < farthest + px_per_cm
         # The jaw's points slide to the outline, and stay on the face until it is far turned.
         table[row, column, :17] = np.sign(np.arange(-8, 9)) * yaws[column] > -55

@@ -66,7 +66,9 @@ class Teacher:
         upright = (flat / level)[:, None].view(float)
         centre = complex(*(upright.min(0) + upright.max(0)) / 2) * level
         side = level * _CROP_PER_MESH * np.ptp(upright, axis=0).max()
-        meshes, logits = zip(*(self._mesh(rgb, centre, side, m) for m in (False, True)), strict=True)
+        meshes, logits = zip(
+            *(self._mesh(rgb, centre, side, m) for m in (False, True)), strict=True
+        )
         return np.array(meshes), min(logits)
 
     def blendshapes(self, mesh: np.ndarray) -> np.ndarray:

@@ -62,7 +62,9 @@ class Pupil:
             for _ in range(min(_STEPS_PER_ROUND[name], lessons.count // (4 * _BATCH))):
                 rows = self._rng.integers(min(lessons.count, len(lessons.labels)), size=_BATCH)
                 groups = np.multiply(lessons.groups[rows], 1 / FEATURE_STEPS, dtype=np.float32)
-                outputs, backward = learner.forward(self.weights[name], groups, lessons.shapes[rows])
+                outputs, backward = learner.forward(
+                    self.weights[name], groups, lessons.shapes[rows]
+                )
                 bounds = plan.constants.move_unit, plan.right_within
                 slope, _ = losses.slope(outputs, lessons.labels[rows], plan.outputs, *bounds)
                 self._optimizers[name].step(backward(slope), rate)

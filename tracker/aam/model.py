@@ -20,6 +20,7 @@ from tracker.aam.fit import Fitter
 from tracker.aam.landmarks import LandmarkScheme
 from tracker.aam.migration import from_format_1
 from tracker.aam.modes import Mode, mode_named
+from tracker.aam.nonlinear import NonlinearFitter
 from tracker.aam.shape import ShapeModel
 from tracker.errors import AamtrackError
 from tracker.limits import MAX_MODEL_BYTES
@@ -29,6 +30,7 @@ FORMAT_VERSION = 2
 FITTERS: dict[str, Callable[[ArrayReader, AppearanceModel], Fitter]] = {
     "cascade": Cascade.from_arrays,
     "classic": Classic.from_arrays,
+    "nonlinear": NonlinearFitter.from_arrays,
 }
 
 

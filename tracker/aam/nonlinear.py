@@ -1,0 +1,153 @@
+"""The non-linear fitter: three levels, each with a learned update δp = V · h(r)."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.aam.appearance import AppearanceModel
+from tracker.aam.arrays import ArrayReader, Arrays, prefixed
+from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.fit import Fit
+from tracker.aam.level import ROTATION_VALUES, Level, Outputs, step
+from tracker.aam.modes import Mode
+from tracker.aam.shape import ShapeModel, Similarity
+from tracker.aam.window import Window, cut_window
+from tracker.jit import kernel
+
+LEVELS = "coarse", "middle", "fine"
+HEAD_TURN, BLENDSHAPE_WEIGHTS = "head_turn", "blendshape_weights"
+"""The readings: the top two rows of the rotation from the line of sight, and BLENDSHAPES."""
+
+# A level steps again if it moved a point further than this many face widths.
+_SETTLED = {"coarse": 1.0, "middle": 0.05, "fine": 0.03}
+_MOST_STEPS = 2
+
+
+class Outcome(NamedTuple):
+    points: np.ndarray
+    evidence: float
+    outputs: np.ndarray
+    features: np.ndarray
+
+
+@kernel
+def _settle(
+    level: Level,
+    channels: np.ndarray,
+    cells: np.ndarray,
+    placement: tuple[complex, complex],
+    start: np.ndarray,
+    settled: float,
+    n_features: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The points in the frame after a level's steps, and the last step's outputs and features."""
+    turn, origin = placement
+    points, features = np.empty_like(start), np.empty(n_features, np.float32)
+    outputs = np.empty(level.network.output.shape[1], np.float32)
+    back = turn.conjugate() * (1 / (turn.real**2 + turn.imag**2))
+    for i in range(len(points)):
+        z = (complex(start[i, 0], start[i, 1]) - origin) * back
+        points[i, 0], points[i, 1] = z.real, z.imag
+    for _ in range(_MOST_STEPS):
+        if step(level, channels, cells, points, features, outputs) < settled:
+            break
+    for i in range(len(points)):
+        z = complex(points[i, 0], points[i, 1]) * turn + origin
+        points[i, 0], points[i, 1] = z.real, z.imag
+    for i in range(len(outputs)):
+        outputs[i] = outputs[i] if abs(outputs[i]) < 100 else -100  # NaN too.
+    return points, outputs, features
+
+
+@kernel
+def _interpret(outputs: np.ndarray, n_points: int, turn: complex) -> None:
+    """In place: log-odds become probabilities, and the rotation goes into the frame's axes."""
+    first = 3 * n_points + 1
+    for i in range(2 * n_points, len(outputs)):
+        if not first - 1 <= i < first + ROTATION_VALUES:
+            outputs[i] = 1 / (1 + np.exp(-outputs[i]))
+    for i in range(first, first + 3):
+        z = complex(outputs[i], outputs[i + 3]) * turn * (1 / abs(turn))
+        outputs[i], outputs[i + 3] = z.real, z.imag
+
+
+@dataclass(frozen=True, eq=False)
+class NonlinearFitter:
+    mode: Mode
+    shape: ShapeModel
+    levels: dict[str, Level]
+    calibration: tuple[float, ...]
+    """A logistic model of the middle and fine levels' evidence; the bias is last."""
+
+    @property
+    def readings(self) -> dict[str, int]:
+        return {HEAD_TURN: ROTATION_VALUES, BLENDSHAPE_WEIGHTS: len(BLENDSHAPES)}
+
+    def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
+        place = self.shape.pose_of(start)
+        window = self._cut("coarse", image, place)
+        return self._run("coarse", window, place.apply(self.shape.mean))[:2]
+
+    def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
+        if not near:
+            start, _ = self.screen(image, start)
+        place = self.shape.pose_of(start)
+        window = self._cut("fine", image, place)
+        half = window.halved()
+        middle = self._run("middle", half, start)
+        fit = self._finish(window, half, middle.points, middle.evidence)
+        return fit._replace(redo=partial(self._redo, place, middle))
+
+    def _redo(self, place: Similarity, middle: Outcome, image: np.ndarray, move: Similarity) -> Fit:
+        moved = Similarity(move.turn * place.turn, move.turn * place.centre + move.centre)
+        window = self._cut("fine", image, moved)
+        return self._finish(window, window.halved(), move.apply(middle.points), middle.evidence)
+
+    def _finish(self, window: Window, half: Window, start: np.ndarray, before: float) -> Fit:
+        points, evidence, outputs, features = self._run("fine", window, start)
+        _interpret(outputs, len(points), window.placement.turn)
+        at, (of_middle, of_fine, bias) = self._outputs["fine"], self.calibration
+        readings = {HEAD_TURN: outputs[at.rotation], BLENDSHAPE_WEIGHTS: outputs[at.blendshapes]}
+        evidence = of_middle * before + of_fine * evidence + bias
+        return Fit(points, evidence, outputs[at.seen], features[:5040], half, readings=readings)
+
+    def _cut(self, name: str, image: np.ndarray, place: Similarity) -> Window:
+        constants = self.levels[name].layout.constants
+        return cut_window(image, place, constants.face_px, int(constants.side_px))
+
+    def _run(self, name: str, window: Window, start: np.ndarray) -> Outcome:
+        level, channels = self.levels[name], self.mode.channels.compute(window.pixels)
+        cells = self.mode.channels.orientations(channels)
+        limits = _SETTLED[name], level.layout.n_features
+        points, outputs, features = _settle(
+            level, channels, cells, tuple(window.placement), start, *limits
+        )
+        return Outcome(points, outputs.item(self._outputs[name].evidence), outputs, features)
+
+    @cached_property
+    def _outputs(self) -> dict[str, Outputs]:
+        return _outputs_of(self.shape)
+
+    def to_arrays(self) -> Arrays:
+        arrays = {"calibration": np.array(self.calibration)}
+        for name, level in self.levels.items():
+            arrays |= prefixed(name, level.to_arrays())
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, reader: ArrayReader, appearance: AppearanceModel) -> "NonlinearFitter":
+        mode, shape = appearance.mode, appearance.shape
+        levels = {
+            name: Level.from_arrays(reader.section(name), mode, shape, outputs)
+            for name, outputs in _outputs_of(shape).items()
+        }
+        middle, fine = (levels[name].layout.constants for name in LEVELS[1:])
+        halved = (2 * middle.face_px, 2 * int(middle.side_px)) == (fine.face_px, fine.side_px)
+        reader.require(halved, "middle.constants", "must describe the fine window, halved")
+        return cls(mode, shape, levels, tuple(reader.floats("calibration", (3,)).tolist()))
+
+
+def _outputs_of(shape: ShapeModel) -> dict[str, Outputs]:
+    return {n: Outputs.of(len(shape.mean), len(BLENDSHAPES) * (n == "fine")) for n in LEVELS}
