@@ -118,7 +118,7 @@ class Studio:
         return Face(image, points, rotation, shapes, RENDERED)
 
     def _shapes(self, index: int, act: np.ndarray, mesh: np.ndarray) -> np.ndarray:
-        """What the teacher sees change, but at least what was done, and nothing on the other side."""
+        """What the teacher sees change, but at least what was done, and only on that side."""
         labelling = self._labelling
         shown = labelling.shapes(index)
         change = labelling.blendshapes(mesh) - labelling.blendshapes(labelling.meshes[index])
