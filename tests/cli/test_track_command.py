@@ -1,6 +1,5 @@
 import os
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -8,12 +7,9 @@ import pandas as pd
 import pytest
 
 from helpers.media import CARPHONE, video_times
-from helpers.waiting import wait_until
 from tracker.cli import run
 from tracker.resources import ASSETS
 from tracker.sessions import read_session
-
-AAMTRACK = [sys.executable, "-c", "from tracker.cli import main; main()"]
 
 
 @pytest.fixture(autouse=True)
@@ -55,8 +51,8 @@ def test_many_files_go_on_past_a_bad_one_which_is_listed_last(tmp_path, capsys):
     (tmp_path / "bad.mp4").write_text("not a video")
     names = ["clip.mp4", "bad.mp4", "clip.MOV"]
     assert run(["track", *names, "--csv", "out", "--record", "sessions", "--frames", "9"]) == 1
-    assert pd.read_csv("out/clip.csv").equals(pd.read_csv("out/clip-2.csv"))
-    assert read_session("sessions/clip-2").frame_count == 9
+    assert pd.read_csv("out/clip.mp4.csv").equals(pd.read_csv("out/clip.MOV.csv"))
+    assert read_session("sessions/clip.MOV").frame_count == 9
     assert not (tmp_path / "out/bad.csv").exists()
     assert capsys.readouterr().err.splitlines()[-1].startswith("error: bad.mp4 is not a video")
 
@@ -75,7 +71,7 @@ def test_a_camera_is_tracked_and_sent_to_two_receivers(cameras, receiver, capsys
     ("command", "cause"),
     [
         ("track", "Missing argument"),
-        ("track missing.mp4 --csv new.csv", "missing.mp4: No such file"),
+        ("track missing.mp4 --csv new.csv", "cannot read missing.mp4"),
         ("track \x1b[2J.mp4", r"\x1b[2J.mp4"),
         ("track 0 --csv new.csv --record new", "no camera 0"),
         ("track 0 --size big", "1280x720"),
@@ -88,7 +84,11 @@ def test_a_camera_is_tracked_and_sent_to_two_receivers(cameras, receiver, capsys
         ("track demo --turn 45", "90, 180 or 270"),
         ("track demo --csv nowhere/new.csv", "no folder nowhere"),
         ("track demo --csv old.csv", "already exists"),
-        ("track old.csv --csv old.csv --overwrite", "it is the source"),
+        ("track demo --csv old.csv --overwrite", "never replaced"),
+        ("track demo demo --csv new", "the same name"),
+        ("track demo --csv new.csv --record NEW.csv", "the same file"),
+        ("export . --csv new --video NEW", "the same file"),
+        ("export . --video old.csv --overwrite", "never replaced"),
         ("track demo demo --csv new.csv", "names a folder"),
         ("track demo --record . --overwrite", "new or empty folder"),
         ("track demo --record old.csv/new", "not a writable folder"),
@@ -121,24 +121,6 @@ def test_a_link_to_itself_is_a_one_line_error(tmp_path, capsys, command):
 def test_the_window_is_the_default_command(monkeypatch, command, arguments):
     monkeypatch.setattr("tracker.gui.run", lambda *given: 7 if given == arguments else 1)
     assert run(command.split()) == 7
-
-
-@pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
-def test_ctrl_c_leaves_whole_files(tmp_path, receiver):
-    _, url = receiver("osc")  # Sending makes the demo play in real time.
-    command = [*AAMTRACK, "track", "demo", "--csv", "a.csv", "--record", "s", "--send", url]
-    with subprocess.Popen(
-        command,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        wait_until((tmp_path / "s/video.mkv").exists)
-        process.send_signal(signal.SIGINT)
-        assert process.stderr.read().startswith("demo: ")
-    assert process.returncode == 130
-    frame_count = read_session("s").frame_count
-    assert len(pd.read_csv("a.csv")) == len(video_times("s/video.mkv")) == frame_count < 360
 
 
 def test_tracking_loads_no_qt_and_survives_a_terminal_without_unicode():

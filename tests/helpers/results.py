@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from tracker.aam import ibug
+from tracker.results.columns import SPANS, unmeasured
 from tracker.results.face import Expression, Face, HeadPose
-from tracker.results.result import Result, Scheme
-from tracker.sessions.header import Header
+from tracker.results.result import Result
+from tracker.results.scheme import Scheme
+from tracker.results.sink import Setup
 from tracker.sessions.recorder import Recorder
 from tracker.sources.source import Frame
 
@@ -13,14 +16,16 @@ EXPRESSION = Expression(1.0, 0.5, 0.25, 0.125, -0.5, True)
 
 
 def scheme(n_points=68):
-    return Scheme(n_points, (np.arange(n_points),), np.array([[0, 1, 2]]))
+    parts = ibug.PARTS if n_points == 68 else {}
+    return Scheme(n_points, (np.arange(n_points),), np.array([[0, 1, 2]]), parts)
 
 
 def face(seed=0, n_points=68, id=0, pose=POSE):
     rng = np.random.default_rng(seed)
-    points = rng.uniform(5, 45, (n_points, 2))
-    measures = (pose, EXPRESSION) if n_points == 68 else (None, None)
-    return Face(id, points, points + 1, 0.9, rng.random(n_points), *measures)
+    points, values = rng.uniform(5, 45, (n_points, 2)), unmeasured()
+    if n_points == 68:
+        values[SPANS["pose"]], values[SPANS["expression"]] = pose, EXPRESSION
+    return Face(id, points, points + 1, 0.9, rng.random(n_points), values)
 
 
 def shade(index):
@@ -35,14 +40,20 @@ def result(index, faces=None, n_points=68, size=(64, 48), **frame_fields):
     return Result(frame, faces, 0.5, "i1i2i3", scheme(n_points))
 
 
-def recorder(folder, n_points=68, video=True):
-    return Recorder(folder, Header("test", {"mode": "i1i2i3"}, scheme(n_points), video))
+def begun(sink, n_points=68, is_camera=False):
+    sink.begin(Setup("test", {"mode": "i1i2i3"}, scheme(n_points), is_camera))
+    return sink
 
 
-def record(folder, items, **options):
-    """`items` are results and events."""
-    session = recorder(folder, **options)
+def store(sink, items, n_points=68, whole=True):
+    """`items` are results and events. Gives the sink's path once its files are closed."""
+    begun(sink, n_points)
     for item in items:
-        (session.write if isinstance(item, Result) else session.note)(item)
-    session.close()
-    return folder
+        (sink.write if isinstance(item, Result) else sink.note)(item)
+    sink.end(whole)
+    sink.finished.result()
+    return sink.path
+
+
+def record(folder, items, video=True, **options):
+    return store(Recorder(folder, video=video), items, **options)

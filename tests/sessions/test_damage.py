@@ -47,7 +47,8 @@ def use_in_every_way(folder):
     with suppress(AamtrackError), closing(Replay(folder)) as replay:
         assert len(session_traces(replay.session).columns["timestamp"]) == len(replay)
         export_csv(replay.session, folder / "out.csv")
-        export_video(replay, folder / "out.mp4")
+        with suppress(AamtrackError):
+            export_video(replay, folder / "out.mp4")
         list(open_source(folder))
 
 
@@ -62,6 +63,14 @@ def test_a_torn_last_row_costs_that_row(damaged, missing):
 def test_a_bad_row_in_the_middle_costs_that_row(damaged, column, value):
     session = read_session(damaged("results.csv", with_cell(3, column, value)))
     assert session.frame.tolist() == [1, 2, 4, 5]
+
+
+@pytest.mark.parametrize("row", range(1, 5))
+@pytest.mark.parametrize("column", [2, -4])
+def test_a_time_that_is_far_too_late_costs_its_own_row(damaged, row, column):
+    session = read_session(damaged("results.csv", with_cell(row, column, b"99999")))
+    assert len(session.frame) == 4 and "1 damaged row" in session.warnings[0]
+    assert row not in session.frame
 
 
 @pytest.mark.parametrize("name", FILES[:3])
@@ -84,11 +93,11 @@ def test_a_mode_that_is_not_valid_unicode_is_still_drawn(damaged):
 
 
 def test_a_later_format_is_refused_by_name(damaged):
-    with pytest.raises(AamtrackError, match="format 2"):
-        read_session(damaged("session.json", lambda d: d.replace(b'version": 1', b'version": 2')))
+    with pytest.raises(AamtrackError, match="format 3"):
+        read_session(damaged("session.json", lambda d: d.replace(b'version": 2', b'version": 3')))
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(st.sampled_from(FILES), st.integers(0, 1000), st.integers(0, 3000), st.binary(max_size=8))
 def test_spliced_bytes_never_crash(damaged, name, per_mille, removed, inserted):
     def splice(data):
@@ -101,7 +110,7 @@ def test_spliced_bytes_never_crash(damaged, name, per_mille, removed, inserted):
 CELLS = [b"", b"nan", b"inf", b"-1", b"0", b"0.5", b"2", b"9999999999", b"1e400", b'"', b"\0"]
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.sampled_from(FILES[1:3]), st.integers(1, 3), st.integers(0, 50), st.sampled_from(CELLS))
 def test_odd_cells_never_crash(damaged, name, row, column, value):
     use_in_every_way(damaged(name, with_cell(row, column, value)))

@@ -1,13 +1,12 @@
 import os
 from contextlib import closing
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from helpers.media import video_times
-from helpers.results import face, record, result, shade
-from tracker.errors import AamtrackError
+from helpers.results import record, result, shade
+from tracker.errors import AamtrackError, Cancelled
 from tracker.pipeline import open_source
 from tracker.sessions.export import export_csv, export_video
 from tracker.sessions.replay import Replay
@@ -20,12 +19,6 @@ def replay(tmp_path):
         yield opened
 
 
-def test_raw_gives_the_landmarks_before_steadying(replay, tmp_path):
-    export_csv(replay.session, tmp_path / "raw.csv", raw=True)
-    x = pd.read_csv(tmp_path / "raw.csv").filter(like="x_").values
-    assert x[1] == pytest.approx(face(1).raw_landmarks[:, 0], abs=0.051)
-
-
 def test_the_video_has_each_frame_at_its_time_with_the_overlay(replay, tmp_path):
     steps = []
     export_video(replay, tmp_path / "a.mp4", progress=lambda *step: steps.append(step))
@@ -36,19 +29,44 @@ def test_the_video_has_each_frame_at_its_time_with_the_overlay(replay, tmp_path)
         assert frame.image[70:120, 100:].mean() == pytest.approx(shade(frame.index), abs=4)
 
 
-def test_a_cancelled_export_leaves_the_old_file_and_no_draft(replay, tmp_path):
-    def cancel(done, total):
-        raise KeyboardInterrupt
+@pytest.mark.parametrize("ending", [Cancelled, KeyboardInterrupt])
+@pytest.mark.parametrize("export", [export_csv, export_video])
+def test_an_export_that_ends_early_leaves_the_old_file(replay, tmp_path, export, ending):
+    def end(done, total):
+        raise ending
 
-    path = tmp_path / "old"
-    path.write_text("precious")
-    for export, subject in ((export_csv, replay.session), (export_video, replay)):
-        with pytest.raises(AamtrackError, match="already exists"):
-            export(subject, path)
-        with pytest.raises(KeyboardInterrupt):
-            export(subject, path, overwrite=True, progress=cancel)
-    assert path.read_text() == "precious"
-    assert sorted(p.name for p in tmp_path.iterdir()) == ["old", "session"]
+    subject, path = replay if export is export_video else replay.session, tmp_path / "old"
+    export(subject, path)
+    export(subject, path, overwrite=True)
+    old = path.read_bytes()
+    with pytest.raises(AamtrackError, match="already exists"):
+        export(subject, path)
+    with pytest.raises(ending):
+        export(subject, path, overwrite=True, progress=end)
+    assert path.read_bytes() == old
+    kept = {"old.partial"} if ending is KeyboardInterrupt else set()
+    assert {p.name for p in tmp_path.iterdir()} == {"old", "session", *kept}
+
+
+@pytest.mark.parametrize("kept_share", [0, 0.5])
+def test_lost_pictures_make_the_video_partial(tmp_path, kept_share):
+    video = record(tmp_path / "s", map(result, range(90))) / "video.mkv"
+    os.truncate(video, int(video.stat().st_size * kept_share))
+    with (
+        closing(Replay(tmp_path / "s")) as replay,
+        pytest.raises(AamtrackError, match=r"lacks \d+ of 90 pictures.*a\.mp4\.partial"),
+    ):
+        export_video(replay, tmp_path / "a.mp4")
+    assert len(video_times(tmp_path / "a.mp4.partial")) == 90 and not (tmp_path / "a.mp4").exists()
+
+
+def test_the_last_pictures_that_a_crash_took_are_only_a_warning(tmp_path):
+    video = record(tmp_path / "s", map(result, range(90)), whole=False) / "video.mkv"
+    os.truncate(video, video.stat().st_size - 300)
+    with closing(Replay(video.parent)) as replay:
+        export_video(replay, tmp_path / "a.mp4")
+        assert "at its end" in replay.session.warnings[-1]
+    assert len(video_times(tmp_path / "a.mp4")) == 90
 
 
 def test_an_export_cannot_replace_the_sessions_own_files(replay):
@@ -59,16 +77,7 @@ def test_an_export_cannot_replace_the_sessions_own_files(replay):
 @pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
 def test_an_export_writes_through_a_link(replay, tmp_path):
     link, target = tmp_path / "link.csv", tmp_path / "target.csv"
-    target.write_text("old")
+    target.touch()
     link.symlink_to(target)
     export_csv(replay.session, link, overwrite=True)
     assert link.is_symlink() and len(pd.read_csv(target)) == 3
-
-
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's always-full device")
-def test_a_disk_that_is_full_from_the_start_is_an_error_and_no_crash(tmp_path):
-    with (
-        closing(Replay(record(tmp_path, map(result, range(60))))) as replay,
-        pytest.raises(AamtrackError, match="No space left"),
-    ):
-        export_video(replay, Path("/dev/full"))

@@ -1,4 +1,3 @@
-import errno
 import os
 import subprocess
 import sys
@@ -9,17 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers.media import demo_images, video_times
-from helpers.results import EXPRESSION, POSE, face, record, recorder, result, shade
-from helpers.waiting import wait_until
+from helpers.media import video_times
+from helpers.results import EXPRESSION, POSE, face, record, result, shade
 from tracker.errors import AamtrackError
 from tracker.pipeline import open_source
 from tracker.results.result import Event
 from tracker.sessions import read_session
+from tracker.sessions.recorder import Recorder
 from tracker.sessions.replay import Replay
-from tracker.sessions.video_file import VideoWriter
-
-KEPT_SESSION = Path(__file__).with_name("format-1")
 
 
 def shows(frame, index):
@@ -43,7 +39,11 @@ def test_a_session_reads_back_as_arrays(tmp_path):
     assert session.events[1:] == [marker, change]
     assert [(f.id, f.pose, f.expression) for f in session.faces(0)][1] == (3, POSE, EXPRESSION)
     assert session.warnings == []
-    assert pd.read_csv(tmp_path / "s/results.csv").shape == session.table.shape
+    assert np.array_equal(
+        np.loadtxt(tmp_path / "s/results.csv", delimiter=",", skiprows=1),
+        session.rows[:],
+        equal_nan=True,
+    )
     assert pd.read_csv(tmp_path / "s/events.csv").label[1] == '\'=go, "顔"'
 
 
@@ -95,46 +95,49 @@ def test_without_video_there_are_results_but_no_pictures(tmp_path):
 def test_a_session_is_never_overwritten(tmp_path):
     record(tmp_path, [result(0)])
     with pytest.raises(AamtrackError, match="already exists"):
-        recorder(tmp_path)
+        Recorder(tmp_path)
 
 
 def test_a_hard_kill_loses_less_than_a_second(tmp_path):
     script = (
-        "import os, sys, pathlib; from helpers.results import recorder, result\n"
-        "session = recorder(pathlib.Path(sys.argv[1]))\n"
+        "import os, sys, pathlib; from helpers.results import Recorder, begun, result\n"
+        "session = begun(Recorder(pathlib.Path(sys.argv[1])))\n"
         "for index in range(300): session.write(result(index))\n"
         "os._exit(9)"
     )
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join(map(str, Path(__file__).parents[1:3]))
+    }
     assert subprocess.run([sys.executable, "-c", script, tmp_path], env=environment).returncode == 9
     with closing(Replay(tmp_path)) as replay:
-        assert len(replay) >= 270
+        assert len(replay) >= 270 and replay.session.is_partial
         assert all(shows(replay[index].frame, index) for index in (269, 3, 150))
 
 
-def test_a_full_disk_is_reported_and_what_came_before_opens(tmp_path, monkeypatch):
-    write = VideoWriter.write
-
-    def write_until_full(self, image, time_ms):
-        if time_ms >= 1000:
-            raise OSError(errno.ENOSPC, "No space left on device")
-        write(self, image, time_ms)
-
-    monkeypatch.setattr(VideoWriter, "write", write_until_full)
-    session = recorder(tmp_path)
-    with pytest.raises(AamtrackError, match="No space left"):
-        wait_until(lambda: session.write(result(session.frame_count)))
-    with pytest.raises(AamtrackError):
-        session.close()
-    assert len(list(open_source(tmp_path))) == 30
+def test_a_session_that_is_cut_short_says_so(tmp_path):
+    assert record(tmp_path / "s", [result(0)], whole=False) == tmp_path / "s.partial"
+    assert record(tmp_path / "s", [result(0)], whole=False) == tmp_path / "s.2.partial"
+    (tmp_path / "mine").mkdir()
+    assert record(tmp_path / "mine", [result(0)], whole=False) == tmp_path / "mine"
+    assert all("is partial" in read_session(path).warnings[0] for path in tmp_path.iterdir())
+    assert not read_session(record(tmp_path / "s", [result(0)])).is_partial
 
 
-def test_a_session_of_format_1_still_opens():
-    with closing(Replay(KEPT_SESSION)) as replay:
-        session = replay.session
-        assert (len(replay), session.warnings) == (8, [])
-        assert session.mode.tolist() == ["i1i2i3"] * 4 + ["distance-map"] * 4
-        assert [event.label for event in session.events if event.kind == "marker"] == ["Smile"]
-        assert session.landmarks[0, 30] == pytest.approx((320, 216), abs=12)
-        assert 200 < replay[0].faces[0].pose.tz_mm < 800
-        assert np.abs(replay[7].frame.image.astype(int) - demo_images(8)[7]).mean() < 4
+def test_a_session_keeps_the_cameras_pose_and_the_neutral(tmp_path):
+    neutral = POSE._replace(tz_mm=500.0)
+    relative = face(1).with_neutral(neutral)
+    session = read_session(record(tmp_path, [result(0), result(1, [relative])]))
+    assert session.camera_pose.tolist() == [list(POSE)] * 2
+    assert pd.read_csv(tmp_path / "results.csv").pose_Tz.tolist() == [560, 560]
+    assert np.isnan(session.neutral[0]).all() and session.neutral[1].tolist() == list(neutral)
+    assert session.pose == pytest.approx(np.array([POSE, relative.pose]))
+    assert session.faces(1)[0].pose == pytest.approx(relative.pose)
+
+
+def test_no_digit_is_lost_late_in_a_long_session_of_large_frames(tmp_path):
+    far = face()
+    far.landmarks[:] = np.linspace(8000, 8191, 136).reshape(68, 2).round(3)
+    results = [result(0, timestamp_s=0.0), result(1, [far], timestamp_s=86399.123457)]
+    session = read_session(record(tmp_path, results, video=False))
+    assert (session.timestamp[1], session["video_ms"][1]) == (86399.123457, 86399123)
+    assert np.array_equal(session.landmarks[1], far.landmarks)

@@ -1,6 +1,7 @@
 """`aamtrack export`."""
 
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -20,29 +21,43 @@ def export(
         Path | None, typer.Option(metavar="FILE", help="Write an MP4 with the overlay.")
     ] = None,
     raw: Annotated[
-        bool, typer.Option("--raw", help="In the CSV, give the landmarks before steadying.")
+        bool, typer.Option("--raw", help="In the CSV, give all values before steadying.")
+    ] = False,
+    camera_pose: Annotated[
+        bool, typer.Option("--camera-pose", help="In the CSV, undo the neutral pose.")
     ] = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Export a session as CSV, or as video with the landmarks drawn on."""
     if csv is None and video is None:
         raise AamtrackError("nothing to export: give --csv FILE, --video FILE or both")
+    if csv is None and (raw or camera_pose):
+        raise AamtrackError("--raw and --camera-pose go with --csv")
+    from tracker.sessions import kinds
+    from tracker.sessions.drafts import check_output
     from tracker.sessions.export import export_csv, export_video
-    from tracker.sessions.files import check_output, same_path
+    from tracker.sessions.files import same_path
     from tracker.sessions.replay import Replay
 
     if csv and video and same_path(csv, video):
         raise AamtrackError("--csv and --video name the same file")
-    for path in filter(None, (csv, video)):
-        check_output(path, overwrite)
+    for path, kind in ((csv, kinds.RESULTS), (video, kinds.VIDEO)):
+        if path is not None:
+            check_output(path, kind, overwrite)
     with closing(Replay(session)) as replay:
-        if csv is not None:
-            with progress_bar(csv.name) as progress:
-                export_csv(replay.session, csv, raw=raw, overwrite=overwrite, progress=progress)
-            say(f"{csv}: {len(replay.session.table)} rows")
-        if video is not None:
-            with progress_bar(video.name) as progress:
-                export_video(replay, video, overwrite=overwrite, progress=progress)
-            say(f"{video}: {len(replay)} frames")
-        for warning in replay.session.warnings:
-            say(f"warning: {warning}")
+        try:
+            if csv is not None:
+                write = partial(export_csv, raw=raw, camera_pose=camera_pose, overwrite=overwrite)
+                with progress_bar(csv.name) as progress:
+                    write(replay.session, csv, progress=progress)
+                say(f"{csv}: {len(replay.session.rows)} rows")
+            if video is not None:
+                with progress_bar(video.name) as progress:
+                    export_video(replay, video, overwrite=overwrite, progress=progress)
+                say(f"{video}: {len(replay)} frames")
+        except KeyboardInterrupt as interruption:
+            say("; ".join(["interrupted", *getattr(interruption, "__notes__", ())]))
+            raise
+        finally:
+            for warning in replay.session.warnings:
+                say(f"warning: {warning}")

@@ -17,7 +17,9 @@ Model = Annotated[
     Path | None,
     typer.Option("--model", metavar="FILE", help="A model from `aamtrack train`, instead."),
 ]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace an earlier output of the same kind.")
+]
 Backend = Annotated[
     str | None,
     typer.Option("--backend", metavar="NAME", help="On Windows: msmf (default) or dshow."),

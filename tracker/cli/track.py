@@ -11,6 +11,7 @@ import typer
 from typer import Option
 
 from tracker.cli import options
+from tracker.cli.console import say
 from tracker.cli.runtime import prepare_for_tracking
 from tracker.errors import AamtrackError
 
@@ -20,7 +21,7 @@ def track(
         list[str],
         typer.Argument(
             metavar="SOURCE...",
-            help="A camera number, video, image, folder of images, session, or demo.",
+            help="A camera number, video, image, session, folder of them, or demo.",
         ),
     ],
     mode: options.Mode = None,
@@ -29,7 +30,7 @@ def track(
     frames: Annotated[int | None, Option(metavar="N", min=1, help="Stop after N frames.")] = None,
     csv: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Write OpenFace's columns. For several sources, a folder."),
+        Option(metavar="FILE|DIR", help="Write OpenFace's columns to a .csv file, or a folder."),
     ] = None,
     record: Annotated[
         Path | None,
@@ -40,7 +41,7 @@ def track(
     ] = False,
     send: Annotated[
         list[str] | None,
-        Option(metavar="URL", help="opentrack://HOST:PORT or osc://HOST:PORT. May be repeated."),
+        Option(metavar="URL", help="Such as opentrack://HOST or osc://HOST:PORT. May be repeated."),
     ] = None,
     overwrite: options.Overwrite = False,
     steadiness: Annotated[float, Option(metavar="S", help="From 0 (off) to 1.")] = 1.0,
@@ -59,12 +60,10 @@ def track(
         os.cpu_count() or 1, 8
     ),
 ) -> None:
-    """Track without the window. Ctrl-C stops, and leaves whole files."""
+    """Track without the window. Ctrl-C stops; what is not whole is named NAME.partial."""
     options.check_mode_and_model(mode, model)
     if not (size_match := re.fullmatch(r"([0-9]{1,6})[xX×]([0-9]{1,6})", size.strip())):
         raise AamtrackError(f"write --size like 1280x720, not {size!r}")
-    if send and len(sources) > 1:
-        raise AamtrackError("--send takes one source at a time")
     if no_video and record is None:
         raise AamtrackError("--no-video goes with --record")
     gc.set_threshold(50_000)  # Collecting while numba loads would add a sixth to the start.
@@ -73,9 +72,15 @@ def track(
     from tracker.aam.modes import DEFAULT_MODE
     from tracker.cli.batch import run_jobs
     from tracker.pipeline import open_source
-    from tracker.pipeline.jobs import Job, output_paths
+    from tracker.pipeline.jobs import Job
+    from tracker.pipeline.naming import plan_outputs
+    from tracker.pipeline.opening import find_sources
     from tracker.sources.capture import CameraFormat
 
+    found = find_sources(sources)
+    if send and len(found.names) > 1:
+        raise AamtrackError("--send takes one source at a time")
+    outputs = plan_outputs(sources, found, csv, record)
     new_tracker = partial(
         Tracker, mode or DEFAULT_MODE, faces, model=model, steadiness=steadiness, fov_deg=fov
     )
@@ -86,7 +91,10 @@ def track(
         backend=backend,
         image_fps=fps,
         turn_deg=turn,
+        in_batch=True,
     )
     job = partial(Job, video=not no_video, urls=send or (), max_frames=frames, overwrite=overwrite)
-    planned = [job(name, *paths) for name, *paths in output_paths(sources, csv, record)]
+    planned = [job(name, **each._asdict()) for name, each in zip(found.names, outputs, strict=True)]
+    for line in found.skipped:
+        say(f"warning: {line}")
     raise typer.Exit(run_jobs(planned, open_named, new_tracker, jobs))

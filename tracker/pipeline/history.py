@@ -2,65 +2,70 @@
 
 import threading
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from tracker.results.columns import CONFIDENCE, FIT_MS, MEASURED, SPANS
 from tracker.results.result import Event, Result
+from tracker.results.sink import Setup, Sink
 from tracker.sessions.session import Session
-from tracker.sessions.table import EXPRESSION, POSE, UNMEASURED
 
-COLUMNS = ("timestamp", "fit_ms", "confidence", *POSE, *EXPRESSION)
+_NAMES = ("timestamp", FIT_MS.name, CONFIDENCE.name, *(column.name for column in MEASURED))
+_POSITIONS = {name: position for position, name in enumerate(_NAMES)}
+PLOTTED = (*_NAMES[:3], "blink", *(column.name for column in MEASURED if column.plot))
 
 
 class Traces(NamedTuple):
     columns: dict[str, np.ndarray]
-    """One value a frame for each of `COLUMNS`, NaN where there was no face."""
+    """One value a frame for each name, NaN where there was no face."""
     events: list[Event]
 
 
-class History:
-    """A ring of the newest frames. One thread adds; any may read."""
+class History(Sink):
+    """A ring of the newest frames, which any thread may read."""
 
     def __init__(self, capacity: int = 3600) -> None:
-        self._rows = np.empty((capacity, len(COLUMNS)))
+        self._rows = np.empty((capacity, len(_NAMES)))
         self._count = 0
         self._events: deque[Event] = deque(maxlen=capacity)
         self._lock = threading.Lock()
 
-    def add(self, result: Result) -> None:
-        measures: tuple[float, ...] = (np.nan, *UNMEASURED, *UNMEASURED)
-        if result.faces:
-            face = result.faces[0]
-            measures = (face.confidence, *(face.pose or UNMEASURED))
-            measures += face.expression or UNMEASURED
-        row = (result.frame.timestamp_s, result.fit_ms, *measures)
+    def begin(self, setup: Setup) -> None:
         with self._lock:
-            self._rows[self._count % len(self._rows)] = row
+            self._count = 0
+            self._events.clear()
+
+    def write(self, result: Result) -> None:
+        with self._lock:
+            row = self._rows[self._count % len(self._rows)]
+            row[0], row[1] = result.frame.timestamp_s, result.fit_ms
+            if result.faces:
+                row[2], row[3:] = result.faces[0].confidence, result.faces[0].values
+            else:
+                row[2:] = np.nan
             self._count += 1
 
     def note(self, event: Event) -> None:
         with self._lock:
             self._events.append(event)
 
-    def clear(self) -> None:
-        with self._lock:
-            self._count = 0
-            self._events.clear()
-
-    def traces(self, seconds: float = np.inf) -> Traces:
+    def traces(self, seconds: float = np.inf, names: Sequence[str] = PLOTTED) -> Traces:
         """A copy of the last `seconds`, oldest first."""
         with self._lock:
             kept = np.arange(max(self._count - len(self._rows), 0), self._count) % len(self._rows)
             times_s = self._rows[kept, 0]
             since_s = times_s[-1] - seconds if len(kept) else -np.inf
-            rows = self._rows[kept[times_s >= since_s]]
+            rows = self._rows[np.ix_(kept[times_s >= since_s], [_POSITIONS[n] for n in names])]
             events = [event for event in self._events if event.timestamp_s >= since_s]
-        return Traces(dict(zip(COLUMNS, rows.T, strict=True)), events)
+        return Traces(dict(zip(names, rows.T, strict=True)), events)
 
 
-def session_traces(session: Session) -> Traces:
+def session_traces(session: Session, names: Sequence[str] = PLOTTED) -> Traces:
     """The same traces for the whole of a session."""
-    columns = {name: session[name][session.first_rows] for name in COLUMNS}
-    columns["confidence"][~session.success[session.first_rows]] = np.nan
-    return Traces(columns, session.events)
+    given = {column.name: session.pose[:, i] for i, column in enumerate(MEASURED[SPANS["pose"]])}
+    given[CONFIDENCE.name] = np.where(session.success, session.confidence, np.nan)
+    columns = (given[name] if name in given else session.rows.column(name) for name in names)
+    firsts = (column[session.first_rows] for column in columns)
+    return Traces(dict(zip(names, firsts, strict=True)), session.events)

@@ -2,109 +2,127 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import traceback
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tracker.errors import AamtrackError
 from tracker.pipeline.loop import Pipeline
+from tracker.pipeline.opening import open_source
 from tracker.results.result import Result
-from tracker.sessions.files import same_path, writing
-from tracker.sources.playback import Playback
+from tracker.sessions.csv_writer import CsvWriter
+from tracker.sessions.disk_sink import DiskSink
+from tracker.sessions.recorder import Recorder
 from tracker.sources.source import Source
+from tracker.streams import open_stream
 
 if TYPE_CHECKING:
     from tracker import Tracker
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
-    """Keeps its error instead of raising it, so that a batch goes on past a bad file."""
+    """Keeps its errors instead of raising them, so that a batch goes on past a bad file.
 
-    name: str
-    csv: Path | None
-    record: Path | None
+    While one thread is in `run`, any other may read the counts and call `stop`.
+    """
+
+    name: str | Path
+    csv: Path | None = None
+    record: Path | None = None
     video: bool = True
     urls: Sequence[str] = ()
     max_frames: int | None = None
     overwrite: bool = False
+    make_folder: bool = False
+    """For the CSV file, if it is not there."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """For `Pipeline.configure`."""
+    source: Source | None = None
+    """By default `name` is opened."""
 
-    source: Source | None = field(default=None, init=False)
-    error: AamtrackError | None = field(default=None, init=False)
+    files: list[DiskSink] = field(default_factory=list, init=False)
+    errors: list[AamtrackError] = field(default_factory=list, init=False)
     warnings: list[str] = field(default_factory=list, init=False)
+    is_done: bool = field(default=False, init=False)
+    """The source was tracked to its end, or a camera until it was stopped, and nothing was lost."""
     frame_count: int = field(default=0, init=False)
     frames_with_face: int = field(default=0, init=False)
     dropped: int = field(default=0, init=False)
+    _stopped: bool = field(default=False, init=False)
 
     @property
     def expected_frames(self) -> int:
         stated = (self.source and self.source.frame_count) or 0
         return max(self.frame_count, min(stated, self.max_frames or stated))
 
-    def open(self, open_named: Callable[[str], Source]) -> None:
-        try:
-            self.source = open_named(self.name)
-        except AamtrackError as error:
-            self.error = error
-            return
-        if self.urls and self.source.kind != "camera":
-            self.source = Playback(self.source)  # Receivers expect real time.
+    @property
+    def partials(self) -> list[Path]:
+        return [file.partial for file in self.files if file.partial]
+
+    def open(self, open_named: Callable[[Any], Source] = open_source) -> None:
+        """Optional before `run`, to know the number of frames."""
+        self._attempt(lambda: setattr(self, "source", open_named(self.name)))
 
     def run(self, new_tracker: Callable[[], Tracker]) -> None:
-        if self.source is None or self.source.stopped.is_set():
+        """Returns once the files are closed."""
+        if self.source is None and not self.errors:
+            self.open()
+        if (source := self.source) is None or self._stopped:
             return
-        try:
-            with closing(Pipeline(new_tracker(), on_result=self._count)) as pipeline:
-                self._track(pipeline, self.source)
-        except AamtrackError as error:
-            self.error = error
+        self._attempt(lambda: self._track(source, new_tracker()))
+        for file in self.files:
+            self._attempt(file.finished.result)
+            if file.lost_pictures:
+                lack = f"{file.path} lacks {file.lost_pictures} pictures: the disk fell behind"
+                self.errors.append(AamtrackError(lack))
+        self.is_done &= not self.errors
 
     def stop(self) -> None:
+        """What was written of a source other than a camera is kept as partial."""
+        self._stopped = True
         if self.source is not None:
             self.source.stop()
 
-    def _track(self, pipeline: Pipeline, source: Source) -> None:
-        if self.csv is not None:
-            pipeline.start_csv(self.csv, overwrite=self.overwrite)
-        if self.record is not None:
-            pipeline.start_recording(self.record, video=self.video, source_name=source.name)
-        for url in self.urls:
-            pipeline.add_stream(url)
-        if source.kind == "camera":
-            pipeline.tracker.warm_up()  # Compiling in mid-run would drop frames.
-        pipeline.run(source, self.max_frames)
-        self.warnings = source.warnings + [s.error for s in pipeline.streams if s.error]
+    def _attempt(self, work: Callable[[], object]) -> None:
+        try:
+            work()
+        except AamtrackError as error:
+            self.errors.append(error)
+        except Exception as error:
+            traceback.print_exception(error)
+            self.errors.append(AamtrackError(f"internal error: {error!r}"))
+
+    def _track(self, source: Source, tracker: Tracker) -> None:
+        with closing(Pipeline(tracker, on_result=self._count)) as pipeline:
+            pipeline.configure(**self.settings)
+            if self.csv is not None:
+                writer = CsvWriter(self.csv, overwrite=self.overwrite, make_folder=self.make_folder)
+                self._attach(pipeline, writer)
+            if self.record is not None:
+                self._attach(pipeline, Recorder(self.record, video=self.video))
+            for url in self.urls:
+                pipeline.attach(open_stream(url))
+            if source.live:
+                tracker.warm_up()  # Compiling in mid-run would drop frames.
+            elif self.urls:
+                source.in_real_time()  # As receivers expect.
+            self.is_done = pipeline.run(source, self.max_frames, must_finish=not source.live)
+            self.warnings = [warning for warning in source.warnings if warning != source.damage]
+            self.warnings += [stream.error for stream in pipeline.streams if stream.error]
+            if source.damage:
+                raise AamtrackError(source.damage)
+
+    def _attach(self, pipeline: Pipeline, file: DiskSink) -> None:
+        self.files.append(file)
+        pipeline.attach(file)
 
     def _count(self, result: Result) -> None:
         self.frame_count += 1
         self.frames_with_face += bool(result.faces)
         self.dropped += result.frame.dropped
-
-
-def output_paths(
-    names: Sequence[str], csv: Path | None, record: Path | None
-) -> Iterator[tuple[str, Path | None, Path | None]]:
-    """Each source with its CSV file and its session folder.
-
-    With several sources both paths are folders, and the outputs are named after the sources.
-    """
-    several = len(names) > 1
-    with writing(csv or Path()):
-        if csv is not None and several:
-            if csv.suffix.lower() == ".csv" or csv.is_file():
-                raise AamtrackError(f"with several sources --csv names a folder, not {csv}")
-            csv.mkdir(parents=True, exist_ok=True)
-        csv_is_folder = csv is not None and csv.is_dir()
-    taken: set[str] = set()
-    for name in names:
-        stem = Path(name).stem or Path(name).resolve().name
-        choices = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
-        stem = next(choice for choice in choices if choice.casefold() not in taken)
-        taken.add(stem.casefold())
-        csv_file = csv / f"{stem}.csv" if csv and (several or csv_is_folder) else csv
-        if csv_file is not None and same_path(csv_file, Path(name)):
-            raise AamtrackError(f"cannot write {csv_file}: it is the source")
-        yield name, csv_file, record / stem if record and several else record
+        if self.files and not self.urls and all(file.closed for file in self.files):
+            self.stop()  # Every output has failed.

@@ -2,32 +2,27 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from itertools import count
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from tracker.errors import AamtrackError
 from tracker.pipeline.history import History
-from tracker.pipeline.outputs import Outputs
+from tracker.pipeline.markers import Markers
 from tracker.pipeline.read_ahead import read_ahead
-from tracker.results.face import Face
-from tracker.results.result import Comparison, Event, Result, Scheme
-from tracker.sessions.csv_writer import CsvWriter
-from tracker.sessions.header import Header
+from tracker.pipeline.sinks import Sinks
+from tracker.pipeline.trackers import SETTINGS, Trackers
+from tracker.results.result import Event, Result
+from tracker.results.sink import Setup, Sink
 from tracker.sessions.recorder import Recorder
-from tracker.sources.playback import Playback
 from tracker.sources.source import Frame, Source
-from tracker.streams import Stream
+from tracker.streams import Stream, open_stream
 
 if TYPE_CHECKING:
     from tracker import Tracker
-
-SHARED_SETTINGS = ("max_faces", "steadiness", "fov_deg")
 
 
 def _raise(error: AamtrackError) -> None:
@@ -37,9 +32,9 @@ def _raise(error: AamtrackError) -> None:
 class Pipeline:
     """One thread calls `run`, for one source after another; any thread may call the rest.
 
-    Changes to the tracker are queued and applied between frames, so callers never wait for a fit.
-    `on_result` and `on_error` are called on the running thread. `on_error` gets the failures that
-    tracking can outlive, such as a refused setting or a full disk; by default they end `run`.
+    Changes are queued and applied between frames, so callers never wait for a fit or a disk.
+    `on_result` and `on_error` are called on the running thread. `on_error` gets each setting that
+    is refused; by default that ends `run`. A sink reports its own failures.
     """
 
     def __init__(
@@ -56,59 +51,66 @@ class Pipeline:
         self.frame_count = 0
         self.dropped = 0
         self._on_result, self._on_error = on_result, on_error
-        self._outputs = Outputs(on_error)
+        self._trackers, self._sinks, self._markers = Trackers(tracker), Sinks(), Markers()
         self._requests: deque[Callable[[], object]] = deque()
-        self._compared: dict[str, Tracker] = {}
-        self._settings = _settings_of(tracker)
-        self._scheme = Scheme.of(tracker.model)
-        self._marker_numbers = count(1)
-        self._marker = 0
-        self._markers: deque[tuple[Event, int]] = deque()
+        self._sinks.add(self.history)
 
-    def run(self, source: Source, max_frames: int | None = None) -> None:
-        """Track until the source ends or `source.stop()`, then finish the recording and the CSV.
+    def run(
+        self, source: Source, max_frames: int | None = None, *, must_finish: bool = False
+    ) -> bool:
+        """Track until the source ends or `source.stop()`. Raises AamtrackError if it fails.
 
-        Raises AamtrackError if the source fails.
+        Files then end as partial, and this returns False, if the source was damaged, or was
+        stopped although it `must_finish`.
         """
         self.source, self.latest, self.frame_count, self.dropped = source, None, 0, 0
-        self._marker = 0
-        self.history.clear()
-        self._reset_trackers()
-        paced = source.kind == "camera" or isinstance(source, Playback)
-        frames = source.poll() if paced else read_ahead(source)
-        with ExitStack() as cleanup:
-            cleanup.callback(self.stop_csv)
-            cleanup.callback(self.stop_recording)
-            cleanup.callback(frames.close)
-            for frame in frames:
-                changed = self._apply_requests(frame)
-                for label in frame.markers if frame else ():
-                    self.add_marker(label)
-                self._note_markers()
-                if frame is not None:
-                    self._track(frame)
-                    if self.frame_count == max_frames:
-                        break
-                elif changed and self.latest is not None and source.kind != "camera":
-                    # A paused file shows the new setting at once; outputs get each frame only once.
-                    self._publish(self._fit(self.latest.frame))
+        self._markers.restart()
+        for tracker in self._trackers.all:
+            tracker.reset()
+        shown, whole = None, False
+        try:
+            with closing(read_ahead(source, max_frames)) as frames:
+                for frame in frames:
+                    changed = self._prepare(source, frame)
+                    if frame is not None:
+                        self._track(shown := frame)
+                    elif changed and shown is not None and not source.live:
+                        # A paused file shows a new setting at once; sinks get each frame only once.
+                        self._publish(self._trackers.fit(shown, 0))
+            stopped_early = source.stopped.is_set() and self.frame_count != max_frames
+            whole = not source.damage and not (must_finish and stopped_early)
+        finally:
+            self._note_markers()
+            self._sinks.end(whole)
+        return whole
+
+    def attach(self, sink: Sink) -> None:
+        """It gets every frame from the next on, until it is closed."""
+        if sink.is_file and not self._sinks.has_file:
+            self._note_markers()
+            self._markers.restart()
+        self._sinks.add(sink)
+
+    def detach(self, sink: Sink) -> None:
+        """Close it, once it has the markers that still wait for a frame."""
+        self._note_markers()
+        sink.close()
 
     def close(self) -> None:
-        """Close every output."""
-        for stream in self.streams:
-            self.remove_stream(stream.url)
-        try:
-            self.stop_recording()
-        finally:
-            self.stop_csv()
+        for sink in self._sinks.open():
+            self.detach(sink)
 
-    # The tracker
+    @property
+    def streams(self) -> list[Stream]:
+        return [sink for sink in self._sinks.open() if isinstance(sink, Stream)]
 
     def configure(self, **settings: Any) -> None:
-        """Set `mode`, `model` (a path), `max_faces`, `steadiness` or `fov_deg`."""
-        if unknown := settings.keys() - {"mode", "model", *SHARED_SETTINGS}:
+        """Set `mode`, `model` (a path), `max_faces`, `steadiness`, `fov_deg` or `light`."""
+        if unknown := settings.keys() - SETTINGS:
             raise TypeError(f"unknown settings: {sorted(unknown)}")
-        self._requests.append(lambda: self._configure(settings))
+        self._requests.append(
+            lambda: self._trackers.configure(settings, keep_columns=self._sinks.is_writing_file)
+        )
 
     def set_neutral(self) -> None:
         self._requests.append(lambda: self._neutral(self.tracker.set_neutral, "set"))
@@ -119,156 +121,106 @@ class Pipeline:
     def compare(self, modes: Sequence[str]) -> None:
         """Also track each frame in these modes, for `Result.comparisons`. Empty turns it off."""
         names = tuple(modes)
-        self._requests.append(lambda: self._compare(names))
-
-    # Outputs. Starting one raises AamtrackError at once if its path or address is unusable.
-
-    @property
-    def recording(self) -> Recorder | None:
-        return cast(Recorder | None, self._outputs.files.get("recording"))
-
-    @property
-    def streams(self) -> list[Stream]:
-        return list(self._outputs.streams.values())
-
-    def start_recording(self, folder: Path, *, video: bool = True, source_name: str = "") -> None:
-        name = source_name or (self.source.name if self.source else "")
-        with self._outputs.lock:
-            recorder = Recorder(folder, Header(name, self._settings, self._scheme, video))
-            self._outputs.add_file("recording", recorder)
-
-    def stop_recording(self) -> None:
-        self._note_markers()
-        self._outputs.close_file("recording")
-
-    def start_csv(self, path: Path, *, overwrite: bool = False) -> None:
-        with self._outputs.lock:
-            writer = CsvWriter(path, self._scheme.n_points, overwrite=overwrite)
-            self._outputs.add_file("CSV file", writer)
-
-    def stop_csv(self) -> None:
-        self._outputs.close_file("CSV file")
-
-    def add_stream(self, url: str) -> None:
-        self._outputs.add_stream(url)
-
-    def remove_stream(self, url: str) -> None:
-        self._outputs.remove_stream(url)
+        self._requests.append(lambda: self._trackers.compare(names))
 
     def add_marker(self, label: str = "") -> int:
         """Mark this moment. Returns its number: the label's ending, or the next in turn."""
-        ending = re.search(r"[1-9][0-9]{0,5}$", label)
-        number = int(ending[0]) if ending else next(self._marker_numbers)
-        self._markers.append((Event(self._now_s(), "marker", label or f"Marker {number}"), number))
-        return number
+        return self._markers.add(label, self._now_s())
+
+    # Until the window has moved to attach and detach
+
+    @property
+    def recording(self) -> Recorder | None:
+        return next((sink for sink in self._sinks.open() if isinstance(sink, Recorder)), None)
+
+    def start_recording(self, folder: Path, *, video: bool = True) -> None:
+        self._recorder = Recorder(folder, video=video)
+        self.attach(self._recorder)
+
+    def stop_recording(self) -> None:
+        self.detach(self._recorder)
+        self._recorder.finished.result()
+
+    def add_stream(self, url: str) -> None:
+        if all(stream.url != url for stream in self.streams):
+            self.attach(open_stream(url))
+
+    def remove_stream(self, url: str) -> None:
+        for stream in self.streams:
+            if stream.url == url:
+                self.detach(stream)
 
     # On the running thread
 
-    def _track(self, frame: Frame) -> None:
-        if frame.cut:
-            self._reset_trackers()
-        if frame.gap_s:
-            before_s = self.latest.frame.timestamp_s if self.latest else frame.timestamp_s
-            self._note(Event(before_s, "gap", f"{frame.gap_s:.3f}"))
-        result = self._fit(frame)
-        self.frame_count += 1
-        self.dropped += frame.dropped
-        self._marker = 0
-        self.history.add(result)
-        self._publish(result)
-        self._outputs.write(result)
+    def _prepare(self, source: Source, frame: Frame | None) -> bool:
+        """All that comes between two frames. Returns whether a request was applied."""
+        if frame is not None:
+            if frame.jumped:  # A file's times must rise, so a seek ends it.
+                self._note_markers()
+                self._sinks.end(whole=True)
+            if frame.turn_deg != self.tracker.turn_deg:
+                self.configure(turn_deg=frame.turn_deg)
+        if changed := bool(self._requests):
+            self._apply_requests(frame.timestamp_s if frame else self._now_s())
+        if self._sinks.waiting:
+            self._begin_sinks(source)
+        for label in frame.markers if frame else ():
+            self.add_marker(label)
+        self._note_markers()
+        return changed
 
-    def _fit(self, frame: Frame) -> Result:
-        faces, fit_ms = _timed_fit(self.tracker, frame)
-        others = tuple(Comparison(m, *_timed_fit(t, frame)) for m, t in self._compared.items())
-        mode, model = self._settings["mode"], self.tracker.model
-        return Result(frame, faces, fit_ms, mode, self._scheme, self._marker, model, others)
-
-    def _publish(self, result: Result) -> None:
-        self.latest = result
-        self._on_result(result)
-
-    def _reset_trackers(self) -> None:
-        for tracker in (self.tracker, *self._compared.values()):
-            tracker.reset()
-
-    def _apply_requests(self, frame: Frame | None) -> bool:
-        if not self._requests:
-            return False
+    def _apply_requests(self, now_s: float) -> None:
+        before = self._trackers.settings()
         while self._requests:
             try:
                 self._requests.popleft()()
             except AamtrackError as error:
                 self._on_error(error)
-        now_s = frame.timestamp_s if frame else self._now_s()
-        with self._outputs.lock:
-            before, self._settings = self._settings, _settings_of(self.tracker)
-            for name, value in self._settings.items():
-                if value != before[name]:
-                    self._note(Event(now_s, name, str(value)))
-        return True
+        for name, value in self._trackers.settings().items():
+            if value != before[name]:
+                self._sinks.note(Event(now_s, name, str(value)))
 
-    def _configure(self, settings: dict[str, Any]) -> None:
-        for name, value in settings.items():
-            if name in SHARED_SETTINGS:
-                for tracker in (self.tracker, *self._compared.values()):
-                    setattr(tracker, name, value)
-            else:
-                self._switch_model({name: value})
+    def _begin_sinks(self, source: Source) -> None:
+        was_writing = self._sinks.is_writing_file
+        setup = Setup(source.name, self._trackers.settings(), self.tracker.scheme, source.live)
+        files = [sink for sink in self._sinks.begin(setup) if sink.is_file]
+        if files and not was_writing:
+            self.tracker.renumber()
+        for sink in files if self.tracker.has_neutral else ():
+            sink.note(Event(self._now_s(), "neutral", "set"))
 
-    def _switch_model(self, choice: dict[str, Any]) -> None:
-        scheme = Scheme.of(type(self.tracker)(**choice).model)
-        with self._outputs.lock:
-            if self._outputs.files and scheme.n_points != self._scheme.n_points:
-                raise AamtrackError(
-                    f"that model has {scheme.n_points} landmarks and the recording has "
-                    f"{self._scheme.n_points}; stop recording first"
-                )
-            self._scheme = scheme
-        if "model" in choice:
-            self.tracker.load_model(choice["model"])
-        else:
-            self.tracker.mode = choice["mode"]
+    def _track(self, frame: Frame) -> None:
+        if frame.cut:
+            for tracker in self._trackers.all:
+                tracker.cut()
+        if frame.gap_s:
+            before_s = self.latest.frame.timestamp_s if self.latest else frame.timestamp_s
+            self._sinks.note(Event(before_s, "gap", f"{frame.gap_s:.3f}"))
+        marker, self._markers.latest = self._markers.latest, 0
+        result = self._trackers.fit(frame, marker)
+        self.frame_count += 1
+        self.dropped += frame.dropped
+        self._sinks.write(result)
+        self._publish(result)
+
+    def _publish(self, result: Result) -> None:
+        self.latest = result
+        self._on_result(result)
 
     def _neutral(self, change: Callable[[], object], label: str) -> None:
         change()
-        self._note(Event(self._now_s(), "neutral", label))
+        self._sinks.note(Event(self._now_s(), "neutral", label))
 
-    def _compare(self, modes: tuple[str, ...]) -> None:
-        shared = {name: getattr(self.tracker, name) for name in SHARED_SETTINGS}
-        self._compared = {
-            mode: self._compared.get(mode) or type(self.tracker)(mode, **shared) for mode in modes
-        }
+    # On any thread
 
     def _note_markers(self) -> None:
-        with self._outputs.lock:
-            while self._markers:
-                event, self._marker = self._markers.popleft()
-                self._note(event)
-
-    def _note(self, event: Event) -> None:
-        self.history.note(event)
-        self._outputs.note(event)
+        for event in self._markers.take():
+            self._sinks.note(event)
 
     def _now_s(self) -> float:
         """The source's time. A camera's runs on between frames, and while it is unplugged."""
         latest, source = self.latest, self.source
         if latest is None or source is None:
             return 0.0
-        since_s = time.perf_counter() - latest.frame.arrived_s if source.kind == "camera" else 0.0
+        since_s = time.perf_counter() - latest.frame.arrived_s if source.live else 0.0
         return latest.frame.timestamp_s + since_s
-
-
-def _timed_fit(tracker: Tracker, frame: Frame) -> tuple[list[Face], float]:
-    start_s = time.perf_counter()
-    faces = tracker.process(frame.image, frame.timestamp_s)
-    return faces, 1000 * (time.perf_counter() - start_s)
-
-
-def _settings_of(tracker: Tracker) -> dict[str, Any]:
-    model = tracker.model
-    return {
-        "mode": model.mode.name,
-        "model": model.path and model.path.name,
-        "model_sha256": model.fingerprint,
-    } | {name: getattr(tracker, name) for name in SHARED_SETTINGS}

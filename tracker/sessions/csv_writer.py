@@ -1,58 +1,67 @@
 """Results as an OpenFace CSV file, written as they come."""
 
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TextIO
 
-from tracker.results.result import Result
-from tracker.sessions.files import check_output, writing
-from tracker.sessions.table import Table
+import numpy as np
 
-BATCH_FRAMES = 32
-"""Live rows are written at once. A file's can be made again, so they go this many together."""
+from tracker.results.result import Event, Result
+from tracker.results.sink import Setup
+from tracker.results.table import Table
+from tracker.sessions import kinds
+from tracker.sessions.disk_sink import DiskSink, Entry
+from tracker.sessions.drafts import Draft, check_output
+from tracker.sessions.files import as_text_cell
 
 
-class CsvWriter:
-    """The file is created with the first row, so a source that fails leaves nothing behind."""
+def heading(table: Table, names_files: bool = False) -> bytes:
+    return ",".join(table.names + ["file"] * names_files).encode() + b"\n"
 
-    def __init__(self, path: Path, n_points: int, *, overwrite: bool = False) -> None:
-        check_output(path, overwrite)
-        self.path = path
-        self.frame_count = 0
-        self._n_points = n_points
+
+def lines(table: Table, rows: np.ndarray, files: Sequence[str | None] | None = None) -> bytes:
+    """`files` has each row's image, for the only column of text."""
+    from tracker.sessions.row_text import row_text  # The window opens before numba has loaded.
+
+    text = row_text(rows, table.decimals, table.session_decimals)
+    if files is None:
+        return text
+    cells = (as_text_cell(file or "").replace('"', '""').encode(errors="replace") for file in files)
+    return b"".join(b'%s,"%s"\n' % pair for pair in zip(text.splitlines(), cells, strict=True))
+
+
+class CsvWriter(DiskSink):
+    batch_frames = 128
+
+    def __init__(self, path: Path, *, overwrite: bool = False, make_folder: bool = False) -> None:
+        check_output(path, kinds.RESULTS, overwrite, make_folder=make_folder)
         self._overwrite = overwrite
-        self._file: TextIO | None = None
-        self._lines: list[str] = []
+        self._draft: Draft | None = None
+        super().__init__(path)
 
-    def write(self, result: Result) -> None:
-        frame = result.frame
-        self.frame_count += 1
-        if self._file is None:
-            self._table = Table(self._n_points, session=False, names_files=frame.file is not None)
-            self._lines = [self._table.heading]
-            with writing(self.path):
-                self._file = self._create()
-        for row in self._table.rows(result, self.frame_count):
-            self._lines.append(self._table.line(row, frame.file))
-        is_live = frame.arrived_s > 0
-        if is_live or self.frame_count % BATCH_FRAMES == 1:
-            self._flush(self._file)
+    def begin(self, setup: Setup) -> None:
+        super().begin(setup)
+        self._table = Table(setup.scheme, session=False)
 
-    def close(self) -> None:
-        if self._file is not None and not self._file.closed:
-            with writing(self.path), self._file:
-                self._flush(self._file)
+    def _entry(self, result: Result) -> Entry:
+        rows = self._table.rows(result, self.frame_count + 1)
+        return Entry(rows, result.frame.timestamp_s, result.frame.file)
 
-    def _flush(self, file: TextIO) -> None:
-        text, self._lines = "".join(self._lines), []
-        with writing(self.path):
-            file.write(text)
-            file.flush()
+    def _store(self, batch: list[Entry | Event], files: ExitStack) -> None:
+        entries = [item for item in batch if isinstance(item, Entry)]
+        if self._draft is None:
+            self._names_files = entries[0].file is not None
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._draft = Draft(self.path, kinds.RESULTS, self._overwrite)
+            self._file = files.enter_context(self._draft.path.open("wb"))
+            self._file.write(heading(self._table, self._names_files))
+        names = [e.file for e in entries for _ in e.rows] if self._names_files else None
+        self._file.write(lines(self._table, np.concatenate([e.rows for e in entries]), names))
+        self._file.flush()
 
-    def _create(self) -> TextIO:
-        is_pipe_or_device = self.path.exists() and not self.path.is_file()
-        return self.path.open(
-            "w" if self._overwrite or is_pipe_or_device else "x",
-            encoding="utf-8",
-            errors="replace",
-            newline="",
-        )
+    def _finish(self) -> None:
+        if self._draft is not None:
+            self._draft.finish()
+
+    def _keep(self) -> Path | None:
+        return self._draft and self._draft.keep()

@@ -96,7 +96,7 @@ class Draft:
                 self.path.unlink()
 
 
-def kept_in(partial: Path) -> str:
+def kept_in(partial: Path | str) -> str:
     return f"what was written is kept in {partial}"
 
 

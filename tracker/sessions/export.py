@@ -1,26 +1,33 @@
 """A session as an OpenFace CSV file, or as an MP4 with the landmarks drawn on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from tracker.errors import AamtrackError
 from tracker.results.result import Result
-from tracker.sessions.files import whole_or_absent
+from tracker.results.table import Table
+from tracker.sessions import kinds
+from tracker.sessions.csv_writer import heading, lines
+from tracker.sessions.drafts import whole_or_partial
 from tracker.sessions.replay import Replay
+from tracker.sessions.rows import BLOCK_ROWS
 from tracker.sessions.session import Session
-from tracker.sessions.table import Table
 from tracker.sessions.video_file import VideoWriter
 
 Progress = Callable[[int, int], object]
-"""Called with the steps done and their total. Whatever it raises cancels the export."""
+"""Called with the steps done and their total. It may raise `Cancelled`, which leaves no file."""
 
 CONTOUR_BGR = (120, 255, 60)
 TEXT_BGR = (255, 255, 255)
 MARKER_SHOWN_S = 1.0
 SUBPIXEL_BITS = 4
+CRASH_MS = 1000
+"""A crash may leave rows without pictures for this long, and that is no further damage."""
 
 
 def export_csv(
@@ -28,22 +35,31 @@ def export_csv(
     path: Path,
     *,
     raw: bool = False,
+    camera_pose: bool = False,
     overwrite: bool = False,
     progress: Progress = lambda done, total: None,
 ) -> None:
-    """`raw` gives the landmarks from before steadying."""
-    table = Table(session.header.scheme.n_points, session=False, names_files=bool(session.files))
-    names = [f"raw_{c}" if raw and c.startswith(("x_", "y_")) else c for c in table.columns]
-    positions = np.array([session.columns.index(name) for name in names])
-    with (
-        whole_or_absent(path, overwrite) as draft,
-        draft.open("w", encoding="utf-8", newline="") as file,
-    ):
-        file.write(table.heading)
-        for done, row in enumerate(session.table, 1):
-            file.write(table.line(row[positions], session.files.get(session.frame[done - 1])))
-            if done % 256 == 0 or done == len(session.table):
-                progress(done, len(session.table))
+    """`raw` gives everything from the fits before steadying. `camera_pose` undoes the neutral."""
+    table, done = Table(session.header.scheme, session=False), 0
+    if raw and not camera_pose and session.lacks_neutral:
+        raise AamtrackError(
+            f"{session.path} is in format 1, which did not keep its neutral pose; "
+            "ask for the camera's pose too (--camera-pose)"
+        )
+    with whole_or_partial(path, kinds.RESULTS, overwrite) as draft, draft.open("wb") as file:
+        file.write(heading(table, bool(session.files)))
+        for rows in _in_blocks(session.measured_again(raw=True)) if raw else session.rows.blocks():
+            span = slice(done, done := done + len(rows))
+            if camera_pose and not raw:
+                rows[:, table.spans["pose"]] = session.camera_pose[span]
+            files = [*map(session.files.get, session.frame[span])] if session.files else None
+            file.write(lines(table, session.table.csv_rows(rows, camera_pose=camera_pose), files))
+            progress(done, len(session.rows))
+
+
+def _in_blocks(rows: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+    while block := list(islice(rows, BLOCK_ROWS)):
+        yield np.array(block)
 
 
 def export_video(
@@ -53,24 +69,35 @@ def export_video(
     overwrite: bool = False,
     progress: Progress = lambda done, total: None,
 ) -> None:
-    """One video frame for each of the session's, at its own time."""
-    session = replay.session
+    """One video frame for each of the session's, at its own time.
+
+    If the session's video is damaged, this raises AamtrackError and leaves a partial file.
+    """
+    session, lost = replay.session, []
     markers = sorted(event for event in session.events if event.kind == "marker")
     marker_times_s = np.array([marker.timestamp_s for marker in markers])
-    height, width = replay[0].frame.image.shape[:2]
-    first_ms, time_ms = int(session["video_ms"][0]), -1
+    times_ms = (session["video_ms"][session.first_rows] - session["video_ms"][0]).astype(int)
+    size, time_ms = (int(session["width"][0]), int(session["height"][0])), -1
     with (
-        whole_or_absent(path, overwrite) as draft,
-        closing(VideoWriter(draft, "mp4", (width, height))) as video,
+        whole_or_partial(path, kinds.VIDEO, overwrite) as draft,
+        closing(VideoWriter(draft, "mp4", size, kinds.TITLE)) as video,
     ):
-        for index, row in enumerate(session.first_rows):
+        for index in range(len(replay)):
             result = replay[index]
             now_s = result.frame.timestamp_s
             first, last = np.searchsorted(marker_times_s, (now_s - MARKER_SHOWN_S, now_s), "right")
-            caption = "  ".join([result.mode, *(marker.label for marker in markers[first:last])])
-            time_ms = max(time_ms + 1, int(session["video_ms"][row]) - first_ms)
-            video.write(_with_overlay(result, caption), time_ms)
+            caption = [result.mode, *(marker.label for marker in markers[first:last])]
+            if index in replay.missing_pictures:
+                lost.append(index)
+                caption.insert(0, "picture lost")
+            time_ms = max(time_ms + 1, int(times_ms[index]))
+            video.write(_with_overlay(result, "  ".join(caption)), time_ms)
             progress(index + 1, len(replay))
+        if lost:
+            lack = f"the video of {session.path} lacks {len(lost)} of {len(replay)} pictures"
+            if not (session.is_partial and lost[0] and times_ms[lost[0]] >= time_ms - CRASH_MS):
+                raise AamtrackError(lack)
+            session.warnings.append(f"{lack}, at its end")
 
 
 def _with_overlay(result: Result, caption: str) -> np.ndarray:

@@ -4,7 +4,7 @@ import os
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from secrets import token_hex
 
 import av
@@ -24,9 +24,9 @@ def writing(path: Path) -> Iterator[None]:
         raise AamtrackError(f"cannot write {path}: {error.strerror or error}") from error
 
 
-def path_key(path: Path) -> str:
-    """Equal for names that Windows or macOS take for one, as any system does on their disks."""
-    return unicodedata.normalize("NFC", os.path.realpath(path)).casefold()
+def folded(path: PurePath | str) -> str:
+    """Equal for names that the disks of Windows and macOS take for one."""
+    return unicodedata.normalize("NFC", str(path)).casefold()
 
 
 def same_path(one: Path, other: Path) -> bool:
@@ -34,7 +34,7 @@ def same_path(one: Path, other: Path) -> bool:
     try:
         return one.samefile(other)
     except OSError:
-        return path_key(one) == path_key(other)
+        return folded(os.path.realpath(one)) == folded(os.path.realpath(other))
 
 
 def check_output(path: Path, overwrite: bool) -> None:

@@ -32,7 +32,7 @@ def heading(pattern: bytes) -> Callable[[Path], bool]:
 
 
 def _is_exported_video(path: Path) -> bool:
-    from tracker.sources.video import open_video
+    from tracker.sources.container import open_video
 
     try:
         container, _ = open_video(path, "mp4")

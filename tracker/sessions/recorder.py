@@ -1,133 +1,133 @@
-"""Writes a session on its own thread, so that a crash loses at most the last second."""
+"""Writes a session, so that a crash loses at most the last second."""
 
 import csv
 import os
-import queue
-import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TextIO
 
 from tracker.errors import AamtrackError
 from tracker.results.result import Event, Result
+from tracker.results.sink import Setup
+from tracker.results.table import Table
 from tracker.sessions import header as layout
+from tracker.sessions.csv_writer import heading, lines
+from tracker.sessions.disk_sink import DiskSink, Entry
+from tracker.sessions.drafts import check_folder_can_hold, partial_names
 from tracker.sessions.files import as_text_cell, writing
 from tracker.sessions.header import Header
-from tracker.sessions.table import Table
 from tracker.sessions.video_file import VideoWriter
-
-# Bounds memory and what a crash can lose. When full, a camera drops frames and counts them.
-BACKLOG_FRAMES = 10
 
 
 def check_session_folder(folder: Path) -> None:
     with writing(folder):
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise AamtrackError(f"{folder} already exists; a session needs a new or empty folder")
-        existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        if not existing.is_dir() or not os.access(existing, os.W_OK):
-            raise AamtrackError(f"cannot write {folder}: {existing} is not a writable folder")
+        check_folder_can_hold(folder, folder)
 
 
-class Recorder:
-    """The folder is created with the first frame, so a source that fails leaves nothing behind."""
+class Recorder(DiskSink):
+    """It writes under the session's own name, where a user will look after a crash."""
 
-    def __init__(self, folder: Path, header: Header) -> None:
+    batch_frames = 8
+
+    def __init__(self, folder: Path, *, video: bool = True) -> None:
         check_session_folder(folder)
-        self.path = folder
-        self.frame_count = 0
-        self.duration_s = 0.0
-        self._header = header
-        self._first_s = 0.0
+        self._has_video = video
+        self._video_ms = -1
+        self._start = ""
         self._early_events: list[Event] = []
-        self._error: Exception | None = None
-        self._backlog: queue.Queue[Result | Event | None] = queue.Queue(BACKLOG_FRAMES)
-        self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
+        self._made_folder = False
+        self._files: _SessionFiles | None = None
+        super().__init__(folder)
 
-    def write(self, result: Result) -> None:
-        """Raises the error of an earlier write, if there was one."""
-        if self._error is not None:
-            raise self._error
-        frame = result.frame
-        if self.frame_count == 0:
-            self._first_s = frame.timestamp_s
-            self._thread.start()
-            age_s = time.perf_counter() - frame.arrived_s if frame.arrived_s else 0.0
-            captured = datetime.fromtimestamp(time.time() - age_s).astimezone()
-            start = Event(self._first_s, "start", captured.isoformat(timespec="milliseconds"))
-            for event in (start, *self._early_events):
-                self._backlog.put(event)
-        self.frame_count += 1
-        self.duration_s = frame.timestamp_s - self._first_s
-        self._backlog.put(result)
+    def begin(self, setup: Setup) -> None:
+        super().begin(setup)
+        self._table = Table(setup.scheme, session=True)
 
     def note(self, event: Event) -> None:
+        self._backlog.put(event, len(event.label), urgent=True)
+
+    def _entry(self, result: Result) -> Entry:
+        frame = result.frame
         if self.frame_count == 0:
-            self._early_events.append(event)
-        else:
-            self._backlog.put(event)
+            age_s = time.perf_counter() - frame.arrived_s if frame.arrived_s else 0.0
+            captured = datetime.fromtimestamp(time.time() - age_s).astimezone()
+            self._start = captured.isoformat(timespec="milliseconds")
+        self._video_ms = max(self._video_ms + 1, round(1000 * (frame.timestamp_s - self._first_s)))
+        rows = self._table.rows(result, self.frame_count + 1, self._video_ms)
+        picture = frame.image if self._has_video else None
+        return Entry(rows, frame.timestamp_s, frame.file, picture, self._video_ms)
 
-    def close(self) -> None:
-        if self._thread.is_alive():
-            self._backlog.put(None)
-            self._thread.join()
-        if self._error is not None:
-            raise self._error
+    def _store(self, batch: list[Entry | Event], files: ExitStack) -> None:
+        for item in batch:
+            if isinstance(item, Entry):
+                (self._files or self._create(files)).add_frame(item)
+            elif self._files is None:
+                self._early_events.append(item)
+            else:
+                self._files.add_event(item)
 
-    def _run(self) -> None:
-        items = iter(self._backlog.get, None)
-        try:
-            with writing(self.path), ExitStack() as files:
-                writer = _SessionFiles(self.path, self._header, files)
-                for item in items:
-                    if isinstance(item, Event):
-                        writer.add_event(item)
-                    elif item is not None:
-                        writer.add_result(item)
-        except Exception as error:  # Raised again on the caller's thread.
-            self._error = error
-        finally:
-            for _ in items:  # Nobody may be left waiting on a full backlog.
-                pass
+    def _create(self, files: ExitStack) -> "_SessionFiles":
+        check_session_folder(self.path)
+        is_new = not self.path.exists()
+        self.path.mkdir(parents=True, exist_ok=True)
+        (self.path / layout.UNFINISHED_FILE).touch(exist_ok=False)
+        self._made_folder = is_new
+        setup = self._setup
+        header = Header(setup.source_name, setup.settings, setup.scheme, self._has_video)
+        self._files = _SessionFiles(self.path, header, self._table, files)
+        for event in (Event(self._first_s, "start", self._start), *self._early_events):
+            self._files.add_event(event)
+        return self._files
+
+    def _finish(self) -> None:
+        if self._files is not None:
+            (self.path / layout.UNFINISHED_FILE).unlink()
+
+    def _keep(self) -> Path | None:
+        """A folder that the user made keeps its name."""
+        if self._made_folder:
+            with suppress(OSError):
+                unused = (name for name in partial_names(self.path) if not os.path.lexists(name))
+                self.path = self.path.rename(next(unused))
+        return self.path if self._made_folder or self._files else None
 
 
 class _SessionFiles:
-    def __init__(self, folder: Path, header: Header, files: ExitStack) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
+    """Each row reaches the system as it is written."""
+
+    def __init__(self, folder: Path, header: Header, table: Table, files: ExitStack) -> None:
         layout.write_header(folder, header)
-        self._folder, self._header, self._files = folder, header, files
-        self._table = Table(header.scheme.n_points, session=True)
-        self._results = self._create(layout.RESULTS_FILE)
-        self._results.write(self._table.heading)
-        self._events = csv.writer(self._create(layout.EVENTS_FILE), lineterminator="\n")
+        self._folder, self._table, self._files = folder, table, files
+        self._results = files.enter_context((folder / layout.RESULTS_FILE).open("xb"))
+        self._results.write(heading(table))
+        events = (folder / layout.EVENTS_FILE).open("x", 1, "utf-8", "replace", newline="")
+        self._events = csv.writer(files.enter_context(events), lineterminator="\n")
         self._events.writerow(layout.EVENT_COLUMNS)
         self._video: VideoWriter | None = None
-        self._number, self._first_s, self._video_ms = 0, 0.0, -1
+        self._had_picture = header.has_video
+        self._frame_count = 0
 
     def add_event(self, event: Event) -> None:
         label = as_text_cell(event.label)
-        self._events.writerow((self._number + 1, f"{event.timestamp_s:.6f}", event.kind, label))
+        self._events.writerow(
+            (self._frame_count + 1, f"{event.timestamp_s:.6f}", event.kind, label)
+        )
 
-    def add_result(self, result: Result) -> None:
-        frame = result.frame
-        if self._number == 0:
-            self._first_s = frame.timestamp_s
-            if self._header.has_video:
-                size = (frame.image.shape[1], frame.image.shape[0])
+    def add_frame(self, entry: Entry) -> None:
+        if entry.file is not None:
+            self.add_event(Event(entry.timestamp_s, "file", entry.file))
+        if (has_picture := entry.picture is not None) != self._had_picture:
+            self.add_event(Event(entry.timestamp_s, "video", "resumed" if has_picture else "lost"))
+            self._had_picture = has_picture
+        self._frame_count += 1
+        self._results.write(lines(self._table, entry.rows))
+        self._results.flush()
+        if entry.picture is not None:
+            if self._video is None:
+                size = (entry.picture.shape[1], entry.picture.shape[0])
                 self._video = VideoWriter(self._folder / layout.VIDEO_FILE, "matroska", size)
                 self._files.callback(self._video.close)
-        if frame.file is not None:
-            self.add_event(Event(frame.timestamp_s, "file", frame.file))
-        self._number += 1
-        self._video_ms = max(self._video_ms + 1, round(1000 * (frame.timestamp_s - self._first_s)))
-        rows = self._table.rows(result, self._number, self._video_ms)
-        self._results.write("".join(map(self._table.line, rows)))
-        if self._video is not None:
-            self._video.write(frame.image, self._video_ms)
-
-    def _create(self, name: str) -> TextIO:
-        """Line-buffered: each row reaches the system as it is written."""
-        path = self._folder / name
-        return self._files.enter_context(path.open("x", 1, "utf-8", "replace", newline=""))
+            self._video.write(entry.picture, entry.video_ms)

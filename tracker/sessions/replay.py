@@ -121,6 +121,8 @@ class SessionSource(StoredSource):
             self.frame_count, self.status = len(self.replay), Status("running")
             for warning in session.warnings:
                 self.warn(warning)
+            if session.is_partial:
+                self.note_damage(session.partial_warning)
             if lost := int(session.frame[-1]) - len(self.replay):
                 self.note_damage(f"{self.folder}: the results lack {lost} frame(s)")
             yield from super()._frames()

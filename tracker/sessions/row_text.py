@@ -33,7 +33,11 @@ def _write(
                 step, places = np.uint64(steps[column]), decimals[column]
                 units = np.uint64(math.fabs(stored))
                 if step > 1:
-                    units = (units + step // np.uint64(2)) // step
+                    whole, rest = units // step, np.int64(units % step * np.uint64(2) - step)
+                    if rest == 0:
+                        rest = _excess(units, scales[column])
+                    is_odd = whole % np.uint64(2) == 1
+                    units = whole + np.uint64(rest > 0 or (rest == 0 and is_odd))
                 if stored < 0 and units > 0:
                     text[at] = _MINUS
                     at += 1
@@ -56,3 +60,14 @@ def _write(
             at += 1
         text[at - 1] = _NEWLINE
     return at
+
+
+@kernel
+def _excess(units: np.uint64, scale: float) -> np.int64:
+    """Has the sign of the float units / scale less the true quotient: how printf settles a tie.
+
+    Both terms overflow, but their difference is small, and so survives.
+    """
+    fraction, exponent = math.frexp(units / scale)
+    shifted = units << np.uint64(53 - exponent) if exponent > -11 else np.uint64(0)
+    return np.int64(np.uint64(fraction * 2.0**53) * np.uint64(scale) - shifted)

@@ -33,14 +33,16 @@ def _size_on_canvas(size: tuple[int, int], canvas: tuple[int, int]) -> tuple[int
 class VideoWriter:
     """A video has one even size. Other frames go in its top left corner, shrunk if need be."""
 
-    def __init__(self, path: Path, format: str, size: tuple[int, int]) -> None:
+    def __init__(self, path: Path, format: str, size: tuple[int, int], title: str = "") -> None:
         muxer_options, encoder_options = _OPTIONS[format]
         self._container = av.open(f"file:{path}", "w", format, container_options=muxer_options)
+        if title:
+            self._container.metadata["title"] = title
         self._stream = self._container.add_stream("libx264", 30, dict(encoder_options))
         self._canvas = (size[0] + size[0] % 2, size[1] + size[1] % 2)
-        self._stream.width, self._stream.height = self._canvas
         self._stream.time_base = MILLISECOND
         encoder = self._stream.codec_context
+        encoder.width, encoder.height = self._canvas
         encoder.pix_fmt, encoder.time_base = "yuv420p", MILLISECOND
         encoder.gop_size = KEY_FRAME_INTERVAL
         # OpenCV converts by BT.601. Players would take untagged HD for BT.709.

@@ -1,5 +1,5 @@
-"""Results to other programs, over UDP."""
+"""Results to other programs, as they come."""
 
-from tracker.streams.stream import Stream
+from tracker.streams.stream import Stream, examples, open_stream
 
-__all__ = ["Stream"]
+__all__ = ["Stream", "examples", "open_stream"]

@@ -6,9 +6,9 @@ from PyQt6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPushButton, QVBo
 from tracker.gui.context import Context
 from tracker.gui.controls import action, check_box, label, tool_button
 from tracker.gui.panels.form import Form, side_by_side
-from tracker.streams import opentrack
+from tracker.streams import examples
 
-EXAMPLES = (f"opentrack://127.0.0.1:{opentrack.DEFAULT_PORT}", "osc://127.0.0.1:9000")
+EXAMPLES = examples()
 
 
 class OutputPanel(Form):

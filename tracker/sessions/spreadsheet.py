@@ -1,0 +1,177 @@
+"""CSV files read by column name, as we wrote them or as a spreadsheet saved them again."""
+
+import csv
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from tracker.errors import AamtrackError
+
+MAX_LINE_CHARS = 2**18
+BLOCK_CHARS = 2**22
+SEPARATORS = ",;\t|"
+MOST_TITLE_LINES = 20
+MISSING = ("", "nan", "NaN", "NAN", "NA", "N/A", "#N/A", "null", "NULL", "None")
+_NUMBER = re.compile(r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
+_GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+
+
+class Sheet:
+    """The rows under the heading, which is the first line that names `frame` and `timestamp`."""
+
+    def __init__(self, path: Path, file: TextIO) -> None:
+        self.path, self._file = path, file
+        self.damaged = 0
+        """How many rows could not be read."""
+        self._first_damage = ""
+        self._line_number = 0
+        self.names, self._separator = self._find_heading()
+        self._block = self._next_block()
+        self._decimal_mark = self._usual_decimal_mark()
+
+    def positions(self, names: Sequence[str]) -> list[int]:
+        counts, places = Counter(self.names), {name: i for i, name in enumerate(self.names)}
+        for name in names:
+            if counts[name] != 1:
+                raise AamtrackError(
+                    f"{self.path} has {counts[name] or 'no'} columns named {name}, and needs one"
+                )
+        return [places[name] for name in names]
+
+    def rows(self, names: Sequence[str]) -> Iterator[list[str]]:
+        """The cells of those columns, as text."""
+        positions = self.positions(names)
+        for block in self._blocks():
+            yield from self._rows_of(block, positions)
+
+    def numbers(self, names: Sequence[str]) -> Iterator[np.ndarray]:
+        """(rows, names), a block of rows at a time. An empty cell is NaN."""
+        import pyarrow as pa
+        from pyarrow import csv as arrow
+
+        positions = self.positions(names)
+        keys = list(map(str, positions))
+        options = (
+            arrow.ReadOptions(
+                use_threads=False,
+                block_size=8 * BLOCK_CHARS,
+                column_names=list(map(str, range(len(self.names)))),
+            ),
+            arrow.ParseOptions(delimiter=self._separator),
+            arrow.ConvertOptions(
+                column_types=dict.fromkeys(keys, pa.float64()),
+                include_columns=keys,
+                null_values=MISSING,
+                decimal_point=self._decimal_mark,
+            ),
+        )
+        for block in self._blocks():
+            try:
+                batches = arrow.read_csv(pa.BufferReader(block.encode()), *options).to_batches()
+            except pa.ArrowInvalid:  # It takes a block whole or not at all.
+                yield self._sound_rows_of(block, positions)
+                continue
+            for batch in filter(len, batches):
+                rows = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+                empty = np.isnan(rows).all(axis=1)
+                yield rows[~empty] if empty.any() else rows
+
+    def number(self, cell: str) -> float:
+        """Raises ValueError, as `float` does."""
+        cell = cell.strip()
+        if cell in MISSING:
+            return math.nan
+        if not _NUMBER.fullmatch(cell):
+            raise ValueError(f"{cell[:40]!r} is not a number")
+        if self._decimal_mark not in cell and _GROUPED.fullmatch(cell):
+            raise ValueError(f"{cell!r} is ambiguous; save numbers without thousands separators")
+        return float(cell.replace(",", ".").replace("−", "-"))
+
+    def leave_out(self, cause: object, count: int = 1) -> None:
+        self.damaged += count
+        self._first_damage = self._first_damage or str(cause)
+
+    def leave_out_line(self, cause: object) -> None:
+        """The row that was read last."""
+        self.leave_out(f"line {self._line_number}: {cause}")
+
+    @property
+    def damage(self) -> str:
+        return f"left out {self.damaged} damaged row(s) ({self._first_damage})"
+
+    def _find_heading(self) -> tuple[list[str], str]:
+        while self._line_number <= MOST_TITLE_LINES:
+            line = self._file.readline(MAX_LINE_CHARS)
+            self._line_number += 1
+            for separator in SEPARATORS:
+                names = [cell.strip() for cell in _cells(line, separator)]
+                if "frame" in names and "timestamp" in names:
+                    return names, separator
+        raise AamtrackError(
+            f"{self.path} is damaged, or was not saved as CSV in UTF-8: "
+            "it has no heading with the columns frame and timestamp"
+        )
+
+    def _usual_decimal_mark(self) -> str:
+        lines = islice(filter(str.strip, self._block.split("\n", 200)[:200]), 20)
+        cells = (cell.strip() for line in lines for cell in _cells(line, self._separator))
+        marks = Counter(
+            m[1] for cell in cells if (m := re.fullmatch(r"[-−]?[0-9]+([.,])[0-9]+", cell))
+        )
+        return "," if marks[","] > marks["."] else "."
+
+    def _next_block(self) -> str:
+        return self._file.read(BLOCK_CHARS) + self._file.readline(MAX_LINE_CHARS)
+
+    def _blocks(self) -> Iterator[str]:
+        while block := self._block:
+            last_line_number = self._line_number + block.count("\n")
+            yield block
+            self._block, self._line_number = self._next_block(), last_line_number
+
+    def _rows_of(self, block: str, positions: list[int]) -> Iterator[list[str]]:
+        """Line by line, so that a stray quotation mark costs one row."""
+        least = max(positions) + 1
+        for line in block.split("\n"):
+            self._line_number += 1
+            if not line.strip(f' \t"{self._separator}'):
+                continue
+            cells = _cells(line, self._separator)
+            if len(cells) < least or any(map(str.strip, cells[len(self.names) :])):
+                self.leave_out_line(f"it has {len(cells)} of {len(self.names)} cells")
+            else:
+                yield [cells[position] for position in positions]
+
+    def _sound_rows_of(self, block: str, positions: list[int]) -> np.ndarray:
+        rows = []
+        for cells in self._rows_of(block, positions):
+            try:
+                rows.append(np.fromiter(map(self.number, cells), float))
+            except ValueError as error:
+                self.leave_out_line(error)
+        return np.reshape(rows, (-1, len(positions)))
+
+
+@contextmanager
+def open_sheet(path: Path) -> Iterator[Sheet]:
+    try:
+        if not path.is_file():
+            raise AamtrackError(f"{path} is missing")
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            yield Sheet(path, file)
+    except OSError as error:
+        raise AamtrackError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return []

@@ -1,0 +1,28 @@
+"""The packet of opentrack's "UDP over network" input."""
+
+import struct
+from math import asin, atan2, cos, degrees, sin
+
+from tracker.results.pose import HeadPose
+from tracker.results.result import Result
+from tracker.streams.udp import UdpStream
+
+
+class Sender(UdpStream):
+    FORM, EXAMPLE, DEFAULT_PORT = "opentrack://HOST:PORT", "opentrack://127.0.0.1:4242", 4242
+
+    def datagrams(self, result: Result) -> list[bytes]:
+        """Of the face followed longest. With none, the game's view stays where it was."""
+        pose = result.faces[0].pose if result.faces else None
+        return [] if pose is None else [packet(pose)]
+
+
+def packet(pose: HeadPose) -> bytes:
+    """X, Y, Z in cm and yaw, pitch, roll in degrees."""
+    tx, ty, tz, rx, ry, rz = pose
+    # Entries of R = Rx Ry Rz, which opentrack takes apart in the order yaw, pitch, roll.
+    r02, r12, r22 = sin(ry), -sin(rx) * cos(ry), cos(rx) * cos(ry)
+    r10 = cos(rx) * sin(rz) + sin(rx) * sin(ry) * cos(rz)
+    r11 = cos(rx) * cos(rz) - sin(rx) * sin(ry) * sin(rz)
+    angles = map(degrees, (atan2(r02, r22), asin(r12), atan2(r10, r11)))
+    return struct.pack("<6d", tx / 10, -ty / 10, tz / 10, *angles)

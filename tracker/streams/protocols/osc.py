@@ -1,0 +1,63 @@
+"""Open Sound Control: one message for the frame, then one bundle for each face.
+
+Values are packed a message at a time; a call for each one would cost more than the fit.
+"""
+
+import struct
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+from pythonosc.parsing.osc_types import IMMEDIATELY, write_date, write_string
+
+from tracker.results.columns import osc_spans
+from tracker.results.face import Face
+from tracker.results.result import Result
+from tracker.streams.udp import UdpStream
+
+MOST_BYTES = 9216
+"""macOS sends no longer datagram, so a face with more takes several bundles."""
+_BUNDLE = write_string("#bundle") + write_date(IMMEDIATELY)
+_FRAME = write_string("/aamtrack/frame") + write_string(",ifi")
+_FLOAT = np.dtype(">f4")
+
+
+class Sender(UdpStream):
+    FORM, EXAMPLE = "osc://HOST:PORT", "osc://127.0.0.1:9000"
+
+    def datagrams(self, result: Result) -> Iterator[bytes]:
+        frame = result.frame
+        yield _FRAME + struct.pack(">ifi", frame.index + 1, frame.timestamp_s, len(result.faces))
+        for slot, face in enumerate(result.faces):
+            bundle = _BUNDLE
+            for message in _messages(slot, face):
+                if len(bundle) + len(message) > MOST_BYTES and bundle is not _BUNDLE:
+                    yield bundle
+                    bundle = _BUNDLE
+                bundle += message
+            yield bundle
+
+
+def _messages(slot: int, face: Face) -> Iterator[bytes]:
+    """What could not be measured is left out, so that a receiver holds its last value."""
+    yield _start(slot, "id", 1, "i") + struct.pack(">i", face.id)
+    yield _start(slot, "confidence", 1) + struct.pack(">f", face.confidence)
+    values, unmeasured = face.values.astype(_FLOAT).tobytes(), np.isnan(face.values).tobytes()
+    for start, span in _measures(slot):
+        if 1 not in unmeasured[span]:
+            yield start + values[4 * span.start : 4 * span.stop]
+    yield _start(slot, "landmarks", face.landmarks.size) + face.landmarks.astype(_FLOAT).tobytes()
+
+
+@cache
+def _measures(slot: int) -> list[tuple[bytes, slice]]:
+    return [
+        (_start(slot, name, span.stop - span.start), span) for name, span in osc_spans().items()
+    ]
+
+
+@cache
+def _start(slot: int, name: str, count: int, tag: str = "f") -> bytes:
+    """All of a bundle's element that comes before its 4-byte arguments."""
+    head = write_string(f"/aamtrack/face/{slot}/{name}") + write_string("," + tag * count)
+    return struct.pack(">i", len(head) + 4 * count) + head

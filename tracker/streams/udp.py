@@ -1,0 +1,53 @@
+"""Sending datagrams without ever waiting."""
+
+import socket
+from abc import abstractmethod
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from tracker.errors import AamtrackError
+from tracker.results.result import Result
+from tracker.streams.stream import Stream
+
+
+class UdpStream(Stream):
+    DEFAULT_PORT: int | None = None
+
+    def __init__(self, url: str) -> None:
+        super().__init__(url)
+        host, port = self.host_and_port(url)
+        try:
+            addresses = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)
+            # Most receivers listen on IPv4 alone, while "localhost" often lists ::1 first.
+            family, _, _, _, self._address = min(addresses, key=lambda a: a[0] != socket.AF_INET)
+            self._socket = socket.socket(family, socket.SOCK_DGRAM)
+        except (OSError, UnicodeError) as error:
+            raise AamtrackError(f"cannot send to {url!r}: {error}") from error
+        self._socket.setblocking(False)
+
+    @classmethod
+    def host_and_port(cls, url: str) -> tuple[str, int]:
+        problem = AamtrackError(f"cannot send to {url!r}: write {cls.FORM}")
+        try:
+            parts = urlsplit(url.strip())
+            port = cls.DEFAULT_PORT if parts.port is None else parts.port
+        except ValueError as error:
+            raise problem from error
+        if not parts.hostname or not port or parts.path.strip("/"):
+            raise problem
+        return parts.hostname, port
+
+    @abstractmethod
+    def datagrams(self, result: Result) -> Iterable[bytes]: ...
+
+    def write(self, result: Result) -> None:
+        for datagram in self.datagrams(result):
+            try:
+                self._socket.sendto(datagram, self._address)
+                self.error = None
+            except OSError as error:  # UDP tells only whether a datagram left, not if it arrived.
+                self.error = f"cannot send to {self.url}: {error.strerror}"
+
+    def close(self) -> None:
+        super().close()
+        self._socket.close()
