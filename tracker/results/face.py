@@ -36,13 +36,6 @@ class Face:
     """The pose in the camera's frame that `pose` is measured from. See `with_neutral`."""
     _camera_pose: HeadPose | None = None
 
-    def __post_init__(self) -> None:
-        if not isinstance(self.values, np.ndarray):  # Until no caller passes pose and expression.
-            values = unmeasured()
-            values[:6], values[6:12] = self.values or np.nan, self.readings or np.nan
-            object.__setattr__(self, "values", values)
-            object.__setattr__(self, "readings", {})
-
     def __getattr__(self, name: str) -> Any:
         if name not in _VIEWS:
             raise AttributeError(f"a Face has no {name!r}", name=name, obj=self)
