@@ -86,6 +86,7 @@ def _blend(
 
 class Steadier:
     def __init__(self, shape: ShapeModel, fit: Fit) -> None:
+        self.jumped = False
         self._restart(fit)
         self._gray, self._placement = _gray(fit.window.pixels), fit.window.placement
         self._pose = shape.pose_of(fit.points)
@@ -94,8 +95,10 @@ class Steadier:
         """The points to report for a new fit. With `steadiness` 0 they are the fit's."""
         gray, placement = _gray(fit.window.pixels), fit.window.placement
         pose = shape.pose_of(fit.points)
-        if not (steadiness and self._follow(shape, fit, pose, gray, step_s, steadiness)):
-            self._restart(fit)
+        self.jumped = not self._follow(shape, fit, pose, gray, step_s, steadiness or 1.0)
+        if self.jumped or not steadiness:
+            self.jumped = False
+        self._restart(fit)
         self._gray, self._placement, self._pose = gray, placement, pose
         return self._points
 

@@ -44,6 +44,21 @@ class Track:
     def last_seen(self) -> LastSeen:
         return LastSeen(self._signature, self._sure_pose, self.pose, self._seen_s)
 
+    @property
+    def jumped(self) -> bool:
+        """Whether the face's pixels did not continue those of the frame before."""
+        return self._steadier.jumped
+
+    def follow(
+        self, model: Model, frame: np.ndarray, time_s: float, step_s: float, steadiness: float
+    ) -> bool:
+        """Fit this face in a new frame. False if it is lost."""
+        fit = self.refit(model, frame, step_s)
+        if held := fit.evidence > 0:
+            self._log_odds = fit.evidence
+            self.accept(fit, time_s, step_s, steadiness)
+        return held
+
     def refit(self, model: Model, frame: np.ndarray, step_s: float) -> Fit:
         """Fit this face in a new frame."""
         # The steadied points give a start that barely moves at rest, and so a steadier fit.
