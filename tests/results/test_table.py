@@ -90,7 +90,7 @@ def test_a_relative_pose_composes_back(pose, neutral):
 
 def test_a_format_1_header_shows_ibugs_points_by_its_contours():
     old = {key: IBUG.to_json()[key] for key in ("n_points", "contours", "triangles")}
-    assert list(Scheme.from_json(old).measures) == ["pose", "expression"]
+    assert list(Scheme.from_json(old).measures) == ["pose", "expression", "facing", "landmarks_3d"]
     assert not Scheme.from_json(old | {"contours": []}).measures
 
 

@@ -1,6 +1,7 @@
 """Making every measure that a model allows, for one person."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Protocol
 
 import numpy as np
@@ -28,6 +29,7 @@ class FaceMeter:
         self._meters: list[tuple[MeterProtocol, slice]] = [
             (import_module(f"tracker.measures.{name}").Meter(scheme), SPANS[name])
             for name in scheme.measures
+            if find_spec(f"tracker.measures.{name}")
         ]
 
     def face(self, face_id: int, confidence: float, seen: Observation) -> Face:
@@ -41,4 +43,6 @@ class FaceMeter:
             extra = np.concatenate((raw[n:], sureness[n:, None]), 1).ravel()
             points, raw, sureness = points[:n], raw[:n], sureness[:n]
             readings = {**readings, EXTRA_POINTS: extra}
-        return Face(face_id, points, raw, confidence, sureness, values, readings)
+        return Face(
+            face_id, points, raw, confidence, sureness, values, readings, self.scheme.measures
+        )

@@ -21,7 +21,7 @@ def measure_again(
     *,
     raw: bool = True,
 ) -> Iterator[np.ndarray]:
-    """A copy of each of a session's rows, with every measure made anew. Neutrals stay.
+    """A copy of each of a session's rows, with every measure made anew. Zeros stay.
 
     `raw` uses, and gives, the landmarks from before steadying. The camera's two settings may be
     arrays with an entry for each row, and NaN for an unknown field of view.
@@ -50,5 +50,5 @@ def measure_again(
                 face.readings,
             )
             again = meters[face.id].face(face.id, face.confidence, seen)
-            table.put(again.with_neutral(face.neutral), row)
+            table.put(again.measured_from(face.neutral, face.rest), row)
         yield row

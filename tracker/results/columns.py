@@ -12,6 +12,15 @@ import numpy as np
 
 from tracker.aam import ibug
 from tracker.results.pose import HeadPose
+from tracker.results.views import (
+    ACTION_UNITS,
+    ARKIT_NAMES,
+    PRESENT_UNITS,
+    ActionUnits,
+    Expression,
+    Facing,
+    Gaze,
+)
 
 
 class Column(NamedTuple):
@@ -28,6 +37,8 @@ class Column(NamedTuple):
     low: float = 0.0
     high: float = 1.0
     """Its usual range, in `unit`."""
+    rests_at: float | None = None
+    """What a resting face reads, if a personal zero applies to it. See `rest`."""
 
 
 class Measure(NamedTuple):
@@ -40,30 +51,27 @@ class Measure(NamedTuple):
     """From the columns' values to what the attribute gives."""
 
 
-class Expression(NamedTuple):
-    """Measures scaled to the person. Eyes rest at 1 and shut at 0; the others rest at 0."""
-
-    left_eye_open: float
-    right_eye_open: float
-    mouth_open: float
-    smile: float
-    brow_raise: float
-    blink: bool
-    """True on one frame of each blink."""
-
-
 def _position(name: str, label: str, low: float, high: float) -> Column:
     return Column(name, 2, 1, "mm", "pose", "Position", label, low, high)
 
 
-def _angle(name: str, label: str) -> Column:
-    return Column(name, 5, 3, "rad", "pose", "Pose", label, -0.87, 0.87)
+def _angle(name: str, label: str, plot: str = "Pose") -> Column:
+    return Column(name, 5, 3, "rad", plot.lower(), plot, label, -0.87, 0.87)
 
 
-def _share(name: str, plot: str, label: str) -> Column:
-    return Column(name, 3, 3, "", name, plot, label)
+def _share(name: str, plot: str, label: str, rests_at: float | None = 0) -> Column:
+    return Column(name, 3, 3, "", name, plot, label, rests_at=rests_at)
 
 
+def _weight(name: str) -> Column:
+    return Column(name, 3, 3, "", "blendshapes", "Blendshapes", name, rests_at=0)
+
+
+def _intensity(unit: str) -> Column:
+    return Column(f"{unit}_r", 2, 2, "", "action_units", "Action units", unit, 0, 5, rests_at=0)
+
+
+_TURNS = {"x": "pitch", "y": "yaw", "z": "roll"}
 _iris = partial(Column, session_decimals=3, csv_decimals=1, unit="px", osc="irises")
 
 MEASURES = (
@@ -73,9 +81,7 @@ MEASURES = (
             _position("pose_Tx", "x", -300, 300),
             _position("pose_Ty", "y", -300, 300),
             _position("pose_Tz", "z", 0, 1000),
-            _angle("pose_Rx", "pitch"),
-            _angle("pose_Ry", "yaw"),
-            _angle("pose_Rz", "roll"),
+            *(_angle(f"pose_R{axis}", label) for axis, label in _TURNS.items()),
         ),
         ("jaw", "nose", "right_eye", "left_eye"),
         lambda values: HeadPose._make(values.tolist()),
@@ -83,21 +89,63 @@ MEASURES = (
     Measure(
         "expression",
         (
-            _share("left_eye_open", "Eyes", "left"),
-            _share("right_eye_open", "Eyes", "right"),
+            _share("left_eye_open", "Eyes", "left", rests_at=1),
+            _share("right_eye_open", "Eyes", "right", rests_at=1),
             _share("mouth_open", "Mouth", "open"),
             _share("smile", "Mouth", "smile"),
             _share("brow_raise", "Eyes", "brows"),
             Column("blink", osc="blink"),
         ),
         ("pose", *ibug.PARTS),
-        lambda values: Expression._make((*values[:5].tolist(), bool(values[5] == 1))),
+        Expression.of,
     ),
     Measure(
         "irises",
         tuple(_iris(f"{side}_iris_{axis}") for side in ("right", "left") for axis in "xy"),
         ("right_iris", "left_iris"),
         lambda values: values.reshape(2, 2),
+    ),
+    Measure(
+        "facing",
+        tuple(_angle(f"p_r{axis}", label, "Facing") for axis, label in _TURNS.items()),
+        ("pose",),
+        lambda values: Facing._make(values.tolist()),
+    ),
+    Measure(
+        "gaze",
+        (
+            *(
+                Column(f"gaze_{eye}_{axis}", 4, 4, osc=f"gaze_{eye}")
+                for eye in "01"
+                for axis in "xyz"
+            ),
+            _angle("gaze_angle_x", "across", "Gaze"),
+            _angle("gaze_angle_y", "down", "Gaze"),
+            _share("eye_contact", "Eye contact", "probability", rests_at=None),
+        ),
+        ("pose", "irises", "blendshape_weights"),
+        Gaze.of,
+    ),
+    Measure(
+        "blendshapes",
+        tuple(map(_weight, ARKIT_NAMES)),
+        ("pose", "blendshape_weights"),
+        lambda values: dict(zip(ARKIT_NAMES, values.tolist(), strict=False)),
+    ),
+    Measure(
+        "action_units",
+        (
+            *map(_intensity, ACTION_UNITS),
+            *(Column(f"{unit}_c", osc="action_units_present") for unit in PRESENT_UNITS),
+        ),
+        ("expression", "blendshapes"),
+        ActionUnits.of,
+    ),
+    Measure(
+        "landmarks_3d",
+        tuple(Column(f"{axis}_{i}", 1, 1, "mm") for axis in "XYZ" for i in range(ibug.N_POINTS)),
+        ("pose", *ibug.PARTS),
+        lambda values: values.reshape(3, -1).T,
     ),
 )
 

@@ -1,23 +1,22 @@
 """What the tracker reports for one face in one frame. Left and right are the subject's."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
-from math import isnan
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tracker.results.columns import MEASURES, SPANS, Expression, unmeasured
+from tracker.results.columns import MEASURES, SPANS, Measure, unmeasured
 from tracker.results.pose import HeadPose, relative_pose
+from tracker.results.rest import apply_rest, rest_of
+from tracker.results.views import Expression
 
-__all__ = ["Expression", "Face", "HeadPose"]
-
-_VIEWS = {measure.name: (SPANS[measure.name], measure.view) for measure in MEASURES}
+__all__ = ["Expression", "Face", "HeadPose", "Zero"]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Face:
-    """Each measure is an attribute too, such as `pose`. It is None if it could not be made."""
+    """Each measure is an attribute too, such as `pose`. It is None if the model lacks it."""
 
     id: int
     landmarks: np.ndarray
@@ -32,30 +31,68 @@ class Face:
     """Every measure, in the order of `columns.MEASURED`. NaN where it could not be made."""
     readings: Mapping[str, np.ndarray] = field(default_factory=dict)
     """What else the fit gave, unsteadied and flat, so that the face can be measured again."""
+    measures: Container[str] = ()
+    """The names of those that the model allows. They are never None, but may hold NaN."""
     neutral: HeadPose | None = None
     """The pose in the camera's frame that `pose` is measured from. See `with_neutral`."""
-    _camera_pose: HeadPose | None = None
+    rest: np.ndarray | None = None
+    """The person's resting face, which expression is measured from. See `with_rest`."""
+    _plain: "Face | None" = None
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in _VIEWS:
-            raise AttributeError(f"a Face has no {name!r}", name=name, obj=self)
-        span, view = _VIEWS[name]
-        values = self.values[span]
-        return None if isnan(values[0]) and np.isnan(values).all() else view(values)
+    if TYPE_CHECKING:
 
-    def __dir__(self) -> list[str]:
-        return [*object.__dir__(self), *_VIEWS]
+        def __getattr__(self, name: str) -> Any: ...
+
+    @property
+    def plain(self) -> "Face":
+        """This face with no neutral and no rest."""
+        return self._plain or self
 
     @property
     def camera_pose(self) -> HeadPose | None:
         """The pose in the camera's frame, whatever the neutral."""
-        return self._camera_pose or self.pose
+        return self.plain.pose
 
     def with_neutral(self, neutral: HeadPose | None) -> "Face":
         """This face with `pose` measured from another neutral, or with None from the camera."""
-        if neutral is self.neutral or (pose := self.camera_pose) is None:
-            return self
-        values = self.values.copy()
-        values[SPANS["pose"]] = relative_pose(pose, neutral) if neutral else pose
+        return self.measured_from(neutral, self.rest)
+
+    def with_rest(self, rest: np.ndarray | None) -> "Face":
+        """This face with expression measured from another rest, or with None from the average."""
+        return self.measured_from(self.neutral, rest)
+
+    def as_zero(self) -> "Zero":
+        return Zero(self.camera_pose, rest_of(self.plain.values[None]))
+
+    def measured_from(self, neutral: HeadPose | None, rest: np.ndarray | None) -> "Face":
+        plain = self.plain
+        if (neutral is None and rest is None) or (pose := plain.pose) is None:
+            return plain
+        values = plain.values.copy()
+        if neutral:
+            values[SPANS["pose"]] = relative_pose(pose, neutral)
+        if rest is not None:
+            apply_rest(values, rest)
         fit = self.landmarks, self.raw_landmarks, self.confidence, self.point_confidence
-        return Face(self.id, *fit, values, self.readings, neutral, pose)
+        return Face(self.id, *fit, values, self.readings, self.measures, neutral, rest, plain)
+
+
+class Zero(NamedTuple):
+    """What Set neutral takes from a face: the arguments of `Face.measured_from`."""
+
+    neutral: HeadPose | None
+    rest: np.ndarray | None
+
+
+def _attribute(measure: Measure) -> property:
+    name, span, view = measure.name, SPANS[measure.name], measure.view
+
+    def read(face: Face) -> Any:
+        values = face.values[span]
+        return view(values) if name in face.measures or not np.isnan(values).all() else None
+
+    return property(read)
+
+
+for _measure in MEASURES:
+    setattr(Face, _measure.name, _attribute(_measure))

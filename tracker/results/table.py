@@ -3,17 +3,26 @@
 from collections.abc import Sequence
 from itertools import accumulate
 from math import isnan
+from typing import Any
 
 import numpy as np
 
 from tracker.results.columns import CONFIDENCE, FIT_MS, MEASURED, SPANS, Column
 from tracker.results.face import Face
 from tracker.results.pose import HeadPose, relative_pose
+from tracker.results.rest import REST_COLUMNS, apply_rest, rest_of
 from tracker.results.result import Result
 from tracker.results.scheme import Scheme
 
 _POSE, _EXPRESSION = SPANS["pose"], SPANS["expression"]
-_POSE_SCALES = 10.0 ** np.array([column.session_decimals for column in MEASURED[_POSE]])
+_SCALES, _REST_SCALES = (
+    10.0 ** np.array([column.session_decimals for column in columns])
+    for columns in (MEASURED, REST_COLUMNS)
+)
+
+
+def _as_stored(values: Any, scales: np.ndarray) -> np.ndarray:
+    return np.rint(scales * values) / scales
 
 
 def _numbered(prefix: str, count: int, *decimals: int) -> list[Column]:
@@ -46,6 +55,7 @@ def _session_blocks(scheme: Scheme) -> dict[str, Sequence[Column]]:
             Column(column.name.replace("pose", "neutral"), column.session_decimals)
             for column in MEASURED[_POSE]
         ],
+        "rest": [Column(f"rest_{c.name}", c.session_decimals) for c in REST_COLUMNS],
         # The last cell is one digit, so a row that a crash cut short never parses as whole.
         "tail": (FIT_MS, *map(Column, ("video_ms", "width", "height", "cut"))),
     }
@@ -54,7 +64,8 @@ def _session_blocks(scheme: Scheme) -> dict[str, Sequence[Column]]:
 class Table:
     """A session's columns begin with a CSV file's.
 
-    A CSV file has the pose that users get. A session has the camera's, with the neutral beside it.
+    A CSV file has the values that users get. A session has the plain ones, with the neutral and
+    the rest beside them.
     """
 
     def __init__(self, scheme: Scheme, *, session: bool) -> None:
@@ -96,7 +107,7 @@ class Table:
         """Fill the face's own cells of a row."""
         spans = self.spans
         row[1], row[3], row[4] = face.id, face.confidence, 1
-        row[self._measured] = face.values
+        row[self._measured] = face.plain.values
         row[spans["landmarks"]] = face.landmarks.ravel("F")
         if self._session:
             row[spans["raw_landmarks"]] = face.raw_landmarks.ravel("F")
@@ -104,12 +115,16 @@ class Table:
             for name, span in self._readings.items():
                 row[span] = face.readings.get(name, np.nan)
             row[spans["neutral"]] = face.neutral or np.nan
-            if face.neutral:
-                row[spans["pose"]] = face.camera_pose
-        elif face.neutral:
+            row[spans["rest"]] = np.nan if face.rest is None else face.rest
+        elif face is not face.plain:
             # From the digits that a session keeps, so that its export gives the same.
-            both = np.rint(_POSE_SCALES * [face.camera_pose, face.neutral]) / _POSE_SCALES
-            row[spans["pose"]] = relative_pose(*both.tolist())
+            values = _as_stored(face.plain.values, _SCALES)
+            if face.neutral:
+                neutral = _as_stored(face.neutral, _SCALES[_POSE])
+                values[_POSE] = relative_pose(values[_POSE].tolist(), neutral.tolist())
+            if face.rest is not None:
+                apply_rest(values, _as_stored(face.rest, _REST_SCALES))
+            row[self._measured] = values
 
     def arranged(self, names: Sequence[str], cells: np.ndarray) -> np.ndarray:
         """Rows whose columns have `names`, in this table's order. A missing column is NaN."""
@@ -138,9 +153,13 @@ class Table:
             row[self.spans["point_confidence"]].astype(np.float32),
             row[self._measured],
             {name: row[span].copy() for name, span in self._readings.items()},
+            self.scheme.measures,
         )
-        neutral = row[self.spans["neutral"]].tolist()
-        return face if isnan(sum(neutral)) else face.with_neutral(HeadPose(*neutral))
+        neutral, rest = row[self.spans["neutral"]].tolist(), row[self.spans["rest"]]
+        return face.measured_from(
+            None if isnan(sum(neutral)) else HeadPose(*neutral),
+            None if np.isnan(rest).all() else rest.copy(),
+        )
 
     def reported_poses(self, rows: np.ndarray) -> np.ndarray:
         """(rows, 6), each measured from its neutral if it has one."""
@@ -149,9 +168,21 @@ class Table:
             poses[index] = relative_pose(poses[index].tolist(), neutrals[index].tolist())
         return poses
 
-    def csv_rows(self, rows: np.ndarray, *, camera_pose: bool = False) -> np.ndarray:
-        """The same rows for a CSV file. `camera_pose` undoes the neutral."""
+    def csv_rows(
+        self, rows: np.ndarray, *, camera_pose: bool = False, rest: bool = True
+    ) -> np.ndarray:
+        """The same rows for a CSV file. `camera_pose` undoes the neutral, no `rest` the rest."""
         csv_rows = rows[:, : self._csv_width].copy()
         if not camera_pose:
             csv_rows[:, self.spans["pose"]] = self.reported_poses(rows)
+        rests = rows[:, self.spans["rest"]]
+        if rest and len(rested := np.flatnonzero(~np.isnan(rests).all(1))):
+            cells = np.ix_(rested, self._measured)
+            apply_rest(values := rows[cells], rests[rested])
+            values[:, _POSE] = csv_rows[rested, self.spans["pose"]]
+            csv_rows[cells] = values
         return csv_rows
+
+    def rest_of(self, rows: np.ndarray) -> np.ndarray:
+        """One person's rest, from rows in which they rest. It belongs in `spans["rest"]`."""
+        return _as_stored(rest_of(rows[:, self._measured]), _REST_SCALES)
