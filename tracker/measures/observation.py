@@ -40,5 +40,7 @@ class Observation:
     lens: Lens
     readings: Mapping[str, np.ndarray] = field(default_factory=dict)
     """The fitter's other outputs, flat, by name."""
+    steadiness: float = 0.0
+    """From 0 to 1: how far the points were steadied, and so how far the readings are."""
     derived: dict[str, np.ndarray] = field(default_factory=dict)
     """What a measure leaves for those that need it, such as the pose's `projection`."""
