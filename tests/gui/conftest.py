@@ -4,6 +4,8 @@ import pytest
 from PyQt6.QtCore import QEvent, QSettings
 from PyQt6.QtWidgets import QApplication
 
+from helpers.annotated import write_image
+from helpers.media import portrait
 from helpers.window import until
 from tracker.gui.preferences import Preferences
 from tracker.gui.window import MainWindow
@@ -16,11 +18,17 @@ def stored(tmp_path):
 
 
 @pytest.fixture
+def still(tmp_path):
+    write_image(tmp_path / "still.png", portrait()[:300, 60:460])
+    return tmp_path / "still.png"
+
+
+@pytest.fixture
 def open_window(qtbot, stored, tmp_path, cameras):
     """Makes started windows, and fails a test that leaves a thread behind."""
     threads, windows = set(threading.enumerate()), []
 
-    def open_one(source="demo", mode=None, model=None):
+    def open_one(source="demo", mode=None, model=None, urls=()):
         preferences = stored()
         preferences.sessions_folder.set(str(tmp_path / "sessions"))
         window = MainWindow(preferences)
@@ -28,7 +36,7 @@ def open_window(qtbot, stored, tmp_path, cameras):
         window.show()
         window.activateWindow()
         until(window.isActiveWindow)
-        window.start(source and str(source), mode, model)
+        window.start(source and str(source), mode, model, urls)
         return window
 
     yield open_one

@@ -4,7 +4,16 @@ import pytest
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QComboBox, QWidget
 
-from helpers.window import control, more_frames, pick, press, start_recording, tracked, until
+from helpers.window import (
+    control,
+    more_frames,
+    pick,
+    press,
+    start_recording,
+    stop_recording,
+    tracked,
+    until,
+)
 from tracker.sessions import read_session
 from tracker.sources import devices
 
@@ -46,7 +55,7 @@ def test_a_camera_that_hangs_while_opening_blocks_neither_other_sources_nor_clos
 ):
     camera = cameras.plug(state="hung")
     window = open_window("0")
-    until(lambda: camera.opened and window.stage.notice.text == "Opening Fake Cam")
+    until(lambda: camera.opened and window.centre.notice.text == "Opening Fake Cam")
     press(window, "Ctrl+D")
     tracked(window)
     window.commands.sources.open("0")
@@ -59,10 +68,10 @@ def test_a_camera_that_hangs_while_opening_blocks_neither_other_sources_nor_clos
 def test_a_busy_camera_gets_advice_and_another_try(open_window, cameras):
     camera = cameras.plug(state="busy")
     window = open_window(None)
-    until(lambda: "close any other program" in window.stage.notice.text)
+    until(lambda: "close any other program" in window.centre.notice.text)
     assert not window.commands.recording.record.isEnabled()
     camera.state = "working"
-    window.stage.notice.retry.click()
+    window.centre.notice.retry.click()
     tracked(window)
 
 
@@ -75,13 +84,13 @@ def test_permission_is_asked_on_the_gui_thread_and_awaited(
     monkeypatch.setattr(devices, "permission", lambda: "undecided")
     monkeypatch.setattr(devices, "ask_permission", lambda: askers.append(threading.get_ident()))
     window = open_window(None)
-    until(lambda: "Waiting for permission" in window.stage.notice.text)
+    until(lambda: "Waiting for permission" in window.centre.notice.text)
     assert askers == [threading.main_thread().ident]
     monkeypatch.setattr(devices, "permission", lambda: answer)
     if answer == "granted":
         tracked(window)
     else:
-        until(lambda: "Privacy & Security > Camera" in window.stage.notice.text)
+        until(lambda: "Privacy & Security > Camera" in window.centre.notice.text)
 
 
 @pytest.mark.parametrize("fault", ["unplugged", "black"])
@@ -90,13 +99,13 @@ def test_a_recording_resumes_when_the_camera_returns_at_another_size(open_window
     window = open_window("0")
     folder = start_recording(window)
     camera.state = fault
-    until(lambda: "Fake Cam" in window.stage.notice.text)
+    until(lambda: "Fake Cam" in window.centre.notice.text)
     assert not control(window, "Resolution", QComboBox).isEnabled()
     camera.fixed_size, camera.state = (400, 300), "working"
     more_frames(window, 5)
     until(lambda: "gap" in [mark.kind for mark in window.panels.plots.marks])
-    until(lambda: not window.stage.notice.text)
-    press(window, "R")
+    until(lambda: not window.centre.notice.text)
+    stop_recording(window)
     session = read_session(folder)
     assert (session["width"][0], session["width"][-1]) == (640, 400)
     assert [event.kind for event in session.events].count("gap") == 1
@@ -107,8 +116,8 @@ def test_stop_works_while_the_camera_hangs(open_window, cameras):
     window = open_window("0")
     folder = start_recording(window)
     camera.state = "hung"
-    until(lambda: "stopped answering" in window.stage.notice.text)
-    press(window, "R")
+    until(lambda: "stopped answering" in window.centre.notice.text)
+    stop_recording(window)
     assert "Saved" in window.banner.text and read_session(folder).frame_count >= 4
 
 

@@ -3,8 +3,7 @@ import html
 import cv2
 import numpy as np
 import pytest
-from PyQt6.QtCore import QEvent, QObject, Qt
-from PyQt6.QtTest import QTest
+from PyQt6.QtCore import QEvent, QObject
 from PyQt6.QtWidgets import QApplication, QComboBox, QSlider
 
 from helpers.annotated import labelled_clip, write_image
@@ -17,29 +16,26 @@ from helpers.window import (
     pick,
     pixels,
     press,
+    start_recording,
+    stop_recording,
     tracked,
     until,
 )
 from tracker.aam.model import save_model
 from tracker.aam.modes import MODES
-from tracker.training.classic import ClassicCourse
-
-
-@pytest.fixture
-def still(tmp_path):
-    write_image(tmp_path / "still.png", portrait()[:300, 60:460])
-    return tmp_path / "still.png"
+from tracker.sessions import read_session
+from tracker.training.classic import ClassicTrainingSet
 
 
 def test_with_no_camera_it_says_so_and_tracks_the_labelled_demo(open_window):
     window = open_window(None)
-    assert "Preparing" in window.stage.notice.text
+    assert "Preparing" in window.centre.notice.text
     tracked(window)
     assert "No camera" in window.banner.text and "DEMO" in badges(window)
-    assert not window.stage.notice.text
+    assert not window.centre.notice.text
     pictures = list(window.panels.model.pictures())
     assert pictures == ["Texture", "Synthesized", "Residual", "I1", "I2", "I3"]
-    until(lambda: all(curve.isVisible() for curve in window.panels.plots.curves.values()))
+    until(lambda: sum(curve.isVisible() for curve in window.panels.plots.curves.values()) == 11)
     until(lambda: not any("–" in reading.text() for reading in window.status.readings.values()))
 
 
@@ -65,7 +61,10 @@ def test_every_mode_is_explained_and_switches_live(open_window):
         tracked(window, name)
         assert mode.description in html.unescape(box.toolTip())
         shown, names = window.panels.model.pictures, [n.lower() for n in mode.channels.names]
-        until(lambda: [n.lower() for n in shown()][3:] == names)  # noqa: B023
+        until(lambda: [n.lower() for n in shown()][-len(names) :] == names)  # noqa: B023
+        until(lambda: mode.description in window.panels.model.caption)  # noqa: B023
+        if name == "distance-map":
+            assert list(shown())[-3:] == ["CLAHE", "Edges", "Distance"]
 
 
 @pytest.mark.parametrize("mirror", [False, True])
@@ -74,45 +73,66 @@ def test_points_are_drawn_on_the_features_whether_mirrored_or_not(open_window, s
     result = tracked(window)
     for keys in ("O", "G", "P", *["H"] * mirror):
         press(window, keys)
-    picture = window.stage.picture
-    bare = pixels(picture)
+    canvas = window.centre.canvas
+    bare = pixels(canvas)
     press(window, "P")
-    drawn = np.abs(pixels(picture) - bare).max(axis=2) > 20
+    drawn = np.abs(pixels(canvas) - bare).max(axis=2) > 20
 
-    left, top, width, height = picture.placements()[0].area.toRect().getRect()
+    left, top, width, height = canvas.placements()[0].area.toRect().getRect()
     unflip = slice(None, None, -1 if mirror else 1)
     bare, drawn = (a[top : top + height, left : left + width][:, unflip] for a in (bare, drawn))
     assert np.abs(bare - cv2.resize(result.frame.image, (width, height))).mean() < 2
-    expected = (picture.tiles[0].faces[0].landmarks + 0.5) * width / 400 - 0.5
+    expected = (canvas.panes[0].faces[0].landmarks + 0.5) * width / 400 - 0.5
     distances = np.linalg.norm(np.argwhere(drawn)[:, None, ::-1] - expected, axis=2)
     assert distances.min(axis=0).max() < 1.5 and distances.min(axis=1).max() < 4
 
 
-@pytest.mark.parametrize("keys", ["O", "G", "A", "I"])
-def test_each_overlay_choice_changes_the_picture(open_window, still, keys):
+def test_each_overlay_choice_changes_the_picture(open_window, still):
     window = open_window(still)
     tracked(window)
-    before = pixels(window.stage.picture)
-    press(window, keys)
-    assert (pixels(window.stage.picture) != before).any(axis=2).sum() > 100
+    for keys in "OGAI":
+        before = pixels(window.centre.canvas)
+        press(window, keys)
+        assert (pixels(window.centre.canvas) != before).any(axis=2).sum() > 100
 
 
-def test_modes_are_compared_side_by_side_and_a_click_picks_one(open_window):
-    window = open_window()
+def test_the_overlay_grows_with_the_window(open_window, still):
+    window = open_window(still)
     tracked(window)
-    picture = window.stage.picture
-    press(window, "C")
-    until(lambda: len(picture.tiles) == 2 and all(tile.faces for tile in picture.tiles))
-    first, second = picture.tiles
-    assert (first.mode, second.mode, first.in_use) == ("i1i2i3", "distance-map", True)
-    assert "% · " in second.figures and second.figures.endswith(" ms")
-    assert not np.array_equal(first.faces[0].landmarks, second.faces[0].landmarks)
-    at = picture.placements()[1].area.center().toPoint()
-    QTest.mouseClick(picture, Qt.MouseButton.LeftButton, pos=at)
-    chosen = [("i1i2i3", False), ("distance-map", True)]
-    until(lambda: [(tile.mode, tile.in_use) for tile in picture.tiles] == chosen)
-    press(window, "C")
-    until(lambda: len(picture.tiles) == 1)
+    canvas, shares = window.centre.canvas, []
+    for width, height in ((1280, 720), (2560, 1440)):
+        window.resize(width, height)
+        until(lambda: canvas.height() > 0.8 * height)  # noqa: B023
+        before = pixels(canvas)
+        for keys in "POG":
+            press(window, keys)
+        ink = np.abs(pixels(canvas) - before).sum()
+        shares.append(ink / canvas.placements()[0].area.height() ** 2)
+    assert shares[1] > 0.8 * shares[0]
+
+
+def test_a_neutral_shows_is_recorded_and_ends_with_its_source(open_window):
+    window = open_window()
+    tuning = window.commands.tuning
+
+    def set_neutral():
+        assert tracked(window).faces[0].pose.tz_mm > 200
+        until(tuning.set_neutral.isEnabled)
+        press(window, "N")
+        until(lambda: "neutral" in badges(window) and tuning.clear_neutral.isEnabled())
+        assert abs(tracked(window).faces[0].pose.tz_mm) < 100
+
+    set_neutral()
+    press(window, "Shift+N")
+    until(lambda: "neutral" not in badges(window))
+    set_neutral()
+    folder = start_recording(window)
+    stop_recording(window)
+    face = read_session(folder).faces(0)[0]
+    assert face.camera_pose.tz_mm > 200 and face.neutral.tz_mm > 200
+    press(window, "Ctrl+D")
+    assert tracked(window).faces[0].pose.tz_mm > 200
+    assert "neutral" not in badges(window) and not tuning.clear_neutral.isEnabled()
 
 
 @pytest.mark.parametrize(("gain", "advice"), [(0.08, "Too dark"), (4, "Blown out")])
@@ -125,8 +145,8 @@ def test_bad_exposure_is_named(open_window, tmp_path, gain, advice):
 def test_plots_have_a_gap_where_the_face_was_lost(open_window, tmp_path):
     face, suit = portrait()[:256, 100:356], portrait()[256:, :256]
     window = open_window(write_video(tmp_path / "cut.mp4", [face] * 5 + [suit] * 8 + [face] * 20))
-    until(lambda: window.engine.feed.finished)
-    curve = window.panels.plots.curves["confidence"]
+    until(lambda: window.engine.source.finished)
+    curve = until(lambda: window.panels.plots.curves.get("confidence"))
     until(lambda: curve.isVisible() and len(curve.getData()[1]) == 33)
     seen = np.isfinite(curve.getData()[1])
     assert seen[:5].all() and not seen[8:13].any() and seen[-1]
@@ -147,21 +167,9 @@ def test_faces_steadiness_and_field_of_view_reach_the_tracker(open_window, tmp_p
     until(lambda: window.engine.latest.faces[0].pose.tz_mm > 2 * guessed_mm)
 
 
-def test_neutral_zeroes_the_pose_until_it_is_cleared(open_window, still):
-    window = open_window(still)
-    assert tracked(window).faces[0].pose.tz_mm > 200
-    tuning = window.commands.tuning
-    until(tuning.set_neutral.isEnabled)
-    press(window, "N")
-    until(lambda: abs(window.engine.latest.faces[0].pose.tz_mm) < 20)
-    until(tuning.clear_neutral.isEnabled)
-    press(window, "Shift+N")
-    until(lambda: window.engine.latest.faces[0].pose.tz_mm > 200)
-
-
 def test_a_dropped_model_of_other_landmarks_switches_pose_off(open_window, tmp_path):
     examples = [(image, points[17:]) for image, points in labelled_clip()[::10]]
-    course = ClassicCourse.prepare(examples, ["one person"] * 12, n_pictures=300)
+    course = ClassicTrainingSet.prepare(examples, ["one person"] * 12, n_pictures=300)
     save_model(course.train(MODES["gray"]), tmp_path / "Mine.NPZ")
     window = open_window(CARPHONE)
     window.preferences.loop.set(True)
@@ -170,7 +178,7 @@ def test_a_dropped_model_of_other_landmarks_switches_pose_off(open_window, tmp_p
     drop(window, tmp_path / "Mine.NPZ")
     assert tracked(window, "gray").faces[0].landmarks.shape == (51, 2)
     assert window.commands.modes.box.currentText() == "Mine.NPZ"
-    until(lambda: [lane.title for lane in window.panels.plots.lanes] == ["Confidence", "Fit"])
+    until(lambda: [chart.title for chart in window.panels.plots.charts] == ["Confidence", "Fit"])
     until(lambda: not window.commands.overlays.toggles["axes"].isEnabled())
     assert not window.commands.tuning.set_neutral.isEnabled()
     press(window, "F")
@@ -196,19 +204,5 @@ def test_nothing_is_drawn_while_hidden_but_tracking_goes_on(open_window, monkeyp
     more_frames(window, 10)
     assert not drawn
     window.show()
-    until(lambda: window.stage.picture in drawn)
+    until(lambda: window.centre.canvas in drawn)
     QApplication.instance().removeEventFilter(counter)
-
-
-def test_a_file_pauses_turns_and_starts_over_at_its_end(open_window, tmp_path):
-    window = open_window(write_video(tmp_path / "a.mp4", [portrait()[:240, :320]] * 25))
-    tracked(window)
-    feed = window.engine.feed
-    press(window, "Space")
-    assert feed.paused
-    press(window, "Ctrl+T")
-    press(window, "Space")
-    until(lambda: feed.finished)
-    assert window.engine.latest.frame.image.shape == (320, 240, 3)
-    press(window, "Space")
-    assert window.engine.feed is not feed and window.engine.feed.turn_deg == 90

@@ -1,12 +1,14 @@
 import errno
 import struct
+import threading
 
 import numpy as np
 import pandas as pd
 import pytest
 from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtGui import QDesktopServices
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QFileDialog
+from PyQt6.QtWidgets import QInputDialog, QLineEdit
 
 from helpers import results
 from helpers.media import video_times
@@ -17,7 +19,10 @@ from helpers.window import (
     more_frames,
     pixels,
     press,
+    replayed,
+    save_as,
     start_recording,
+    stop_recording,
     tracked,
     until,
 )
@@ -39,22 +44,18 @@ def session(tmp_path):
 
 def shown(window, index):
     """Waits for that frame to be on screen, and checks that all else is in step with it."""
-    picture, plots = window.stage.picture, window.panels.plots
+    canvas, plots = window.centre.canvas, window.panels.plots
     until(lambda: window.engine.latest.frame.index == index)
-    until(lambda: picture.tiles[0].faces is window.engine.latest.faces)
+    until(lambda: canvas.panes[0].faces is window.engine.latest.faces)
     until(lambda: window.status.picture_size.text().endswith(f"Frame {index + 1}"))
-    corner = picture.placements()[0].area.bottomRight().toPoint() - QPoint(3, 3)
-    assert abs(pixels(picture)[corner.y(), corner.x(), 0] - results.shade(index)) < 4
-    assert picture.tiles[0].faces[0].landmarks == pytest.approx(
+    corner = canvas.placements()[0].area.bottomRight().toPoint() - QPoint(3, 3)
+    assert abs(pixels(canvas)[corner.y(), corner.x(), 0] - results.shade(index)) < 4
+    assert canvas.panes[0].faces[0].landmarks == pytest.approx(
         results.face(index).landmarks, abs=0.01
     )
-    until(lambda: window.stage.transport.timeline.value() == index)
+    until(lambda: window.centre.transport.timeline.value() == index)
     playhead = pytest.approx((LEFT + plots.width() - RIGHT) / 2)
-    until(lambda: plots.curves["confidence"].getData()[0][index] == playhead)
-
-
-def save_as(monkeypatch, path):
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+    until(lambda: plots.curves and plots.curves["confidence"].getData()[0][index] == playhead)
 
 
 @pytest.mark.parametrize("video", [True, False])
@@ -68,7 +69,7 @@ def test_a_recording_holds_markers_and_mode_changes_and_replays(open_window, tmp
         press(window, keys)
     more_frames(window, 5)
     until(lambda: window.status.recording.text().startswith("REC 0:"))
-    press(window, "R")
+    stop_recording(window)
 
     session = read_session(folder)
     noted = {(event.kind, event.label) for event in session.events}
@@ -78,12 +79,9 @@ def test_a_recording_holds_markers_and_mode_changes_and_replays(open_window, tmp
     window.banner.button.click()
     until(lambda: "REPLAY · Distance map" in badges(window))
     assert ("without video" in badges(window)) != video
-    until(lambda: window.commands.sources.track_again.isEnabled() == video)
+    until(lambda: window.commands.jobs.again_menu.isEnabled() == video)
     if video:
         until(window.panels.model.pictures)
-        window.commands.sources.track_again.trigger()
-        press(window, "F")
-        assert tracked(window, "i1i2i3").model is not None
 
 
 def test_mirroring_changes_no_output(open_window):
@@ -93,7 +91,7 @@ def test_mirroring_changes_no_output(open_window):
     folder = start_recording(window)
     result = tracked(window)
     more_frames(window, 2)
-    press(window, "R")
+    stop_recording(window)
     session = read_session(folder)
     row = np.abs(session.timestamp - result.frame.timestamp_s).argmin()
     assert session.landmarks[row] == pytest.approx(result.faces[0].landmarks, abs=0.01)
@@ -104,7 +102,7 @@ def test_a_new_source_or_closing_finishes_the_recording(open_window):
     window = open_window()
     first = start_recording(window)
     press(window, "Ctrl+D")
-    assert "Saved" in window.banner.text
+    until(lambda: "Saved" in window.banner.text)
     second = start_recording(window)
     window.close()
     assert first != second
@@ -114,7 +112,8 @@ def test_a_new_source_or_closing_finishes_the_recording(open_window):
 
 def test_a_full_disk_shows_at_once_and_tracking_goes_on(open_window, monkeypatch):
     window = open_window()
-    folder = start_recording(window)
+    start_recording(window)
+    recorder = window.commands.recording.recorder
 
     def fail(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -123,7 +122,74 @@ def test_a_full_disk_shows_at_once_and_tracking_goes_on(open_window, monkeypatch
     until(lambda: "No space left" in window.banner.text)
     until(lambda: not window.commands.recording.record.isChecked())
     tracked(window)
-    assert window.banner.shows_error and read_session(folder).frame_count >= 1
+    assert window.banner.shows_error and read_session(recorder.partial).frame_count >= 1
+
+
+def test_a_stalled_disk_holds_up_neither_the_window_nor_the_streams(
+    open_window, cameras, receiver, monkeypatch
+):
+    cameras.plug()
+    game, url = receiver("opentrack")
+    window = open_window("0", urls=[url])
+    disk_answers, write = threading.Event(), VideoWriter.write
+    monkeypatch.setattr(VideoWriter, "write", lambda *given: disk_answers.wait() and write(*given))
+    try:
+        folder = start_recording(window, frames=20)
+        press(window, "M")
+        press(window, "R")
+        until(lambda: window.status.recording.text() == "Saving…")
+        until(lambda: window.windowTitle().startswith("Sending"))
+        tracked(window)
+        assert all(game.recv(99) for _ in range(15))
+    finally:
+        disk_answers.set()
+    until(lambda: "Saved" in window.banner.text)
+    assert read_session(folder).frame_count == len(video_times(folder / "video.mkv")) >= 20
+
+
+def test_each_recording_numbers_its_own_markers_and_faces(open_window):
+    window = open_window()
+    tracked(window)
+    for _ in range(2):
+        press(window, "M")
+        folder = start_recording(window, frames=2)
+        press(window, "M")
+        more_frames(window, 2)
+        stop_recording(window)
+        session = read_session(folder)
+        assert [event.label for event in session.events if event.kind == "marker"] == ["Marker 1"]
+        assert not session.face_id.any()
+
+
+def test_a_session_is_named_renamed_and_found_again(open_window, tmp_path, monkeypatch):
+    window = open_window()
+    name = control(window, "Name of the next session", QLineEdit)
+    name.setText("../P01")
+    until(window.commands.recording.record.isEnabled)
+    press(window, "R")
+    until(lambda: "cannot hold '/'" in window.banner.text)
+    name.setText(" P01 & Zoë ")
+    folder = start_recording(window)
+    stop_recording(window)
+    assert folder.name.startswith("P01 & Zoë_20")
+    window.banner.button.click()
+    assert replayed(window) == folder
+    (folder.parent / "taken").mkdir()
+    for typed, outcome in (("taken", "already exists"), ("nul", "every system"), ("rest", "")):
+        monkeypatch.setattr(QInputDialog, "getText", lambda *_, to=typed, **__: (to, True))
+        press(window, "F2")
+        assert outcome in window.banner.text
+    assert replayed(window, other_than=folder).name == "rest" and not folder.exists()
+    window.close()
+
+    window = open_window()
+    (entry,) = window.commands.sessions.recent_menu.actions()
+    entry.trigger()
+    assert replayed(window) == folder.with_name("rest")
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    window.commands.sessions.show_folder.trigger()
+    assert opened[0].toLocalFile() == (tmp_path / "sessions").as_posix()
 
 
 def test_an_unusable_folder_is_refused_before_recording(open_window, tmp_path):
@@ -131,7 +197,7 @@ def test_an_unusable_folder_is_refused_before_recording(open_window, tmp_path):
     window = open_window()
     until(window.commands.recording.record.isEnabled)
     press(window, "R")
-    assert "not a writable folder" in window.banner.text
+    until(lambda: "not a writable folder" in window.banner.text)
     assert not window.commands.recording.record.isChecked()
 
 
@@ -142,7 +208,7 @@ def test_replay_steps_jumps_and_scrubs_with_everything_in_step(open_window, sess
     for keys in ("Left", "Home"):
         press(window, keys)
     shown(window, 0)
-    assert window.engine.player.paused and not window.commands.recording.record.isEnabled()
+    assert window.engine.source.paused and not window.commands.recording.record.isEnabled()
     for keys, index in (("Right", 1), ("Ctrl+Right", 30), ("Ctrl+Right", 60), ("Ctrl+Left", 30)):
         press(window, keys)
         shown(window, index)
@@ -153,7 +219,7 @@ def test_replay_steps_jumps_and_scrubs_with_everything_in_step(open_window, sess
     shown(window, 89)
     for keys in ("Left", "Left", "Left", "Space"):
         press(window, keys)
-    until(lambda: window.engine.player.paused)
+    until(lambda: window.engine.source.finished)
     shown(window, 89)
 
 

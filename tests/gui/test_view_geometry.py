@@ -1,4 +1,5 @@
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,17 +9,17 @@ from PyQt6.QtCore import QRectF, QSize
 from pyqtgraph.functions import ndarray_from_qimage
 
 from tracker.gui.controls import clock
-from tracker.gui.view.overlay import Placement, pose_axes
-from tracker.gui.view.pictures import blank_image, draw_into, tile
+from tracker.gui.view.images import blank_image, draw_into, grid
+from tracker.gui.view.overlay import FaceColours, Placement, pose_axes
 from tracker.results.face import HeadPose
 
 sides = st.integers(300, 2000)
 
 
 @given(sides, sides, st.integers(1, 13), st.floats(0.3, 3), st.integers(0, 16))
-def test_tiles_fit_keep_their_shape_and_never_overlap(width, height, count, aspect, caption):
+def test_cells_fit_keep_their_shape_and_never_overlap(width, height, count, aspect, caption):
     area = QRectF(7, 11, width, height)
-    cells = tile(area, count, aspect, 6, caption)
+    cells = grid(area, count, aspect, 6, caption)
     assert len(cells) == count
     assert cells[0].width() / cells[0].height() == pytest.approx(aspect)
     cells = [cell.adjusted(0, 0, 0, caption) for cell in cells]
@@ -34,7 +35,7 @@ def test_a_landmark_lands_where_its_pixel_is_drawn(width, x, y, mirror):
     draw_into(image, spot, mirror=mirror)
     drawn = ndarray_from_qimage(image)[..., 0].astype(float)
     centre = (np.indices(drawn.shape) * drawn).sum((1, 2))[::-1] / drawn.sum() + 0.5
-    placement = Placement(QRectF(image.rect()), (240, 160), mirror)
+    placement = Placement(QRectF(image.rect()), (0, 0, 240, 160), mirror)
     assert placement.apply(np.array([x, y])) == pytest.approx(centre, abs=0.15)
 
 
@@ -47,9 +48,26 @@ def test_a_landmark_lands_where_its_pixel_is_drawn(width, x, y, mirror):
     ],
 )
 def test_pose_axes_follow_the_recorded_signs(angles, axis, direction):
-    points = pose_axes(np.arange(136.0).reshape(68, 2), HeadPose(0, 0, 500, *angles))
+    points = pose_axes(np.arange(136.0).reshape(68, 2), 30, HeadPose(0, 0, 500, *angles))
     arm = points[axis] - points[0]
     assert arm / np.linalg.norm(arm) == pytest.approx(direction, abs=1e-6)
+
+
+def test_a_new_id_takes_the_first_free_colour_and_no_face_changes_its_own():
+    colours = FaceColours()
+
+    def of(*ids):
+        return [colour.name() for colour in colours.of([SimpleNamespace(id=id) for id in ids])]
+
+    first, second = of(0, 1)
+    assert first != second
+    assert [of(1), of(1, 7), of(), of(8), of(9)] == [
+        [second],
+        [second, first],
+        [],
+        [first],
+        [first],
+    ]
 
 
 def test_clock_never_shows_sixty_seconds():

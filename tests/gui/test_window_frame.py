@@ -1,8 +1,18 @@
 import pytest
-from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QAbstractButton, QComboBox, QLabel, QMessageBox, QSlider
+from PyQt6.QtCore import QUrl
+from PyQt6.QtGui import QAction, QFontDatabase
+from PyQt6.QtWidgets import (
+    QAbstractButton,
+    QComboBox,
+    QFileDialog,
+    QLabel,
+    QMessageBox,
+    QSlider,
+    QToolBar,
+)
 
-from helpers.window import drop, pixels, press, tracked, until
+from helpers.window import drop, pixels, press, start_recording, tracked, until
+from tracker.gui.manual import Manual
 
 
 def test_settings_and_panels_are_remembered(open_window):
@@ -19,7 +29,7 @@ def test_settings_and_panels_are_remembered(open_window):
     window = open_window()
     assert tracked(window).mode == "distance-map"
     assert window.engine.pipeline.tracker.max_faces == 3 and window.width() == 1100
-    assert window.stage.picture.placements()[0].mirror
+    assert window.centre.canvas.placements()[0].mirror
     assert window.panels.docks["Model"].isHidden()
     assert pixels(window.status).mean() > 200
     window.preferences.theme.set("dark")
@@ -41,6 +51,7 @@ def test_a_panel_s_key_brings_it_to_the_front_and_then_hides_it(open_window):
 def test_damaged_settings_give_way_to_defaults(open_window, tmp_path):
     (tmp_path / "window.ini").write_text(
         "[tracking]\nmax_faces=99\nsteadiness=a, b\nmode=7\n[camera]\nsize=huge\n"
+        "[output]\nrecent=[7]\n"
         "[window]\ngeometry=x\npanels=@ByteArray(\\x1)\n"
     )
     window = open_window()
@@ -52,7 +63,7 @@ def test_damaged_settings_give_way_to_defaults(open_window, tmp_path):
 def test_a_bad_source_or_model_gets_a_message_and_the_window_stays_usable(open_window, tmp_path):
     window = open_window(tmp_path / "<h1>gone.mp4")
     assert "<h1>gone.mp4: No such file" in window.banner.text
-    until(lambda: "Choose a source" in window.stage.notice.text)
+    until(lambda: "Choose a source" in window.centre.notice.text)
     press(window, "Ctrl+D")
     tracked(window)
     for name, cause in (("notes.mp4", "not a video"), ("model.npz", "damaged")):
@@ -70,23 +81,68 @@ def test_a_missing_model_at_the_start_falls_back_to_a_shipped_one(open_window, t
     assert "gone.npz" in window.banner.text and window.banner.shows_error
 
 
-def test_the_picture_dominates_and_the_toolbar_fits(open_window):
-    window = open_window()
+def test_the_picture_dominates_and_everything_fits_a_small_screen(open_window, receiver):
+    window = open_window(urls=[receiver("osc")[1]])
     tracked(window)
-    picture = window.stage.picture
-    assert (window.width(), window.height()) == (1280, 720)
-    assert picture.width() * picture.height() > 0.6 * 1280 * 720
+    window.showNormal()
+    window.resize(1280, 720)
+    until(lambda: window.centre.canvas.width() * window.centre.canvas.height() > 0.6 * 1280 * 720)
+    box = window.commands.modes.box
+    longest = max(box.fontMetrics().horizontalAdvance(box.itemText(i)) for i in range(box.count()))
+    assert box.width() > longest + 30
+    if not QFontDatabase.families():
+        pytest.skip("without fonts, text has no true width")
+    window.resize(800, 600)
+    start_recording(window)
+    until(lambda: window.status.recording.isVisible() and window.status.sending.isVisible())
     mirror = window.commands.overlays.toggles["mirror"]
-    assert any(isinstance(w, QAbstractButton) and w.isVisible() for w in mirror.associatedObjects())
+    until(lambda: window.findChild(QToolBar).widgetForAction(mirror).isVisible())
+    for sign in (window.status.sending, window.status.recording):
+        until(
+            lambda sign=sign: sign.visibleRegion().boundingRect().width() >= sign.sizeHint().width()
+        )
+    assert window.width() == 800
 
 
-@pytest.mark.parametrize("kind", [QAbstractButton, QComboBox, QSlider])
-def test_every_control_has_a_name_for_screen_readers(open_window, kind):
+def test_every_control_has_a_name_for_screen_readers(open_window):
     window = open_window()
     tracked(window)
-    controls = [c for c in window.findChildren(kind) if not c.objectName().startswith("qt_")]
-    assert len(controls) > 2
+    kinds = (QAbstractButton, QComboBox, QSlider)
+    controls = [c for c in window.findChildren(kinds) if not c.objectName().startswith("qt_")]
+    assert len(controls) > 30
     assert not [c for c in controls if not (c.accessibleName() or c.property("text"))]
+
+
+def test_a_floating_panel_comes_back_above_the_window(open_window):
+    window = open_window()
+    window.panels.docks["Model"].setFloating(True)
+    window.close()
+    window = open_window()
+    dock = window.panels.docks["Model"]
+    until(dock.isVisible)
+    assert dock.isFloating() and dock.windowHandle().transientParent() is window.windowHandle()
+
+
+def test_the_file_dialog_s_buttons_are_light_on_the_dark_theme(open_window, tmp_path):
+    window = open_window()
+    window.preferences.theme.set("dark")
+    dialog = QFileDialog(window, directory=str(tmp_path))
+    dialog.setOption(QFileDialog.Option.DontUseNativeDialog)
+    dialog.show()
+    for name in ("toParentButton", "newFolderButton", "listModeButton", "detailModeButton"):
+        assert pixels(dialog.findChild(QAbstractButton, name)).min(axis=2).max() > 150
+    dialog.close()
+
+
+def test_help_opens_the_manual_and_its_links_lead_on(open_window):
+    window = open_window()
+    press(window, "Shift+F1")
+    manual = window.findChild(Manual)
+    assert manual.page.toPlainText().startswith("The app")
+    manual.page.anchorClicked.emit(QUrl("formats.md#streams"))
+    assert manual.page.textCursor().block().text() == "Streams"
+    assert manual.page.toPlainText().startswith(manual.contents.currentItem().text())
+    manual.close()
 
 
 def test_no_two_commands_share_a_key_and_help_lists_them(open_window):

@@ -24,7 +24,7 @@ def test_the_window_is_on_screen_before_numba_is_imported(tmp_path):
     program = (
         "import os, sys, tracker.gui.window as module\n"
         "def start(window, *_):\n"
-        "    print(window.isVisible(), 'numba' in sys.modules, window.stage.notice.text[:9])\n"
+        "    print(window.isVisible(), 'numba' in sys.modules, window.centre.notice.text[:9])\n"
         "    sys.stdout.flush(); os._exit(0)\n"
         "module.MainWindow.start = start\n"
         "from tracker.cli import run; run([])"

@@ -4,7 +4,7 @@ import numpy as np
 from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QApplication, QWidget
+from PyQt6.QtWidgets import QApplication, QFileDialog, QWidget
 from pyqtgraph.functions import ndarray_from_qimage
 
 from helpers.waiting import wait_until
@@ -19,7 +19,7 @@ def until(condition):
         outcome[:] = [condition()]
         return outcome[0]
 
-    wait_until(holds, 60)
+    wait_until(holds, 120)
     return outcome[0]
 
 
@@ -32,20 +32,39 @@ def tracked(window, mode=None):
         assert not window.engine.problem
         return result is not before and result and result.faces and mode in (None, result.mode)
 
-    until(lambda: fresh() and window.inspector.view and window.stage.picture.tiles)
+    until(lambda: fresh() and window.inspector.view and window.centre.canvas.panes)
     return until(lambda: (result := window.engine.latest).faces and result)
 
 
 def press(window, keys):
-    QTest.keySequence(window, QKeySequence(keys))
+    """As the system sends them: to the window, which knows what has the focus."""
+    QTest.keySequence(window.windowHandle(), QKeySequence(keys))
 
 
 def start_recording(window, frames=5):
     recording = window.commands.recording
     until(recording.record.isEnabled)
     press(window, "R")
-    more_frames(window, frames)
-    return recording.recorder.path
+    recorder = until(lambda: recording.recorder)
+    until(lambda: recorder.frame_count >= frames)
+    return recorder.path
+
+
+def stop_recording(window):
+    press(window, "R")
+    until(lambda: not window.commands.recording.saving)
+
+
+def replayed(window, other_than=None):
+    """The folder of the session on show, once its first frame is."""
+    engine = window.engine
+    until(lambda: engine.session not in (None, other_than) and engine.recorded)
+    until(window.commands.exporting.csv.isEnabled)
+    return engine.session
+
+
+def save_as(monkeypatch, path):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
 
 
 def more_frames(window, count):
@@ -81,4 +100,4 @@ def pixels(widget):
 
 
 def badges(window):
-    return " | ".join(badge.text for badge in window.stage.picture.badges)
+    return " | ".join(badge.text for badge in window.centre.canvas.badges)

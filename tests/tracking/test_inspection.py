@@ -4,6 +4,7 @@ import pytest
 from helpers.media import portrait
 from tracker import Tracker
 from tracker.aam.modes import MODES
+from tracker.sources.light import relight
 from tracker.tracking.inspection import inspect_face, mode_picture
 
 
@@ -35,7 +36,14 @@ def test_the_steps_lead_to_the_channels():
     assert not view.channels["distance"][view.steps["Edges"] > 0].any()
 
 
-def test_a_mode_with_all_the_colours_sees_the_picture_itself():
-    window = portrait()[:64, :64].copy()
-    assert np.array_equal(mode_picture(MODES["i1i2i3"], window), window)
-    assert mode_picture(MODES["oriented-distance"], window).shape == (64, 64)
+def test_a_mode_s_picture_loses_what_its_normalization_undoes():
+    window = portrait()[50:200, 150:300].copy()
+
+    def change(mode, light):
+        plain, lit = (mode_picture(MODES[mode], each) for each in (window, relight(window, light)))
+        return np.abs(plain.astype(int) - lit).mean()
+
+    assert np.array_equal(mode_picture(MODES["rgb-none"], window), window)
+    assert change("rgb-global", "dim") < 5 < 50 < change("rgb-none", "dim")
+    assert change("rgb-channel", "cold") < 5 < 20 < change("rgb-global", "cold")
+    assert all(mode_picture(mode, window).shape[:2] == (150, 150) for mode in MODES.values())

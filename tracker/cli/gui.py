@@ -38,10 +38,14 @@ def gui(
     ] = None,
     mode: options.Mode = None,
     model: options.Model = None,
+    send: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="Send results live, as `track` does. May be repeated."),
+    ] = None,
 ) -> None:
     """Open the window."""
     options.check_mode_and_model(mode, model)
     prepare_for_tracking()
     from tracker.gui import run
 
-    raise typer.Exit(run(source, mode, model))
+    raise typer.Exit(run(source, mode, model, send or ()))

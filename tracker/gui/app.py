@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 from types import TracebackType
 
@@ -18,7 +19,9 @@ from tracker.gui.window import MainWindow
 from tracker.resources import ASSETS
 
 
-def run_window(source: str | None, mode: str | None, model: Path | None) -> int:
+def run_window(
+    source: str | None, mode: str | None, model: Path | None, urls: Sequence[str]
+) -> int:
     app = QApplication(["aamtrack"])
     app.setWindowIcon(QIcon(str(ASSETS / "icon.svg")))
     store = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "aamtrack", "window")
@@ -36,7 +39,7 @@ def run_window(source: str | None, mode: str | None, model: Path | None) -> int:
 
     window.show()
     app.processEvents()
-    window.start(source, mode, model)
+    window.start(source, mode, model, urls)
     status = app.exec()
     store.sync()
     if any_running():

@@ -32,7 +32,7 @@ class Banner(QFrame):
         row.setContentsMargins(12, 4, 6, 4)
         row.addWidget(self._label, 1)
         row.addWidget(self.button)
-        dismiss = action(self, "Dismiss", self.hide, "Esc", glyph="close")
+        dismiss = action(self, "Dismiss", self.hide, tip="Dismiss (Esc)", glyph="close")
         row.addWidget(tool_button(dismiss, text=False))
         self.hide()
 

@@ -11,6 +11,8 @@ from PyQt6.QtWidgets import QCheckBox, QComboBox, QLabel, QMenu, QToolButton, QW
 from tracker.gui.icons import set_glyph
 from tracker.gui.preferences import Preference
 
+NAME_WIDTH = 150
+
 
 def action(
     parent: QObject,
@@ -63,6 +65,16 @@ def tool_button(made: QAction, name: str = "", *, text: bool = True) -> QToolBut
     return button
 
 
+def menu_button(text: str, menu: QMenu) -> QToolButton:
+    button = QToolButton()
+    button.setText(text)
+    button.setAccessibleName(text)
+    button.setObjectName("dropdown")
+    button.setMenu(menu)
+    button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    return button
+
+
 def combo(name: str, preference: Preference, labels: Mapping[Any, str]) -> QComboBox:
     box, values = QComboBox(), list(labels)
     box.setAccessibleName(name)
@@ -92,6 +104,11 @@ def label(text: str = "", style: str = "", *, wrap: bool = False) -> QLabel:
 def menu_text(text: str) -> str:
     """Qt would read & as a mnemonic, and a tab as the start of a shortcut."""
     return " ".join(text.split()).replace("&", "&&")
+
+
+def short_name(widget: QWidget, name: str) -> str:
+    """Short enough for the toolbar."""
+    return widget.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, NAME_WIDTH)
 
 
 def tip_text(text: str) -> str:

@@ -1,9 +1,11 @@
-"""The thread that loads the tracker, then runs whatever is on show."""
+"""The thread that loads the tracker, then tracks or replays the source on show."""
 
 from __future__ import annotations
 
 import queue
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,16 +13,16 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from tracker.errors import AamtrackError
 from tracker.gui.background import Worker, explain
-from tracker.gui.player import Player
-from tracker.pipeline import Pipeline
+from tracker.gui.recorded import Recorded
+from tracker.pipeline import Pipeline, Traces
 from tracker.results.result import Result
+from tracker.sessions.replay import SessionSource
 from tracker.sources.source import Source, Status
 
 if TYPE_CHECKING:
     from tracker import Tracker
     from tracker.aam.modes import Mode
 
-Feed = Source | Player
 CLOSE_WAIT_S = 1.0
 
 
@@ -29,66 +31,75 @@ class Engine(QObject):
 
     ready = pyqtSignal()
     """`pipeline` and `modes` are there."""
-    feed_changed = pyqtSignal()
+    source_changed = pyqtSignal()
     advanced = pyqtSignal()
     """`latest` is new. Results that come faster than they are shown share one signal."""
     failed = pyqtSignal(str)
 
     _loaded = pyqtSignal(object)
     _published = pyqtSignal()
-    _feed_failed = pyqtSignal(object, str)
+    _source_failed = pyqtSignal(object, str)
 
     def __init__(self) -> None:
         super().__init__()
         self.pipeline: Pipeline | None = None
         self.modes: dict[str, Mode] = {}
-        self.feed: Feed | None = None
+        self.source: Source | None = None
+        self.session: Path | None = None
+        """The folder of the session on show, if the source is a replay."""
         self.problem = ""
-        """Why nothing is running, after the feed or the tracker failed."""
-        self._latest: tuple[Feed, Result] | None = None
+        """Why nothing is running, after the source or the tracker failed."""
+        self._latest: tuple[Source | None, Result | None, Recorded | None] = (None, None, None)
         self._announced = False
-        self._feeds: queue.SimpleQueue[Feed | None] = queue.SimpleQueue()
-        self._running: Feed | None = None
+        self._tasks: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
+        self._waiting: Callable[[], object] | None = None
+        self._running: Source | None = None
         self._worker: Worker | None = None
         self._loaded.connect(self._take_pipeline)
         self._published.connect(self._announce)
-        self._feed_failed.connect(self._give_up)
+        self._source_failed.connect(self._give_up)
 
     def start(self, choices: Sequence[dict[str, Any]]) -> None:
         """Load the first of these `Tracker` arguments that works."""
         self._worker = Worker("tracking", lambda: self._work(choices))
         self._worker.start()
 
-    def play(self, feed: Feed | None) -> None:
-        """Returns at once; the feed before it is released first, on the engine's thread."""
-        if self.feed is not None:
-            self.feed.stop()
-        self.feed, self._latest = feed, None
-        if self.pipeline is not None:
-            self.problem = ""
-            self._hand_over_feed()
-        self.feed_changed.emit()
+    def track(self, source: Source) -> None:
+        """Returns at once; the source before it is released first, on the engine's thread."""
+        self._show(source, None, partial(self._run, source, partial(self._track, source)))
+
+    def replay(self, folder: Path) -> None:
+        source = SessionSource(folder, for_viewing=True).in_real_time(hold=True)
+        self._show(source, folder, partial(self._run, source, partial(self._replay, source)))
+
+    def release(self) -> threading.Event:
+        """Show nothing. The event is set once the files of what was on show are closed."""
+        released = threading.Event()
+        self._show(None, None, released.set)
+        return released
 
     def close(self) -> None:
         self.blockSignals(True)
-        self.play(None)
-        self._feeds.put(None)
+        self.release()
+        self._tasks.put(None)
         if self.pipeline is not None and self._worker is not None:
             self._worker.join(CLOSE_WAIT_S)
             self.pipeline.close()
 
     @property
     def latest(self) -> Result | None:
-        latest = self._latest
-        return latest[1] if latest is not None and latest[0] is self.feed else None
+        source, result, _ = self._latest
+        return result if source is self.source else None
 
     @property
-    def player(self) -> Player | None:
-        return self.feed if isinstance(self.feed, Player) else None
+    def recorded(self) -> Recorded | None:
+        """Of the replay on show, from its first frame on."""
+        source, _, recorded = self._latest
+        return recorded if source is self.source else None
 
     @property
-    def source(self) -> Source | None:
-        return self.feed if isinstance(self.feed, Source) else None
+    def is_tracking(self) -> bool:
+        return self.source is not None and self.session is None
 
     @property
     def status(self) -> Status:
@@ -96,32 +107,48 @@ class Engine(QObject):
             return Status("lost", self.problem)
         if self.pipeline is None:
             return Status("opening", "Preparing the tracker.\nThe first start compiles it.")
-        if self.feed is None:
+        if self.source is None:
             return Status("lost", "Choose a source, or drop a video, image or session here.")
-        return self.feed.status
+        return self.source.status
+
+    def traces(self, names: Sequence[str], since_s: float, until_s: float) -> Traces:
+        if (recorded := self.recorded) is not None:
+            return recorded.traces(names, since_s, until_s)
+        assert self.pipeline is not None
+        return self.pipeline.history.traces(until_s - since_s, ("timestamp", *names))
 
     def title_of(self, mode: str) -> str:
         return self.modes[mode].title if mode in self.modes else mode
+
+    def _show(
+        self, source: Source | None, session: Path | None, task: Callable[[], object]
+    ) -> None:
+        if self.source is not None:
+            self.source.stop()
+        self.source, self.session, self._latest = source, session, (None, None, None)
+        if self.pipeline is None and source is not None:
+            self._waiting = task
+        else:
+            self.problem, self._waiting = self.problem if self.pipeline is None else "", None
+            self._tasks.put(task)
+        self.source_changed.emit()
 
     def _take_pipeline(self, pipeline: Pipeline) -> None:
         from tracker.aam.modes import MODES
 
         self.pipeline, self.modes = pipeline, MODES
         self.ready.emit()
-        self._hand_over_feed()  # Only now, so that the user's settings hold from the first frame.
-
-    def _hand_over_feed(self) -> None:
-        if self.feed is not None:
-            self._feeds.put(self.feed)
+        if self._waiting is not None:  # Only now, so that settings hold from the first frame.
+            self._tasks.put(self._waiting)
 
     def _announce(self) -> None:
         self._announced = False
         self.advanced.emit()
 
-    def _give_up(self, feed: Feed | None, message: str) -> None:
-        if feed is None or feed is self.feed:
+    def _give_up(self, source: Source | None, message: str) -> None:
+        if source is None or source is self.source:
             self.problem = message
-        else:  # A recording can fail in its last write, after the next feed was chosen.
+        else:
             self.failed.emit(message)
 
     # On the engine's thread
@@ -134,12 +161,11 @@ class Engine(QObject):
                 on_error=lambda error: self.failed.emit(str(error)),
             )
         except Exception as error:
-            self._feed_failed.emit(None, explain(error))
+            self._source_failed.emit(None, explain(error))
             return
         self._loaded.emit(pipeline)
-        while (feed := self._feeds.get()) is not None:
-            if not feed.stopped.is_set():
-                self._run(pipeline, feed)
+        while (task := self._tasks.get()) is not None:
+            task()
 
     def _first_that_loads(self, choices: Sequence[dict[str, Any]]) -> Tracker:
         for choice in choices:
@@ -149,19 +175,27 @@ class Engine(QObject):
                 self.failed.emit(str(error))
         return warm_tracker()
 
-    def _run(self, pipeline: Pipeline, feed: Feed) -> None:
-        self._running = feed
-        try:
-            if isinstance(feed, Player):
-                feed.run(self._publish)
-            else:
-                pipeline.run(feed)
-        except Exception as error:
-            self._feed_failed.emit(feed, explain(error))
+    def _run(self, source: Source, read: Callable[[], None]) -> None:
+        if not source.stopped.is_set():
+            self._running = source
+            try:
+                read()
+            except Exception as error:
+                self._source_failed.emit(source, explain(error))
 
-    def _publish(self, result: Result) -> None:
-        assert self._running is not None
-        self._latest = self._running, result
+    def _track(self, source: Source) -> None:
+        assert self.pipeline is not None
+        self.pipeline.run(source)
+
+    def _replay(self, source: SessionSource) -> None:
+        recorded = None
+        for frame in source:
+            assert source.replay is not None
+            recorded = recorded or Recorded(source.replay)
+            self._publish(source.result_of(frame), recorded)
+
+    def _publish(self, result: Result, recorded: Recorded | None = None) -> None:
+        self._latest = self._running, result, recorded
         if not self._announced:
             self._announced = True
             self._published.emit()

@@ -3,7 +3,7 @@
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction, QIcon, QPainter, QPalette, QPixmap
 from PyQt6.QtSvg import QSvgRenderer
-from PyQt6.QtWidgets import QApplication, QWidget
+from PyQt6.QtWidgets import QApplication, QProxyStyle, QStyle, QStyleOption, QWidget
 
 _SIDE_PX = 72
 _SOLID = 'fill="currentColor"'
@@ -30,8 +30,39 @@ _GLYPHS = {
     "marker-forward": '<path d="M6 6l6 6-6 6M17 6v12"/>',
     "loop": '<path d="M4 12V8h15m-3-3l3 3-3 3M20 12v4H5m3-3l-3 3 3 3"/>',
     "close": '<path d="M7 7l10 10M17 7L7 17"/>',
+    "up": '<path d="M6 14l6-6 6 6"/>',
+    "new-folder": '<path d="M3 19V5h6l2 3h10v11zM12 11v5m-2.5-2.5h5"/>',
+    "list": '<path d="M4 7h6m4 0h6M4 12h6m4 0h6M4 17h6m4 0h6"/>',
+    "details": '<path d="M4 7h16M4 12h16M4 17h16"/>',
+    "more": '<path stroke-width="3" d="M6 6l6 6-6 6M14 6l6 6-6 6"/>',
     "float": '<path d="M9 7h8v8M17 7L7 17"/>',
 }
+_STANDARD = {
+    QStyle.StandardPixmap.SP_ArrowBack: "back",
+    QStyle.StandardPixmap.SP_ArrowForward: "forward",
+    QStyle.StandardPixmap.SP_FileDialogToParent: "up",
+    QStyle.StandardPixmap.SP_FileDialogNewFolder: "new-folder",
+    QStyle.StandardPixmap.SP_FileDialogListView: "list",
+    QStyle.StandardPixmap.SP_FileDialogDetailedView: "details",
+    QStyle.StandardPixmap.SP_ToolBarHorizontalExtensionButton: "more",
+}
+
+
+class ThemedStyle(QProxyStyle):
+    """Fusion, the one style that follows a palette everywhere, with icons that do so too."""
+
+    def __init__(self) -> None:
+        super().__init__("Fusion")
+
+    def standardIcon(
+        self,
+        standardIcon: QStyle.StandardPixmap,
+        option: QStyleOption | None = None,
+        widget: QWidget | None = None,
+    ) -> QIcon:
+        if standardIcon in _STANDARD:
+            return _icon(_STANDARD[standardIcon])
+        return super().standardIcon(standardIcon, option, widget)
 
 
 def set_glyph(action: QAction, glyph: str) -> None:

@@ -27,7 +27,7 @@ class Inspector:
         self.errors: deque[tuple[float, float]] = deque(maxlen=REMEMBERED_ERRORS)
         """Timestamp and fit error of the frames that were inspected; NaN with no face."""
         self._forget()
-        engine.feed_changed.connect(self._forget)
+        engine.source_changed.connect(self._forget)
 
     def inspect(self, result: Result) -> None:
         from tracker.tracking.inspection import inspect_face
@@ -48,7 +48,9 @@ class Inspector:
         view = inspect_face(model, result.frame.image, self._place)
         self.view, self.exposure = view if result.faces else None, view.exposure
         self.why_no_view = "No face"
-        if self._engine.player is None:
+        if self._engine.is_tracking:
+            if self.errors and result.frame.timestamp_s < self.errors[-1][0]:
+                self.errors.clear()  # After a seek.
             self.errors.append((result.frame.timestamp_s, view.error if self.view else math.nan))
 
     def _forget(self) -> None:
@@ -61,12 +63,12 @@ class Inspector:
     def _model_of_replay(self, result: Result) -> Model | None:
         from tracker.aam.model import shipped_model
 
-        player = self._engine.player
-        if player is None or not player.has_video:
+        recorded = self._engine.recorded
+        if recorded is None or not recorded.has_video:
             return None
         try:
             model = shipped_model(result.mode)
         except AamtrackError:
             return None
-        recorded_with_it = model.fingerprint in player.model_fingerprints
-        return model if recorded_with_it and model.n_points == result.scheme.n_points else None
+        fingerprint = recorded.setting_at("model_sha256", result.frame.timestamp_s)
+        return model if model.fingerprint == fingerprint else None

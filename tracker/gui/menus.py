@@ -1,25 +1,17 @@
-"""Where the commands appear: the menu bar and the toolbar."""
+"""The menu bar, which holds every command."""
 
 from collections.abc import Iterable
 from importlib import metadata
 
-from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction, QKeySequence
-from PyQt6.QtWidgets import (
-    QMainWindow,
-    QMenu,
-    QMenuBar,
-    QMessageBox,
-    QSizePolicy,
-    QToolBar,
-    QToolButton,
-    QWidget,
-)
+from PyQt6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QWidget
 
 from tracker.gui.commands import Commands
 from tracker.gui.controls import action, choice_menu
+from tracker.gui.manual import Manual
 from tracker.gui.panels.docks import Panels
-from tracker.gui.preferences import PLOT_SPANS_S, THEMES, Preferences
+from tracker.gui.preferences import BACKDROPS, PLOT_SPANS_S, THEMES, Preferences
 
 ABOUT = """<h3>aamtrack {version}</h3>
 <p>Real-time face tracking with an Active Appearance Model.</p>
@@ -34,26 +26,38 @@ def build_menus(
     window: QMainWindow, commands: Commands, panels: Panels, preferences: Preferences
 ) -> QMenuBar:
     sources, playing, recording = commands.sources, commands.playing, commands.recording
+    overlays, sessions = commands.overlays, commands.sessions
     spans = {span: f"{span} seconds" for span in PLOT_SPANS_S}
     menus: dict[str, list[Entry]] = {
         "&File": [
             *(sources.open_file, sources.open_folder, sources.open_session, commands.modes.open),
-            *(None, commands.exporting.csv, commands.exporting.video, None),
+            *(None, sessions.recent_menu, sessions.rename, sessions.show_folder),
+            *(
+                None,
+                commands.exporting.csv,
+                commands.exporting.video,
+                commands.exporting.cancel,
+                None,
+            ),
             action(window, "&Quit", window.close, "Ctrl+Q"),
         ],
         "S&ession": [
             *(recording.record, recording.mark, None),
             *(commands.tuning.set_neutral, commands.tuning.clear_neutral, None),
-            *(playing.play, playing.loop, *playing.moves, None, sources.track_again),
+            *(playing.play, playing.loop, *playing.moves, None),
+            *(commands.jobs.whole_file, commands.jobs.again_menu, commands.jobs.cancel),
         ],
         "&View": [
-            *(*commands.overlays.toggles.values(), None, *panels.toggles),
-            *(action(window, "&Reset panels", panels.arrange), None),
+            *(*overlays.toggles.values(), None, overlays.private, overlays.clean_window),
+            choice_menu(window, "Clean window's co&lour", preferences.backdrop, BACKDROPS),
+            *(None, *panels.toggles),
+            *(action(window, "&Reset panels", panels.arrange), None, panels.choose_plots),
             choice_menu(window, "Plot &span", preferences.plot_span_s, spans),
             choice_menu(window, "&Theme", preferences.theme, THEMES),
             action(window, "&Full screen", lambda: _flip_full_screen(window), "F11"),
         ],
         "&Help": [
+            action(window, "&Manual", lambda: Manual(window).show(), "Shift+F1"),
             action(window, "&Keyboard shortcuts", lambda: _show_shortcuts(window), "F1"),
             action(window, "&About aamtrack", lambda: _show_about(window)),
         ],
@@ -62,43 +66,6 @@ def build_menus(
     bar = QMenuBar(window)
     for menu in (file, sources.menu, commands.modes.menu, *others):
         bar.addMenu(menu)
-    return bar
-
-
-def build_toolbar(commands: Commands) -> QToolBar:
-    bar = QToolBar("Toolbar")
-    bar.setObjectName("Toolbar")
-    bar.setMovable(False)
-    if (hide := bar.toggleViewAction()) is not None:
-        hide.setVisible(False)  # No menu would bring it back.
-    bar.setIconSize(QSize(18, 18))
-    bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-
-    def add(made: QAction, name: str = "") -> QToolButton:
-        bar.addAction(made)
-        button = bar.widgetForAction(made)
-        assert isinstance(button, QToolButton)
-        button.setObjectName(name)
-        button.setAccessibleName(made.iconText())
-        return button
-
-    source = add(commands.sources.current, "dropdown")
-    source.setMenu(commands.sources.menu)
-    source.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-    bar.addSeparator()
-    bar.addWidget(commands.modes.box)
-    compare = add(commands.modes.compare, "compare")
-    compare.setMenu(commands.modes.compare_menu)
-    compare.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
-    bar.addSeparator()
-    record = add(commands.recording.record, "record")
-    record.setMinimumWidth(record.sizeHint().width() + 10)  # It must not move as its text changes.
-    add(commands.recording.mark)
-    space = QWidget()
-    space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-    bar.addWidget(space)
-    for toggle in commands.overlays.toggles.values():
-        add(toggle)
     return bar
 
 

@@ -18,7 +18,12 @@ T = TypeVar("T")
 THEMES = {"system": "As the &system", "light": "&Light", "dark": "&Dark"}
 CAMERA_SIZES = ("320x240", "640x480", "800x600", "1280x720", "1920x1080", "3840x2160")
 CAMERA_RATES = (15, 24, 25, 30, 50, 60, 90, 120)
+BACKDROPS = {"#00ff00": "&Green", "#0000ff": "&Blue", "#ff00ff": "&Magenta", "#000000": "Blac&k"}
 PLOT_SPANS_S = (10, 30, 60)
+USUAL_PLOTS = (
+    *("pose_Rx", "pose_Ry", "pose_Rz", "left_eye_open", "right_eye_open", "brow_raise"),
+    *("mouth_open", "smile", "confidence", "fit_ms", "fit_error"),
+)
 FACE_COUNTS = range(1, MAX_FACES + 1)
 PERCENTAGES = range(101)
 FIELDS_OF_VIEW_DEG = range(20, 151)
@@ -37,6 +42,8 @@ class Preference(QObject, Generic[T]):
         self.value = default
         with suppress(TypeError, ValueError):
             stored = json.loads(store.value(key))
+            if type(stored) is list:  # Lists hold names.
+                stored = [each for each in stored if isinstance(each, str)]
             if type(stored) is type(default) and (allowed is None or stored in allowed):
                 self.value = stored
 
@@ -62,6 +69,9 @@ class Preferences:
         self.axes = Preference(store, "view/axes", False)
         self.ids = Preference(store, "view/ids", False)
         self.mirror = Preference(store, "view/mirror", False)
+        self.private = Preference(store, "view/private", False)
+        self.backdrop = Preference(store, "view/backdrop", next(iter(BACKDROPS)), BACKDROPS)
+        self.plotted = Preference(store, "view/plotted", list(USUAL_PLOTS))
         self.plot_span_s = Preference(store, "view/plot_span_s", 10, PLOT_SPANS_S)
 
         self.mode = Preference(store, "tracking/mode", "")
@@ -86,6 +96,7 @@ class Preferences:
         self.sessions_folder = Preference(
             store, "output/folder", str(Path(user_documents_dir(), "aamtrack"))
         )
+        self.recent_sessions: Preference[list[str]] = Preference(store, "output/recent", [])
         self.last_receiver = Preference(store, "output/last_receiver", "")
 
     def camera_format(self) -> CameraFormat:

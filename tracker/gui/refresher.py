@@ -13,7 +13,7 @@ from tracker.gui.context import Context
 from tracker.gui.inspector import Inspector
 from tracker.gui.panels.docks import Panels
 from tracker.gui.status import StatusBar
-from tracker.gui.view.stage import Stage
+from tracker.gui.view.centre import Centre
 from tracker.results.result import Result
 
 PANEL_PERIOD_S = 0.12
@@ -26,13 +26,18 @@ class Refresher(QObject):
         context: Context,
         commands: Commands,
         inspector: Inspector,
-        stage: Stage,
+        centre: Centre,
         panels: Panels,
         status: StatusBar,
     ) -> None:
         super().__init__(context.window)
         self._context, self._engine, self._commands = context, context.engine, commands
-        self._inspector, self._stage, self._panels, self._status = inspector, stage, panels, status
+        self._inspector, self._centre, self._panels, self._status = (
+            inspector,
+            centre,
+            panels,
+            status,
+        )
         self._inspected: Result | None = None
         self._inspected_s = 0.0
         self._warning_count = 0
@@ -41,7 +46,7 @@ class Refresher(QObject):
         self._timer.start(TICK_MS)
         self._engine.advanced.connect(self._show_frame)
         self._engine.ready.connect(self.tick)
-        self._engine.feed_changed.connect(self._start_over)
+        self._engine.source_changed.connect(self._start_over)
         for dock in panels.docks.values():
             dock.visibilityChanged.connect(lambda _: QTimer.singleShot(0, self._show_panels))
 
@@ -52,22 +57,23 @@ class Refresher(QObject):
         """Whatever can change with no new frame."""
         self._commands.refresh()
         self._panels.output.refresh()
+        self._status.refresh_title()
         self._report_warnings()
         if self._is_seen():
             self._inspect_if_due()
-            self._stage.refresh()
+            self._centre.refresh()
             self._panels.camera.refresh()
             self._status.refresh()
 
     def _show_frame(self) -> None:
         if (result := self._engine.latest) is None or not self._is_seen():
             return
-        if self._inspected is None:  # The controls for a new feed need not wait for a tick.
+        if self._inspected is None:  # The controls for a new source need not wait for a tick.
             self.tick()
-        self._stage.show_frame()
+        self._centre.show_frame()
         self._status.note_shown(result)
-        if self._inspect_if_due() or self._engine.player:
-            self._stage.transport.refresh()
+        if self._inspect_if_due() or self._engine.session:
+            self._centre.transport.refresh()
 
     def _inspect_if_due(self) -> bool:
         result, now_s = self._engine.latest, time.perf_counter()
@@ -89,7 +95,7 @@ class Refresher(QObject):
         self.tick()
 
     def _report_warnings(self) -> None:
-        warnings = self._engine.feed.warnings if self._engine.feed else []
+        warnings = self._engine.source.warnings if self._engine.source else []
         if len(warnings) > self._warning_count:
             self._warning_count = len(warnings)
             self._context.banner.note(warnings[-1])

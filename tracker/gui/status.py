@@ -1,4 +1,4 @@
-"""The status bar: the source's size, speed, delay, dropped frames, streams and recording time."""
+"""The status bar: size, speed, delay, dropped frames, tasks, streams and recording time."""
 
 import time
 from collections import deque
@@ -35,20 +35,25 @@ class StatusBar(QStatusBar):
         self.setSizeGripEnabled(False)
         self._engine, self._commands = engine, commands
         self.recent: deque[Shown] = deque(maxlen=256)
-        self.picture_size, self.exporting = label(), label()
+        self.picture_size = label()
         self.addWidget(self.picture_size)
-        self.addWidget(self.exporting)
-        self._cancel = tool_button(commands.exporting.cancel, text=False)
-        self._cancel.setStyleSheet("padding: 0")
-        self.addWidget(self._cancel)
+        self._tasks = []
+        for task in (commands.jobs, commands.exporting):
+            progress, cancel = self._add("Progress", "", ""), tool_button(task.cancel, text=False)
+            cancel.setStyleSheet("padding: 0")
+            self.addPermanentWidget(cancel)
+            self._tasks.append((task, progress, cancel))
         self.sending = self._add("Live streams", "", "Results are being sent to other programs")
+        self.sending.setObjectName("sending")
         self.readings = {name: self._add(name, *details) for name, details in READINGS.items()}
         self.recording = self._add("Recording time", "", "The length of the session so far")
         self.recording.setObjectName("recording")
-        engine.feed_changed.connect(self.recent.clear)
+        engine.source_changed.connect(self.recent.clear)
 
     def note_shown(self, result: Result) -> None:
         frame, now_s = result.frame, time.perf_counter()
+        if frame.jumped:
+            self.recent.clear()
         if not self.recent or frame.index != self.recent[-1].frame:
             delay_ms = 1000 * (now_s - frame.arrived_s)
             self.recent.append(Shown(frame.index, now_s, result.fit_ms, delay_ms))
@@ -56,18 +61,39 @@ class StatusBar(QStatusBar):
     def refresh(self) -> None:
         engine, result = self._engine, self._engine.latest
         size = "{1} × {0}".format(*result.frame.image.shape) if result else ""
-        frame = f"   Frame {result.frame.index + 1}" if result and engine.player else ""
+        frame = (
+            f"   Frame {engine.source.position + 1}"
+            if engine.source and result and self._commands.playing.has_timeline
+            else ""
+        )
         self.picture_size.setText(size + frame)
-        for reading, text in zip(self.readings.values(), self._figures(), strict=True):
-            _show(reading, text if engine.source else "")
-
-        percent = self._commands.exporting.percent
-        _show(self.exporting, "" if percent is None else f"Exporting {percent}%")
-        self._cancel.setVisible(percent is not None)
-        count = len(engine.pipeline.streams) if engine.pipeline else 0
+        for task, progress, cancel in self._tasks:
+            _show(progress, task.progress)
+            cancel.setVisible(bool(task.progress))
+        count = len(self._commands.sending.streams)
         _show(self.sending, f"Sending to {count} receiver{'s' * (count > 1)}" if count else "")
-        recorder = self._commands.recording.recorder
-        _show(self.recording, f"REC {clock(recorder.duration_s)}" if recorder else "")
+        recording = self._commands.recording
+        saving = "Saving…" if recording.saving else ""
+        recorder = recording.recorder
+        _show(self.recording, f"REC {clock(recorder.duration_s)}" if recorder else saving)
+
+        # The figures make way for the rest, and never widen the window.
+        labels = (self.picture_size, self.sending, self.recording, *(t[1] for t in self._tasks))
+        room = self.width() - sum(each.sizeHint().width() + 30 for each in labels if each.text())
+        for reading, text in zip(self.readings.values(), self._figures(), strict=True):
+            room -= reading.minimumWidth() + 8
+            _show(reading, text if engine.is_tracking and room > 0 else "")
+
+    def refresh_title(self) -> None:
+        """A taskbar shows it even while the window is minimized."""
+        source = self._engine.source
+        parts = (
+            "Sending" if self._commands.sending.streams else "",
+            source and source.name,
+            "aamtrack",
+        )
+        if (window := self.window()) is not None:
+            window.setWindowTitle(" – ".join(part for part in parts if part))
 
     def _figures(self) -> tuple[str, str, str, str]:
         engine, since_s = self._engine, time.perf_counter() - AVERAGED_S

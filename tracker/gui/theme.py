@@ -7,7 +7,14 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor, QGuiApplication, QPalette
 from PyQt6.QtWidgets import QApplication, QWidget
 
-MARKED_EVENTS = ("mode", "marker", "gap")
+MARKED_EVENTS = {
+    "mode": "{}",
+    "marker": "{}",
+    "gap": "No camera",
+    "neutral": "Neutral {}",
+    "light": "Light: {}",
+}
+"""The kinds that plots and the timeline show, each with the form of its label."""
 
 
 class Theme(NamedTuple):
@@ -60,17 +67,17 @@ QToolBar {{ background: {window}; border: none; padding: 3px 6px 5px; spacing: 3
 QToolBar::separator {{ background: {line}; width: 1px; margin: 5px 6px; }}
 QToolButton, QPushButton {{ border: 1px solid transparent; border-radius: 5px; padding: 4px 6px; }}
 QPushButton {{ background: {control}; padding: 4px 12px; }}
-QToolButton#dropdown, QToolButton#record {{ background: {control}; }}
+QToolButton#dropdown, QToolButton#record, QToolButton#filled {{ background: {control}; }}
 QToolButton#dropdown {{ padding-right: 18px; }}
 QToolButton::menu-indicator {{ subcontrol-position: right center; right: 5px; }}
 QToolButton#compare {{ padding-right: 18px; }}
 QToolButton::menu-button {{ border: none; width: 16px; }}
-QToolButton:hover, QPushButton:hover, QToolButton#dropdown:hover, QToolButton#record:hover {{
+QToolButton:hover, QPushButton:hover, #dropdown:enabled:hover, #record:enabled:hover,
+#filled:enabled:hover {{
     background: {hover};
 }}
 QToolButton:checked {{ background: {selected}; }}
 QToolButton#record:checked {{ background: {danger}; color: white; }}
-QToolButton:focus, QPushButton:focus, QComboBox:focus {{ border-color: {accent}; }}
 QToolButton:disabled, QPushButton:disabled, QComboBox:disabled {{ color: {faint}; }}
 QComboBox, QLineEdit {{
     background: {control}; border: 1px solid transparent; border-radius: 5px; padding: 4px 8px;
@@ -84,6 +91,7 @@ QComboBox::down-arrow, QToolButton::menu-indicator, QToolButton::menu-arrow {{
 QComboBox QAbstractItemView {{ background: {panel}; border: 1px solid {line}; outline: none; }}
 QComboBox QAbstractItemView::item {{ padding: 4px; }}
 QComboBox QAbstractItemView::item:selected {{ background: {selected}; }}
+QCheckBox {{ padding: 3px; }}
 QCheckBox::indicator {{ width: 14px; height: 14px; border: 1px solid {faint}; border-radius: 4px; }}
 QCheckBox::indicator:checked {{ background: #2f7fe0; image: url("{tick}"); }}
 QDockWidget {{ border: 1px solid {faint}; }}
@@ -97,6 +105,8 @@ QScrollArea, QWidget#form {{ background: {panel}; border: none; }}
 QStatusBar::item {{ border: none; }}
 QStatusBar QLabel {{ color: {muted}; padding: 0 8px; }}
 QStatusBar QLabel#recording {{ color: white; background: {danger}; border-radius: 4px; }}
+QStatusBar QLabel#sending {{ color: white; background: #17784a; border-radius: 4px; }}
+QLabel#caption {{ color: {muted}; padding: 4px 10px; }}
 QLabel#heading {{ font-weight: 600; }}
 QLabel#hint {{ color: {muted}; }}
 QFrame#banner {{ background: {selected}; }}
@@ -104,11 +114,10 @@ QFrame#banner[error="true"] {{ background: {danger_wash}; }}
 QFrame#notice {{ background: {panel}; border: 1px solid {line}; border-radius: 10px; }}
 QProgressBar {{ background: {control}; border: none; max-height: 5px; }}
 QProgressBar::chunk {{ background: {accent}; }}
-QSlider {{ min-height: 18px; }}
+QSlider {{ min-height: 22px; }}
 QSlider::groove:horizontal {{ background: {hover}; height: 4px; border-radius: 2px; }}
 QSlider::sub-page:horizontal {{ background: {accent}; border-radius: 2px; }}
 QSlider::handle {{ background: {text}; width: 12px; margin: -4px 0; border-radius: 6px; }}
-QSlider::handle:focus {{ background: {accent}; }}
 QSlider::sub-page:horizontal:disabled, QSlider::handle:disabled {{ background: {faint}; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QToolTip {{ color: {text}; background: {panel}; border: 1px solid {line}; padding: 4px; }}

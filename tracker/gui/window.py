@@ -1,5 +1,6 @@
 """The main window, which only puts the parts together."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from PyQt6.QtCore import QByteArray, QMimeData, Qt
@@ -10,16 +11,20 @@ from tracker.gui.background import Background
 from tracker.gui.banner import Banner
 from tracker.gui.commands import Commands
 from tracker.gui.context import Context
+from tracker.gui.controls import action
 from tracker.gui.engine import Engine
-from tracker.gui.icons import recolour_icons
+from tracker.gui.focus import FocusKeeper, is_behind_a_tab
+from tracker.gui.icons import ThemedStyle, recolour_icons
 from tracker.gui.inspector import Inspector
-from tracker.gui.menus import build_menus, build_toolbar
+from tracker.gui.menus import build_menus
 from tracker.gui.panels.docks import Panels
 from tracker.gui.preferences import Preferences
 from tracker.gui.refresher import Refresher
 from tracker.gui.status import StatusBar
 from tracker.gui.theme import apply_theme, theme_named
-from tracker.gui.view.stage import Stage
+from tracker.gui.toolbar import Toolbar
+from tracker.gui.view.centre import Centre
+from tracker.gui.view.clean_window import CleanWindow
 
 FIRST_SIZE = (1280, 720)
 TITLE_ROOM = 40
@@ -27,7 +32,7 @@ TITLE_ROOM = 40
 
 class MainWindow(QMainWindow):
     def __init__(self, preferences: Preferences) -> None:
-        QApplication.setStyle("Fusion")  # The one style that follows a palette on every system.
+        QApplication.setStyle(ThemedStyle())
         super().__init__()
         self.setWindowTitle("aamtrack")
         self.setAcceptDrops(True)
@@ -36,15 +41,19 @@ class MainWindow(QMainWindow):
         context = Context(self, self.engine, preferences, self.banner, self._background)
         self.commands = commands = Commands(context)
         self.inspector = inspector = Inspector(self.engine)
-        self.stage = Stage(context, commands, inspector)
-        self.setCentralWidget(self.stage)
+        self.centre = Centre(context, commands, inspector)
+        self.setCentralWidget(self.centre)
         self.panels = Panels(self, context, commands, inspector)
         self.status = StatusBar(self.engine, commands)
         self.setStatusBar(self.status)
         self.setMenuBar(build_menus(self, commands, self.panels, preferences))
-        self.addToolBar(build_toolbar(commands))
+        self.addToolBar(Toolbar(commands))
+        keys = (commands.overlays.toggles["mirror"], commands.tuning.set_neutral)
+        self.clean_window = CleanWindow(context, commands.overlays.clean_window, keys)
+        self._focus = FocusKeeper(self, self.centre.canvas)
+        self.addAction(action(self, "Dismiss a message, or leave a control", self._escape, "Esc"))
         self._refresher = Refresher(
-            context, commands, inspector, self.stage, self.panels, self.status
+            context, commands, inspector, self.centre, self.panels, self.status
         )
         self.engine.failed.connect(self.banner.error)
 
@@ -52,20 +61,27 @@ class MainWindow(QMainWindow):
         if (hints := QApplication.styleHints()) is not None:
             hints.colorSchemeChanged.connect(self._apply_theme)
         self._restore_layout()
-        self.stage.picture.setFocus()
-        self.stage.refresh()
+        self.centre.canvas.setFocus()
+        self.centre.refresh()
         self.status.refresh()
         commands.refresh()
 
-    def start(self, source: str | None, mode: str | None, model: Path | None) -> None:
+    def start(
+        self, source: str | None, mode: str | None, model: Path | None, urls: Sequence[str] = ()
+    ) -> None:
         """Begin loading the tracker. A session is tracked again if a mode or model is given."""
+        commands = self.commands
         choices = {"model": model, "mode": mode or self.preferences.mode.value}
         self.engine.start([{kind: choice} for kind, choice in choices.items() if choice])
+        for url in urls:
+            commands.sending.start(url)
         if source is None:
-            self.commands.sources.open_usual()
-        else:
-            self.commands.sources.open(source, replay=mode is None and model is None)
-            self.commands.sources.look_for_cameras()
+            commands.sources.open_usual()
+            return
+        commands.sources.open(source)
+        commands.sources.list_cameras()
+        if self.engine.session is not None and (choice := model or mode):
+            commands.jobs.start(choice)
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
         if event is not None and _dropped_path(event.mimeData()):
@@ -78,23 +94,37 @@ class MainWindow(QMainWindow):
             else:
                 self.commands.sources.open(path)
 
+    def focusNextPrevChild(self, next: bool) -> bool:
+        while super().focusNextPrevChild(next):
+            if (control := self.focusWidget()) is None or not is_behind_a_tab(control):
+                return True
+        return False
+
     def closeEvent(self, event: QCloseEvent | None) -> None:
         store = self.preferences.store
         store.setValue("window/geometry", self.saveGeometry())
         store.setValue("window/panels", self.saveState())
+        self.clean_window.close()
         self._refresher.stop()
         self._background.close()
         self.commands.recording.stop()
-        self.commands.exporting.close()
+        self.hide()  # What follows may wait for a disk.
         self.engine.close()
+        for topic in (self.commands.recording, self.commands.jobs, self.commands.exporting):
+            topic.close()
         super().closeEvent(event)
+
+    def _escape(self) -> None:
+        self.banner.hide()
+        self.activateWindow()
+        self.centre.canvas.setFocus()
 
     def _apply_theme(self, _: object) -> None:
         theme = theme_named(self.preferences.theme.value)
         apply_theme(self, theme)
         recolour_icons(self)
         self.panels.plots.set_theme(theme)
-        self.stage.transport.timeline.theme = theme
+        self.centre.transport.timeline.theme = theme
 
     def _restore_layout(self) -> None:
         self.resize(*FIRST_SIZE)

@@ -9,13 +9,14 @@ import numpy as np
 from tracker.aam.appearance import AppearanceModel
 from tracker.aam.model import Model
 from tracker.aam.modes import Mode
-from tracker.aam.normalization import NONE
+from tracker.aam.normalization import BY_SCALE, GLOBAL, NONE
 from tracker.aam.shape import ShapeModel, Similarity, similarity
 from tracker.aam.window import cut_window
 from tracker.tracking.frames import as_bgr
 
 _FACE_PX = 64
 _MID_GREY, _LEVELS_PER_DEVIATION = 128, 36
+_RAW_GRADIENT_GAIN = 5
 # The face is too dark if nine tenths of it are under the first level, and blown out if
 # a third is over the second.
 _DARK_LEVEL = 35
@@ -71,16 +72,24 @@ def mode_steps(mode: Mode, window: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def mode_picture(mode: Mode, window: np.ndarray) -> np.ndarray:
-    """One picture of what the mode sees in a BGR window: BGR if it sees colour, else grey."""
+    """What the mode sees in a BGR window around a face, normalized as it would be.
+
+    BGR if it sees colour, else grey.
+    """
     planes, from_bgr = mode.channels.compute(window), mode.channels.from_bgr
-    if from_bgr is None or len(planes) == 1:
+    if mode.normalization == BY_SCALE:
         return _stretched(planes.min(0))
-    return (
-        (planes.transpose(1, 2, 0) @ np.linalg.pinv(from_bgr).T)
-        .round()
-        .clip(0, 255)
-        .astype(np.uint8)
-    )
+    flat = planes.reshape(len(planes), -1)
+    if mode.normalization == NONE:
+        shown = _RAW_GRADIENT_GAIN * flat if from_bgr is None else np.linalg.pinv(from_bgr) @ flat
+        levels = shown.round().clip(0, 255).astype(np.uint8)
+    else:
+        margin = len(window) // 4
+        face = planes[:, margin:-margin, margin:-margin].reshape(len(planes), -1)
+        axis = None if mode.normalization == GLOBAL else 1
+        standard = (flat - face.mean(axis, keepdims=True)) / (face.std(axis, keepdims=True) + 0.5)
+        levels = _levels(_colours(mode, standard) if len(planes) > 1 else standard)
+    return cv2.merge(list(levels.reshape(-1, *window.shape[:2])))
 
 
 def _with_extra_points(shape: ShapeModel, landmarks: np.ndarray) -> np.ndarray:

@@ -1,10 +1,14 @@
 """What the user can ask for, by topic. Each class owns its actions and keeps them up to date."""
 
 from tracker.gui.commands.exporting import Exporting
+from tracker.gui.commands.jobs import Jobs
+from tracker.gui.commands.lighting import Lighting
 from tracker.gui.commands.modes import Modes
 from tracker.gui.commands.overlays import Overlays
 from tracker.gui.commands.playing import Playing
 from tracker.gui.commands.recording import Recording
+from tracker.gui.commands.sending import Sending
+from tracker.gui.commands.sessions import Sessions
 from tracker.gui.commands.sources import Sources
 from tracker.gui.commands.tuning import Tuning
 from tracker.gui.context import Context
@@ -13,12 +17,19 @@ from tracker.gui.context import Context
 class Commands:
     def __init__(self, context: Context) -> None:
         self.sources = Sources(context)
-        self.modes = Modes(context)
+        self.lighting = Lighting(context)
+        self.modes = Modes(context, self.lighting.menu)
         self.tuning = Tuning(context)
         self.overlays = Overlays(context)
-        self.playing = Playing(context, self.sources)
-        self.recording = Recording(context, self.sources.open)
-        self.exporting = Exporting(context, self.recording)
+        self.sessions = Sessions(context, self.sources.open)
+        self.recording = Recording(context, self.sessions, self.sources.open)
+        self.playing = Playing(context, self.recording)
+        self.jobs = Jobs(
+            context, self.sources, self.recording, self.sessions, self.modes, self.lighting
+        )
+        self.exporting = Exporting(context)
+        self.sending = Sending(context)
+        self.sources.turn.triggered.connect(self.playing.show_again)
 
     def refresh(self) -> None:
         for topic in vars(self).values():

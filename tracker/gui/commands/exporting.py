@@ -1,20 +1,21 @@
-"""Exporting the session on show, or the one just recorded."""
+"""Exporting the session on show."""
 
 import threading
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from PyQt6.QtWidgets import QFileDialog
 
-from tracker.errors import AamtrackError
+from tracker.errors import Cancelled
 from tracker.gui.background import Worker
-from tracker.gui.commands.recording import Recording
 from tracker.gui.context import Context
 from tracker.gui.controls import action
 from tracker.sessions import read_session
 from tracker.sessions.export import Progress, export_csv, export_video
 from tracker.sessions.replay import Replay
+from tracker.sources.source import Frame
 
 Export = Callable[[Path, Path, Progress], None]
 CANCEL_WAIT_S = 2.0
@@ -23,8 +24,8 @@ CANCEL_WAIT_S = 2.0
 class Exporting:
     """One export at a time, in the background. The file dialog asks before overwriting."""
 
-    def __init__(self, context: Context, recording: Recording) -> None:
-        self._context, self._recording = context, recording
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self.percent: int | None = None
         """None while no export runs."""
         self.cancelled = threading.Event()
@@ -35,15 +36,20 @@ class Exporting:
         )
         self.video = action(
             window,
-            "Export &video with the overlay…",
-            lambda: self._ask("mp4", _video),
+            "E&xport video with the overlay…",
+            lambda: self._ask("mp4", partial(_video, private=context.preferences.private.value)),
             "Ctrl+Shift+E",
         )
         self.cancel = action(window, "Cancel export", self.cancelled.set, glyph="close")
 
+    @property
+    def progress(self) -> str:
+        return "" if self.percent is None else f"Exporting {self.percent}%"
+
     def refresh(self) -> None:
+        self.cancel.setEnabled(self.percent is not None)
         for export in (self.csv, self.video):
-            export.setEnabled(self._session is not None and self.percent is None)
+            export.setEnabled(self._context.engine.session is not None and self.percent is None)
 
     def close(self) -> None:
         """Waits, so that no half-written file is left."""
@@ -51,13 +57,8 @@ class Exporting:
         if self._worker is not None:
             self._worker.join(CANCEL_WAIT_S)
 
-    @property
-    def _session(self) -> Path | None:
-        player = self._context.engine.player
-        return player.folder if player else self._recording.last_session
-
     def _ask(self, suffix: str, export: Export) -> None:
-        if (session := self._session) is None:
+        if (session := self._context.engine.session) is None:
             return
         name, _ = QFileDialog.getSaveFileName(
             self._context.window,
@@ -76,7 +77,7 @@ class Exporting:
 
     def _advance(self, done: int, total: int) -> None:
         if self.cancelled.is_set():
-            raise AamtrackError("the export was cancelled")
+            raise Cancelled("the export was cancelled")
         self.percent = 100 * done // total
 
     def _finish(self, message: str, *, failed: bool) -> None:
@@ -85,10 +86,17 @@ class Exporting:
         (banner.error if failed else banner.note)(message)
 
 
+class _WithoutPictures(Replay):
+    """The overlay on black, for the privacy view."""
+
+    def frame(self, index: int) -> Frame | None:
+        return None
+
+
 def _csv(session: Path, path: Path, progress: Progress) -> None:
     export_csv(read_session(session), path, overwrite=True, progress=progress)
 
 
-def _video(session: Path, path: Path, progress: Progress) -> None:
-    with closing(Replay(session)) as replay:
+def _video(session: Path, path: Path, progress: Progress, *, private: bool) -> None:
+    with closing((_WithoutPictures if private else Replay)(session)) as replay:
         export_video(replay, path, overwrite=True, progress=progress)

@@ -1,13 +1,14 @@
 """Choosing the mode, a model of one's own, and the modes to compare."""
 
 from pathlib import Path
+from typing import Any
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QComboBox, QFileDialog, QMenu
 
 from tracker.gui.context import Context
-from tracker.gui.controls import action, tip_text
+from tracker.gui.controls import action, short_name, tip_text
 from tracker.gui.engine import warm_tracker
 from tracker.resources import MODELS
 
@@ -16,23 +17,27 @@ Choice = str | Path
 """A mode's name, or the file of the user's model."""
 
 
+def as_setting(choice: Choice) -> dict[str, Any]:
+    return {"model" if isinstance(choice, Path) else "mode": choice}
+
+
 class Modes:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, lights: QMenu) -> None:
         self._context, self._engine = context, context.engine
+        self._lights = lights
         self.chosen: Choice = ""
-        self._choices: list[Choice] = []
+        self.choices: dict[Choice, str] = {}
+        """Each with its title."""
         window = context.window
 
         self.box = QComboBox()
         self.box.setAccessibleName("Mode")
         self.box.setPlaceholderText("Mode")
         self.box.setMinimumContentsLength(17)
-        self.box.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        self.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.box.setMaxVisibleItems(20)
         self.box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.box.activated.connect(lambda index: self.choose(self._choices[index]))
+        self.box.activated.connect(lambda index: self.choose(list(self.choices)[index]))
 
         self.menu = QMenu("&Mode", window)
         self.compare_menu = QMenu("Compare &with", window)
@@ -55,7 +60,7 @@ class Modes:
 
     def choose(self, choice: Choice) -> None:
         if (pipeline := self._engine.pipeline) is not None:
-            pipeline.configure(**{"model" if isinstance(choice, Path) else "mode": choice})
+            pipeline.configure(**as_setting(choice))
             self._show(choice)
         else:
             self._engine.ready.connect(lambda: self.choose(choice))
@@ -72,7 +77,7 @@ class Modes:
         self._context.background.run(lambda: warm_tracker(model=path), use, banner.error)
 
     def refresh(self) -> None:
-        usable = self._engine.pipeline is not None and self._engine.player is None
+        usable = self._engine.pipeline is not None and self._engine.session is None
         for control in (self.box, self._entries, self.flip, self.open, self.compare):
             control.setEnabled(usable)
 
@@ -96,10 +101,11 @@ class Modes:
         self.menu.addSeparator()
         self.menu.addAction(self.compare)
         self.menu.addMenu(self.compare_menu)
+        self.menu.addMenu(self._lights)
         self._show_model_in_use()
 
     def _add_choice(self, choice: Choice, title: str, description: str) -> None:
-        self._choices.append(choice)
+        self.choices[choice] = title
         self.box.addItem(title)
         self.box.setItemData(
             self.box.count() - 1, tip_text(description), Qt.ItemDataRole.ToolTipRole
@@ -115,9 +121,9 @@ class Modes:
         self.chosen = choice
         if isinstance(choice, str):
             self._context.preferences.mode.set(choice)
-        elif choice not in self._choices:
-            self._add_choice(choice, choice.name, f"Your model, {choice}")
-        self.box.setCurrentIndex(self._choices.index(choice))
+        elif choice not in self.choices:
+            self._add_choice(choice, short_name(self.box, choice.name), f"Your model, {choice}")
+        self.box.setCurrentIndex(list(self.choices).index(choice))
         self.box.setToolTip(self.box.currentData(Qt.ItemDataRole.ToolTipRole))
         for entry in self._entries.actions():
             entry.setChecked(entry.data() == choice)

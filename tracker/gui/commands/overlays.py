@@ -1,7 +1,7 @@
 """What is drawn over the picture. None of it changes a result."""
 
 from tracker.gui.context import Context
-from tracker.gui.controls import toggle
+from tracker.gui.controls import action, toggle
 
 
 class Overlays:
@@ -25,6 +25,21 @@ class Overlays:
                 ("mirror", "&Mirror", "H", "Flip the preview only; no output changes"),
             )
         }
+        self.private = toggle(
+            context.window,
+            "Pri&vacy view",
+            context.preferences.private,
+            key="V",
+            tip="Hide the camera's picture everywhere, and show only the mesh",
+        )
+        self.clean_window = action(
+            context.window,
+            "Clean &window for OBS",
+            lambda: None,
+            "Shift+V",
+            "Only the mesh, on a plain colour, in a window of its own",
+        )
+        self.clean_window.setCheckable(True)
 
     def refresh(self) -> None:
         result = self._engine.latest

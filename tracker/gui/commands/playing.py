@@ -1,60 +1,92 @@
-"""Pausing a file, and moving about in a replay."""
+"""Pausing, and moving about in a file or a replay."""
 
 from collections.abc import Callable
 
 from PyQt6.QtGui import QAction
 
-from tracker.gui.commands.sources import Sources
+from tracker.gui.commands.recording import Recording
 from tracker.gui.context import Context
 from tracker.gui.controls import action, toggle
 from tracker.gui.icons import set_glyph
-from tracker.gui.player import Player
-from tracker.sources.playback import Playback
 
 
 class Playing:
-    def __init__(self, context: Context, sources: Sources) -> None:
-        self._context, self._engine, self._sources = context, context.engine, sources
-        window = context.window
-        self.play = action(window, "&Play or pause", self._play_or_pause, "Space", glyph="play")
-        self.loop = toggle(window, "&Loop files", context.preferences.loop, key="L", glyph="loop")
+    def __init__(self, context: Context, recording: Recording) -> None:
+        self._engine, self._recording = context.engine, recording
+        self._window, self._loop = context.window, context.preferences.loop
+        self.play = action(
+            self._window, "&Play or pause", self._play_or_pause, "Space", glyph="play"
+        )
+        self.loop = toggle(self._window, "&Loop files", self._loop, key="L", glyph="loop")
+        self.back = self._move("Previous frame", "Left", lambda: self._step(-1), "back")
+        self.forward = self._move("Next frame", "Right", lambda: self._step(1), "forward")
         self.marker_back = self._move(
-            "Previous marker", "Ctrl+Left", "marker-back", lambda p: p.jump_to_marker(-1)
+            "Previous marker", "Ctrl+Left", lambda: self._step_to_marker(-1), "marker-back"
         )
-        self.back = self._move("Previous frame", "Left", "back", lambda p: p.step(-1))
-        self.forward = self._move("Next frame", "Right", "forward", lambda p: p.step(1))
         self.marker_forward = self._move(
-            "Next marker", "Ctrl+Right", "marker-forward", lambda p: p.jump_to_marker(1)
+            "Next marker", "Ctrl+Right", lambda: self._step_to_marker(1), "marker-forward"
         )
-        self.rewind = self._move("To the start", "Home", "", lambda p: p.seek(0))
-        self.moves = [self.back, self.forward, self.marker_back, self.marker_forward, self.rewind]
+        self.moves = [
+            *(self.back, self.forward),
+            self._move("Back a twentieth", "Shift+Left", lambda: self._skip(-1 / 20)),
+            self._move("On a twentieth", "Shift+Right", lambda: self._skip(1 / 20)),
+            *(self.marker_back, self.marker_forward),
+            self._move("To the start", "Home", lambda: self.seek(0)),
+            self._move("To the end", "End", lambda: self.seek(2**31)),
+        ]
+
+    @property
+    def has_timeline(self) -> bool:
+        source = self._engine.source
+        return source is not None and not source.live and source.kind != "demo"
+
+    @property
+    def can_seek(self) -> bool:
+        """A session's time only runs forwards, so not while one is recorded."""
+        return self.has_timeline and not self._recording.is_on
+
+    def seek(self, position: int) -> None:
+        if self.can_seek and (source := self._engine.source) is not None:
+            source.seek(position)
+
+    def show_again(self) -> None:
+        """Read a resting frame once more."""
+        if (source := self._engine.source) is not None and (source.paused or source.finished):
+            self.seek(source.position)
 
     def refresh(self) -> None:
-        feed = self._engine.feed
-        is_file = isinstance(feed, Playback) and feed.kind != "demo"
-        self.play.setEnabled(isinstance(feed, Playback | Player))
-        self.loop.setEnabled(is_file)
+        engine, source = self._engine, self._engine.source
+        self.play.setEnabled(source is not None and not source.live)
+        self.loop.setEnabled(self.has_timeline and engine.is_tracking)
         for move in self.moves:
-            move.setEnabled(isinstance(feed, Player))
-        if isinstance(feed, Playback) and is_file:
-            feed.loop = self._context.preferences.loop.value
-        resting = isinstance(feed, Playback | Player) and feed.paused
-        resting = resting or (isinstance(feed, Playback) and feed.finished)
-        set_glyph(self.play, "play" if resting else "pause")
+            needs_markers = move in (self.marker_back, self.marker_forward)
+            move.setEnabled(self.can_seek and not (needs_markers and engine.is_tracking))
+        if source is not None:
+            if self.loop.isEnabled():
+                source.loop = self._loop.value
+            set_glyph(self.play, "play" if source.paused or source.finished else "pause")
 
-    def _move(self, text: str, key: str, glyph: str, move: Callable[[Player], None]) -> QAction:
-        def run() -> None:
-            if (player := self._engine.player) is not None:
-                move(player)
-
-        made = action(self._context.window, text, run, key, glyph=glyph)
+    def _move(self, text: str, key: str, run: Callable[[], None], glyph: str = "") -> QAction:
+        made = action(self._window, text, run, key, glyph=glyph)
         made.setAutoRepeat(True)
         return made
 
+    def _step(self, frames: int) -> None:
+        if self.can_seek and (source := self._engine.source) is not None:
+            source.step(frames)
+
+    def _skip(self, share: float) -> None:
+        if (source := self._engine.source) is not None:
+            frames = max(round(abs(share) * (source.frame_count or 0)), 1)
+            self.seek(source.position + (frames if share > 0 else -frames))
+
+    def _step_to_marker(self, direction: int) -> None:
+        source, recorded = self._engine.source, self._engine.recorded
+        if source is not None and recorded is not None:
+            source.step(recorded.steps_to_marker(source.position, direction))
+
     def _play_or_pause(self) -> None:
-        feed = self._engine.feed
-        if isinstance(feed, Playback) and feed.finished:
-            self._sources.reopen()
-        elif isinstance(feed, Playback | Player):
-            feed.paused = not feed.paused
+        self._recording.refresh()  # One that reached the end must not run on from the start.
+        if (source := self._engine.source) is not None:
+            source.play_or_pause()
         self.refresh()

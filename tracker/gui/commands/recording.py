@@ -1,30 +1,35 @@
-"""Recording a session, and marking moments in it."""
+"""Recording a session, and marking moments in it. None of it waits for the disk."""
 
 import math
+import sys
 import time
 from collections.abc import Callable
-from datetime import datetime
 from functools import partial
-from itertools import count
 from pathlib import Path
 
-from tracker.errors import AamtrackError
+from tracker.gui.background import explain
+from tracker.gui.commands.sessions import Sessions
 from tracker.gui.context import Context
 from tracker.gui.controls import action, clock
 from tracker.gui.icons import set_glyph
-from tracker.sessions.files import writing
 from tracker.sessions.recorder import Recorder
-from tracker.sources.playback import Playback
+
+QUIT_WAIT_S = 60.0
 
 
 class Recording:
-    def __init__(self, context: Context, replay: Callable[[Path], object]) -> None:
+    def __init__(
+        self, context: Context, sessions: Sessions, replay: Callable[[Path], object]
+    ) -> None:
         self._context, self._engine = context, context.engine
-        self._replay = replay
+        self._sessions, self._replay = sessions, replay
         self.recorder: Recorder | None = None
-        self.last_session: Path | None = None
+        self.saving: list[Recorder] = []
+        """Stopped, but not yet all on disk."""
         self.last_marker = ("", -math.inf)
         """Its label, and `time.perf_counter()` when it was set."""
+        self._request: object | None = None
+        """Stands for a recording whose folder is still being checked."""
         window = context.window
         self.record = action(
             window, "&Record", self._toggle, "R", "Start or stop recording a session", "record"
@@ -37,71 +42,93 @@ class Recording:
             for digit in range(1, 10)
         ]
         window.addActions(self._numbered_marks)
-        self._engine.feed_changed.connect(self.stop)
-        self._engine.failed.connect(self.refresh)
+        self._engine.source_changed.connect(self.stop)
+
+    @property
+    def is_on(self) -> bool:
+        return self.recorder is not None or self._request is not None
 
     def stop(self) -> None:
-        recorder, self.recorder = self.recorder, None
-        if recorder is None or self._engine.pipeline is None:
-            return
-        try:
-            self._engine.pipeline.stop_recording()
-            recorder.close()  # The engine's thread may have begun to; this waits for the end.
-        except AamtrackError as error:
-            self._context.banner.error(f"The recording stopped: {error}")
-        else:
-            self._report(recorder)
+        recorder, self.recorder, self._request = self.recorder, None, None
+        if recorder is not None and self._engine.pipeline is not None:
+            self._engine.pipeline.detach(recorder)
+            self.saving.append(recorder)
+            report = partial(self._report, recorder)
+            self._context.background.run(recorder.finished.result, report, report)
         self.refresh()
+
+    def close(self) -> None:
+        """The one wait for the disk, once the window has gone."""
+        self.stop()
+        for recorder in self.saving:
+            try:
+                recorder.finished.result(QUIT_WAIT_S)
+            except TimeoutError:
+                print(f"{recorder.path} is partial: the disk does not answer", file=sys.stderr)
+            except Exception as error:
+                print(f"The recording stopped: {explain(error)}", file=sys.stderr)
+            if recorder.frame_count:
+                self._sessions.remember(recorder.path)
+        self.saving.clear()
 
     def refresh(self) -> None:
         engine = self._engine
-        ended = isinstance(engine.source, Playback) and engine.source.finished
-        if self.recorder and engine.pipeline and (ended or not engine.pipeline.recording):
+        ended = engine.source is not None and engine.source.finished
+        if self.recorder and (ended or self.recorder.closed):
             self.stop()
-        live = engine.source is not None and engine.latest is not None
-        live = live and not ended and not engine.problem
+        live = engine.is_tracking and engine.latest is not None and not (ended or engine.problem)
         self.record.setEnabled(live)
-        self.record.setChecked(self.recorder is not None)
-        self.record.setIconText("Stop" if self.recorder else "Record")
-        set_glyph(self.record, "stop" if self.recorder else "record")
+        self.record.setChecked(self.is_on)
+        self.record.setIconText("Stop" if self.is_on else "Record")
+        set_glyph(self.record, "stop" if self.is_on else "record")
         for mark in (self.mark, *self._numbered_marks):
             mark.setEnabled(live)
 
     def _toggle(self) -> None:
-        if self.recorder is not None:
+        if self.is_on:
             self.stop()
-        elif (pipeline := self._engine.pipeline) is not None:
-            preferences = self._context.preferences
-            try:
-                folder = _unused_folder(Path(preferences.sessions_folder.value))
-                pipeline.start_recording(folder, video=preferences.record_video.value)
-            except AamtrackError as error:
-                self._context.banner.error(str(error))
-            else:
-                self._context.banner.hide()
-                self.recorder = pipeline.recording
-            self.refresh()
-
-    def _report(self, recorder: Recorder) -> None:
-        if recorder.frame_count == 0:
-            self._context.banner.note("No frame arrived, so nothing was saved.")
             return
-        self.last_session = recorder.path
-        length = f"{recorder.frame_count} frames ({clock(recorder.duration_s)})"
-        self._context.banner.note(
-            f"Saved {length} in {recorder.path}",
-            ("Replay", partial(self._replay, recorder.path)),
+        self._request = request = object()
+        video = self._context.preferences.record_video.value
+        self._context.background.run(
+            lambda: Recorder(self._sessions.new_folder(), video=video),
+            partial(self._begin, request),
+            self._refuse,
         )
+        self.refresh()
+
+    def _begin(self, request: object, recorder: Recorder) -> None:
+        if request is self._request and self._engine.pipeline is not None:
+            self._engine.pipeline.attach(recorder)
+            self.recorder, self._request = recorder, None
+            self._context.banner.hide()
+        else:
+            recorder.close()
+
+    def _refuse(self, message: str) -> None:
+        self.stop()
+        self._context.banner.error(message)
+
+    def _report(self, recorder: Recorder, failure: str | None) -> None:
+        self.saving.remove(recorder)
+        banner = self._context.banner
+        if recorder.frame_count and (recorder.partial or not failure):
+            self._sessions.remember(recorder.path)
+        saved = f"{recorder.frame_count} frames ({clock(recorder.duration_s)}) in {recorder.path}"
+        if failure:
+            banner.error(f"The recording stopped: {failure}")
+        elif recorder.frame_count == 0:
+            banner.note("No frame arrived, so nothing was saved.")
+        elif recorder.lost_pictures:
+            lack = f"the disk fell behind, and the video lacks {recorder.lost_pictures} of them"
+            banner.error(f"Saved {saved}, but {lack}")
+        elif recorder.partial:
+            banner.error(f"The source was cut short. Saved {saved}")
+        else:
+            banner.note(f"Saved {saved}", ("Replay", partial(self._replay, recorder.path)))
 
     def _mark(self, label: str = "") -> None:
         if (pipeline := self._engine.pipeline) is not None:
             number = pipeline.add_marker(label)
             saved = "" if self.recorder else " (not recording)"
             self.last_marker = (label or f"Marker {number}") + saved, time.perf_counter()
-
-
-def _unused_folder(parent: Path) -> Path:
-    stem = datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
-    folders = (parent / (stem if n == 1 else f"{stem}_{n}") for n in count(1))
-    with writing(parent):
-        return next(folder for folder in folders if not folder.exists())

@@ -1,23 +1,22 @@
 """Choosing what is on show: a camera, a file, the demo or a replay."""
 
+import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QFileDialog, QMenu
 
 from tracker.errors import AamtrackError
 from tracker.gui.context import Context
-from tracker.gui.controls import action, menu_text
-from tracker.gui.player import Player
+from tracker.gui.controls import action, menu_text, short_name
 from tracker.pipeline import open_source
 from tracker.pipeline.opening import camera_index
 from tracker.sessions.header import is_session, is_session_file, read_header
 from tracker.sources import devices
-from tracker.sources.camera import CameraSource
-from tracker.sources.playback import Playback
+from tracker.sources.source import Source
 
-NAME_WIDTH = 170
 NO_CAMERA = "No camera was found, so this is the demo. Connect one, then choose it under Source."
 
 
@@ -25,13 +24,12 @@ class Sources:
     def __init__(self, context: Context) -> None:
         self._context, self._preferences = context, context.preferences
         self._chosen: str | Path | None = None
-        self._replaying = False
         self._turn_deg = 0
         self._listed: list[devices.Device] | None = None
         window = context.window
 
         self.menu = QMenu("&Source", window)
-        self.menu.aboutToShow.connect(self.look_for_cameras)
+        self.menu.aboutToShow.connect(self.list_cameras)
         self.current = action(
             window, "Source", self.menu.show, tip="Choose a source", glyph="source"
         )
@@ -43,12 +41,6 @@ class Sources:
         self.open_folder = action(window, "Open &folder of images…", self._ask_for_folder)
         self.open_session = action(window, "Open &session…", self._ask_for_session, "Ctrl+Shift+O")
         self.turn = action(window, "&Turn clockwise", self._turn, "Ctrl+T")
-        self.track_again = action(
-            window,
-            "Track &again",
-            lambda: self.open(self._chosen or "", replay=False),
-            tip="Fit this session's video afresh, in any mode",
-        )
         self.menu.addActions([self.demo, self.open_file, self.open_folder, self.open_session])
         self.menu.addSeparator()
         self.menu.addAction(self.turn)
@@ -57,22 +49,26 @@ class Sources:
         self._preferences.camera_fps.changed.connect(self._reopen_camera)
         self._preferences.camera_backend.changed.connect(self._reopen_camera)
 
-    def open(self, name: str | Path, *, replay: bool = True) -> None:
+    def open(self, name: str | Path) -> None:
         """If it cannot be opened, say why and leave what is on show."""
+        engine, turn_deg = self._context.engine, self._turn_deg if name == self._chosen else 0
         try:
-            session = _session_at(name) if replay else None
-            feed = self._source(name) if session is None else Player(session)
+            if (session := _session_at(name)) is not None:
+                start = partial(engine.replay, session)
+            else:
+                source = self._source(name, turn_deg)
+                start = partial(engine.track, source.in_real_time(loop=name == "demo", hold=True))
         except AamtrackError as error:
             self._context.banner.error(str(error))
             return
-        if name != self._chosen:
-            self._turn_deg = 0
-        if not isinstance(feed, Player):
-            feed.turn_deg = self._turn_deg
-        self._chosen, self._replaying = name, session is not None
+        self._chosen, self._turn_deg = name, turn_deg
         self._context.banner.hide()
-        self._context.engine.play(feed)
+        start()
         self._tick_camera()
+
+    def open_twin(self) -> Source:
+        """The file or session on show once more, to be read from its start at full speed."""
+        return self._source(self._context.engine.session or self._chosen or "", self._turn_deg)
 
     def open_usual(self) -> None:
         """The last camera, else the first, else the demo."""
@@ -91,43 +87,40 @@ class Sources:
             elif best is None:
                 banner.note(NO_CAMERA, stays=True)
 
-        self._context.background.run(self._list_cameras, choose, self._context.banner.error)
+        self._with_cameras(choose)
 
     def reopen(self) -> None:
         if self._chosen is not None:
-            self.open(self._chosen, replay=self._replaying)
+            self.open(self._chosen)
 
-    def look_for_cameras(self) -> None:
-        context = self._context
-        context.background.run(self._list_cameras, self._show_cameras, context.banner.error)
+    def list_cameras(self) -> None:
+        self._with_cameras(self._show_cameras)
 
     def refresh(self) -> None:
         engine = self._context.engine
-        name = engine.feed.name if engine.feed else "Source"
-        window = self._context.window
-        window.setWindowTitle(f"{name} – aamtrack" if engine.feed else "aamtrack")
-        short = window.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, NAME_WIDTH)
-        self.current.setIconText(short)
-        self.turn.setEnabled(engine.source is not None)
-        self.track_again.setEnabled(engine.player is not None and engine.player.has_video)
+        name = engine.source.name if engine.source else "Source"
+        self.current.setIconText(short_name(self._context.window, name))
+        self.turn.setEnabled(engine.is_tracking)
         index = camera_index(self._chosen or "")
         if index is not None and engine.source is not None and engine.latest is not None:
             self._preferences.camera_name.set(engine.source.name)
             self._preferences.camera_index.set(index)
 
-    def _source(self, name: str | Path) -> CameraSource | Playback:
+    def _source(self, name: str | Path, turn_deg: int) -> Source:
         preferences = self._preferences
-        source = open_source(
+        return open_source(
             name,
             camera_format=preferences.camera_format(),
             backend=preferences.camera_backend.value,
+            turn_deg=turn_deg,
         )
-        if isinstance(source, CameraSource):
-            return source
-        return Playback(source, loop=source.kind == "demo", hold=True)
 
-    def _list_cameras(self) -> list[devices.Device]:
-        return devices.list_cameras(self._preferences.camera_backend.value)
+    def _with_cameras(self, use: Callable[[list[devices.Device]], None]) -> None:
+        find = partial(devices.list_cameras, self._preferences.camera_backend.value)
+        if sys.platform == "darwin":  # Its list changes only through the main thread's run loop.
+            use(find())
+        else:
+            self._context.background.run(find, use, self._context.banner.error)
 
     def _show_cameras(self, cameras: list[devices.Device]) -> None:
         if cameras == self._listed:
@@ -151,15 +144,12 @@ class Sources:
             entry.setChecked(entry.data() == self._chosen)
 
     def _reopen_camera(self, _: object) -> None:
-        if isinstance(self._context.engine.feed, CameraSource):
+        if (source := self._context.engine.source) is not None and source.live:
             self.reopen()
 
     def _turn(self) -> None:
         self._turn_deg = (self._turn_deg + 90) % 360
-        source = self._context.engine.source
-        if isinstance(source, Playback) and source.finished:
-            self.reopen()
-        elif source is not None:
+        if (source := self._context.engine.source) is not None:
             source.turn_deg = self._turn_deg
 
     def _ask_for_file(self) -> None:

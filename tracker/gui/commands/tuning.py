@@ -1,7 +1,10 @@
 """The tracker's settings, and the neutral pose."""
 
+from typing import Any
+
 from tracker.gui.context import Context
 from tracker.gui.controls import action
+from tracker.gui.preferences import Preferences
 
 
 class Tuning:
@@ -10,13 +13,17 @@ class Tuning:
         self.set_neutral = action(
             context.window,
             "Set &neutral",
-            self._set_neutral,
+            lambda: self._engine.pipeline and self._engine.pipeline.set_neutral(),
             "N",
             "Measure head pose from the present one",
             "neutral",
         )
-        self.clear_neutral = action(context.window, "C&lear neutral", self._clear, "Shift+N")
-        self._has_neutral = False
+        self.clear_neutral = action(
+            context.window,
+            "&Clear neutral",
+            lambda: self._engine.pipeline and self._engine.pipeline.clear_neutral(),
+            "Shift+N",
+        )
         preferences = context.preferences
         for preference in (
             preferences.max_faces,
@@ -28,26 +35,20 @@ class Tuning:
         self._engine.ready.connect(self._apply)
 
     def refresh(self) -> None:
-        result, live = self._engine.latest, self._engine.source is not None
+        result, pipeline = self._engine.latest, self._engine.pipeline
+        live = self._engine.is_tracking and result is not None
         has_pose = result is not None and any(face.pose is not None for face in result.faces)
         self.set_neutral.setEnabled(live and has_pose)
-        self.clear_neutral.setEnabled(live and self._has_neutral)
+        self.clear_neutral.setEnabled(live and bool(pipeline and pipeline.tracker.has_neutral))
 
     def _apply(self, _: object = None) -> None:
-        preferences = self._context.preferences
         if (pipeline := self._engine.pipeline) is not None:
-            pipeline.configure(
-                max_faces=preferences.max_faces.value,
-                steadiness=preferences.steadiness_percent.value / 100,
-                fov_deg=preferences.fov_deg.value if preferences.fov_known.value else None,
-            )
+            pipeline.configure(**tracker_settings(self._context.preferences))
 
-    def _set_neutral(self) -> None:
-        if (pipeline := self._engine.pipeline) is not None:
-            pipeline.set_neutral()
-            self._has_neutral = True
 
-    def _clear(self) -> None:
-        if (pipeline := self._engine.pipeline) is not None:
-            pipeline.clear_neutral()
-            self._has_neutral = False
+def tracker_settings(preferences: Preferences) -> dict[str, Any]:
+    return {
+        "max_faces": preferences.max_faces.value,
+        "steadiness": preferences.steadiness_percent.value / 100,
+        "fov_deg": preferences.fov_deg.value if preferences.fov_known.value else None,
+    }

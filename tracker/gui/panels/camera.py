@@ -5,7 +5,6 @@ from tracker.gui.context import Context
 from tracker.gui.controls import combo, label
 from tracker.gui.panels.form import Form
 from tracker.gui.preferences import CAMERA_RATES, CAMERA_SIZES
-from tracker.sources.camera import CameraSource
 from tracker.sources.capture import CameraFormat
 from tracker.sources.devices import BACKENDS
 
@@ -34,11 +33,11 @@ class CameraPanel(Form):
         self.rows.addRow(self.advice)
 
     def refresh(self) -> None:
-        feed, requested = self._context.engine.feed, self._context.preferences.camera_format()
-        camera = feed if isinstance(feed, CameraSource) else None
+        source, requested = self._context.engine.source, self._context.preferences.camera_format()
+        camera = source if source is not None and source.live else None
         delivered = camera.delivered if camera and camera.status.state == "running" else None
         # A new format opens the camera afresh, which would end the recording.
-        locked = camera is not None and self._recording.recorder is not None
+        locked = camera is not None and self._recording.is_on
         for box in self._boxes:
             box.setEnabled(not locked)
         self.requested.setText(str(requested))

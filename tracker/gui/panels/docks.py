@@ -7,11 +7,13 @@ from PyQt6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QWidg
 from tracker.gui.commands import Commands
 from tracker.gui.context import Context
 from tracker.gui.controls import action, label, tool_button
+from tracker.gui.focus import is_tab_stop
 from tracker.gui.inspector import Inspector
 from tracker.gui.panels.camera import CameraPanel
 from tracker.gui.panels.model_view import ModelView
 from tracker.gui.panels.output import OutputPanel
-from tracker.gui.panels.plots import Plots
+from tracker.gui.panels.plot_chooser import PlotChooser
+from tracker.gui.panels.plots import Plots, ScrollingPlots
 from tracker.gui.panels.tracking import TrackingPanel
 
 COLUMN_WIDTH = 330
@@ -22,19 +24,29 @@ class Panels:
         self, window: QMainWindow, context: Context, commands: Commands, inspector: Inspector
     ) -> None:
         self._window = window
-        self.model = ModelView(inspector, context.preferences)
+        self.model = ModelView(context.engine, inspector, context.preferences)
         self.plots = Plots(context, inspector)
         self.tracking = TrackingPanel(context.preferences, commands.tuning)
         self.camera = CameraPanel(context, commands.recording)
-        self.output = OutputPanel(context)
+        self.output = OutputPanel(context.preferences, commands.sessions, commands.sending)
         contents: dict[str, QWidget] = {
             "Model": self.model,
-            "Plots": self.plots,
+            "Plots": ScrollingPlots(self.plots),
             "Tracking": self.tracking,
             "Camera": self.camera,
             "Output": self.output,
         }
-        self.docks = {title: _dock(window, title, panel) for title, panel in contents.items()}
+        self.choose_plots = action(
+            window,
+            "C&hoose plots…",
+            lambda: PlotChooser(window, context.preferences.plotted).show(),
+            "Ctrl+P",
+            glyph="details",
+        )
+        self.docks = {
+            title: _dock(window, title, panel, *[self.choose_plots] * (title == "Plots"))
+            for title, panel in contents.items()
+        }
         self.toggles = [_toggle(window, dock, n) for n, dock in enumerate(self.docks.values(), 1)]
         self.arrange()
 
@@ -50,11 +62,11 @@ class Panels:
             window.tabifyDockWidget(plots, dock)
         plots.raise_()
         window.resizeDocks([model], [COLUMN_WIDTH], Qt.Orientation.Horizontal)
-        window.resizeDocks([model, plots], [235, 375], Qt.Orientation.Vertical)
+        window.resizeDocks([model, plots], [260, 350], Qt.Orientation.Vertical)
 
     def show_frame(self) -> None:
         if _on_screen(self.model):
-            self.model.update()
+            self.model.refresh()
         if _on_screen(self.plots.viewport()):
             self.plots.refresh()
 
@@ -65,11 +77,15 @@ def _on_screen(panel: QWidget) -> bool:
 
 
 def _toggle(window: QMainWindow, dock: QDockWidget, number: int) -> QAction:
-    """Unlike Qt's own, it brings a panel that is behind another's tab to the front."""
+    """Unlike Qt's own, it brings a panel out from behind another's tab, and gives it the keys."""
 
     def show_or_hide() -> None:
         dock.setVisible(toggle.isChecked())
         dock.raise_()
+        if toggle.isChecked() and (panel := dock.widget()) is not None:
+            dock.activateWindow()
+            stops = (w for w in (panel, *panel.findChildren(QWidget)) if is_tab_stop(w))
+            next(stops, dock).setFocus()
 
     toggle = action(window, f"{dock.windowTitle()} panel", show_or_hide, f"Ctrl+{number}")
     toggle.setCheckable(True)
@@ -83,10 +99,9 @@ def _float_or_dock(dock: QDockWidget) -> None:
         dock.move(max(dock.x() - dock.width() - 30, 0), dock.y() + 30)
 
 
-def _dock(window: QMainWindow, title: str, panel: QWidget) -> QDockWidget:
+def _dock(window: QMainWindow, title: str, panel: QWidget, *own: QAction) -> QDockWidget:
     dock = QDockWidget(title, window)
     dock.setObjectName(title)
-    dock.setWidget(panel)
     bar = QFrame()
     bar.setObjectName("title")
     row = QHBoxLayout(bar)
@@ -94,11 +109,11 @@ def _dock(window: QMainWindow, title: str, panel: QWidget) -> QDockWidget:
     row.setSpacing(0)
     row.addWidget(label(title), 1)
     for made in (
+        *own,
         action(dock, "Float or dock", lambda: _float_or_dock(dock), glyph="float"),
         action(dock, "Hide", dock.close, glyph="close"),
     ):
-        button = tool_button(made, text=False)
-        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        row.addWidget(button)
+        row.addWidget(tool_button(made, text=False))
     dock.setTitleBarWidget(bar)
+    dock.setWidget(panel)  # Last, so that Tab reaches it after the title's buttons.
     return dock

@@ -1,4 +1,4 @@
-"""What the model sees: the mode's channels, the texture, the synthesized face, the residual."""
+"""What the model sees: the mode in words, its steps, and the texture beside the model's own."""
 
 import numpy as np
 from PyQt6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
@@ -6,9 +6,10 @@ from PyQt6.QtGui import QHelpEvent, QPainter, QPaintEvent, QPalette
 from PyQt6.QtWidgets import QToolTip, QWidget
 
 from tracker.gui.controls import sentence, tip_text
+from tracker.gui.engine import Engine
 from tracker.gui.inspector import Inspector
 from tracker.gui.preferences import Preferences
-from tracker.gui.view.pictures import blank_image, draw_into, tile
+from tracker.gui.view.images import blank_image, draw_into, grid
 
 MARGIN = 8
 GAP = 6
@@ -17,33 +18,45 @@ EXPLANATIONS = {
     "Synthesized": "The closest face that the appearance model can make.",
     "Residual": "Texture minus synthesized face. Mid-grey is a perfect match.",
 }
-CHANNEL_EXPLANATION = "One channel of this mode around the face, stretched to its own range."
+STEP_EXPLANATION = "A step from the picture to this mode's channels, or one of those channels."
+HIDDEN = "The privacy view hides these pictures."
+WRAPPED = Qt.TextFlag.TextWordWrap
 
 
 class ModelView(QWidget):
-    def __init__(self, inspector: Inspector, preferences: Preferences) -> None:
+    def __init__(self, engine: Engine, inspector: Inspector, preferences: Preferences) -> None:
         super().__init__()
         self.setAccessibleName("What the model sees")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setMinimumSize(200, 110)
+        self.setMinimumSize(200, 150)
         self._inspector, self._mirror = inspector, preferences.mirror
-        self._mirror.changed.connect(lambda _: self.update())
+        self._engine, self._private = engine, preferences.private
+        self.caption = ""
+        for preference in (self._mirror, self._private):
+            preference.changed.connect(lambda _: self.update())
+
+    def refresh(self) -> None:
+        result = self._engine.latest
+        mode = self._engine.modes.get(result.mode) if result else None
+        self.caption = f"{mode.title}: {mode.description}" if mode else ""
+        self.setAccessibleDescription(self.caption)
+        self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(330, 230)
+        return QSize(330, 255)
 
     def pictures(self) -> dict[str, np.ndarray]:
-        if (view := self._inspector.view) is None:
+        if (view := self._inspector.view) is None or self._private.value:
             return {}
         textures = (view.texture, view.synthesized, view.residual)
-        channels = {sentence(name): picture for name, picture in view.channels.items()}
-        return dict(zip(EXPLANATIONS, textures, strict=True)) | channels
+        steps = {sentence(name): picture for name, picture in view.steps.items()}
+        return dict(zip(EXPLANATIONS, textures, strict=True)) | steps
 
     def event(self, event: QEvent | None) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
             for name, cell in self._cells().items():
                 if cell.contains(QPointF(event.pos())):
-                    text = EXPLANATIONS.get(name, CHANNEL_EXPLANATION)
+                    text = EXPLANATIONS.get(name, STEP_EXPLANATION)
                     QToolTip.showText(event.globalPos(), tip_text(text), self)
             return True
         return super().event(event)
@@ -52,9 +65,11 @@ class ModelView(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), self.palette().base())
             painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
+            top, rest = self._areas()
+            painter.drawText(top, WRAPPED, self.caption)
             if not (pictures := self.pictures()):
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect(), flags, self._inspector.why_no_view)
+                why = HIDDEN if self._private.value else self._inspector.why_no_view
+                painter.drawText(rest, Qt.AlignmentFlag.AlignCenter | WRAPPED, why)
             metrics = self.fontMetrics()
             for name, cell in self._cells().items():
                 self._draw(painter, pictures[name], cell)
@@ -63,10 +78,18 @@ class ModelView(QWidget):
                 flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextDontClip
                 painter.drawText(below, flags, caption)
 
+    def _areas(self) -> tuple[QRectF, QRectF]:
+        """For the caption, and for the pictures."""
+        area, metrics = self.rect().adjusted(MARGIN + 2, 0, -MARGIN, -4), self.fontMetrics()
+        needed = metrics.boundingRect(area, WRAPPED.value, self.caption).height()
+        height = max(needed, 2 * metrics.height())
+        top = QRectF(area.left(), area.top(), area.width(), height)
+        return top, QRectF(area.adjusted(-2, height + GAP, 0, 0))
+
     def _cells(self) -> dict[str, QRectF]:
         if not (names := list(self.pictures())):
             return {}
-        area = QRectF(self.rect()).adjusted(MARGIN, 2, -MARGIN, -4)
+        _, area = self._areas()
         # The textures keep their half whatever the mode, so that flipping does not move them.
         if area.width() > 3 * area.height():
             first = area.adjusted(0, 0, -(area.width() + GAP) / 2, 0)
@@ -75,14 +98,13 @@ class ModelView(QWidget):
             first = area.adjusted(0, 0, 0, -(area.height() + GAP) / 2)
             second = first.translated(0, first.height() + GAP)
         count, caption = len(EXPLANATIONS), self.fontMetrics().height()
-        cells = tile(first, count, 1, GAP, caption) + tile(
-            second, len(names) - count, 1, GAP, caption
-        )
+        cells = grid(first, count, 1, GAP, caption)
+        cells += grid(second, len(names) - count, 1, GAP, caption)
         return {name: QRectF(cell.toRect()) for name, cell in zip(names, cells, strict=True)}
 
     def _draw(self, painter: QPainter, pixels: np.ndarray, cell: QRectF) -> None:
         painter.fillRect(cell, Qt.GlobalColor.black)
-        (area,) = tile(cell, 1, pixels.shape[1] / pixels.shape[0], 0)
+        (area,) = grid(cell, 1, pixels.shape[1] / pixels.shape[0], 0)
         image = blank_image((area.size() * self.devicePixelRatioF()).toSize())
         image.setDevicePixelRatio(self.devicePixelRatioF())
         draw_into(image, pixels, mirror=self._mirror.value)

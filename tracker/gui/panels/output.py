@@ -3,25 +3,30 @@
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPushButton, QVBoxLayout, QWidget
 
-from tracker.gui.context import Context
+from tracker.gui.commands.sending import Sending
+from tracker.gui.commands.sessions import LONGEST_NAME, Sessions
 from tracker.gui.controls import action, check_box, label, tool_button
 from tracker.gui.panels.form import Form, side_by_side
-from tracker.streams import examples
-
-EXAMPLES = examples()
+from tracker.gui.preferences import Preferences
+from tracker.streams import Stream, examples
 
 
 class OutputPanel(Form):
     """The last address is remembered, but nothing is sent until the user asks again."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, preferences: Preferences, sessions: Sessions, sending: Sending) -> None:
         super().__init__("Output settings")
-        self._context, self._engine = context, context.engine
-        preferences = context.preferences
-        self._rows: dict[str, QWidget] = {}
-        self._reported: set[str] = set()
+        self._sending, self._folder = sending, preferences.sessions_folder
+        self._rows: dict[Stream, QWidget] = {}
 
         self.add_heading("Recording")
+        name = QLineEdit()
+        name.setAccessibleName("Name of the next session")
+        name.setPlaceholderText("Name, such as P01; the time is added")
+        name.setMaxLength(LONGEST_NAME)
+        name.textChanged.connect(lambda text: setattr(sessions, "name", text))
+        name.returnPressed.connect(name.clearFocus)  # Or R would be typed, not start recording.
+        self.rows.addRow(name)
         self.rows.addRow(check_box("Save the video too", preferences.record_video))
         folder, browse = QLineEdit(), QPushButton("Change…")
         folder.setAccessibleName("Folder for sessions")
@@ -38,7 +43,7 @@ class OutputPanel(Form):
         self.address.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.address.setMinimumWidth(100)
         self.address.addItems(
-            dict.fromkeys(filter(None, (preferences.last_receiver.value, *EXAMPLES)))
+            dict.fromkeys(filter(None, (preferences.last_receiver.value, *examples())))
         )
         if (editor := self.address.lineEdit()) is not None:
             editor.returnPressed.connect(self.send.click)
@@ -52,44 +57,28 @@ class OutputPanel(Form):
         )
 
     def refresh(self) -> None:
-        pipeline = self._engine.pipeline
-        self.send.setEnabled(pipeline is not None)
-        streams = {stream.url: stream for stream in pipeline.streams} if pipeline else {}
-        for url in self._rows.keys() - streams.keys():
-            self._rows.pop(url).deleteLater()
-            self._reported.discard(url)
-        for url, stream in streams.items():
-            if url not in self._rows:
-                self._add_row(url)
-            if stream.error and url not in self._reported:
-                self._reported.add(url)
-                self._context.banner.error(stream.error)
+        streams = self._sending.streams
+        for stream in self._rows.keys() - streams:
+            self._rows.pop(stream).deleteLater()
+        for stream in streams:
+            if stream not in self._rows:
+                self._add_row(stream)
 
-    def _add_row(self, url: str) -> None:
-        row = self._rows[url] = QWidget()
-        stop = action(row, "Stop sending", lambda: self._stop_sending(url), glyph="close")
-        text = label(url)
+    def _add_row(self, stream: Stream) -> None:
+        row = self._rows[stream] = QWidget()
+        stop = action(row, "Stop sending", lambda: self._sending.stop(stream), glyph="close")
+        text, button = label(stream.url), tool_button(stop, text=False)
         text.setMinimumWidth(100)
-        layout = side_by_side(text, tool_button(stop, text=False))
+        layout = side_by_side(text, button)
         layout.setContentsMargins(0, 0, 0, 0)
         row.setLayout(layout)
         self._receivers.addWidget(row)
+        self.setTabOrder(self.send, button)
 
     def _start_sending(self) -> None:
-        context, url = self._context, self.address.currentText().strip()
-        if (pipeline := self._engine.pipeline) is not None:
-            self.address.clearFocus()  # Or it would keep the keys that set markers.
-            context.background.run(  # Looking up a host's name can take seconds.
-                lambda: pipeline.add_stream(url),
-                lambda _: context.preferences.last_receiver.set(url),
-                context.banner.error,
-            )
-
-    def _stop_sending(self, url: str) -> None:
-        if (pipeline := self._engine.pipeline) is not None:
-            pipeline.remove_stream(url)
+        self.address.clearFocus()  # Or it would keep the keys that set markers.
+        self._sending.start(self.address.currentText().strip())
 
     def _ask_for_folder(self) -> None:
-        folder = self._context.preferences.sessions_folder
-        if name := QFileDialog.getExistingDirectory(self, "Save sessions in", folder.value):
-            folder.set(name)
+        if name := QFileDialog.getExistingDirectory(self, "Save sessions in", self._folder.value):
+            self._folder.set(name)

@@ -1,52 +1,64 @@
 """Traces of the first face, with gaps where it was lost and marks at events.
 
-All lanes share one pyqtgraph view whose range never changes: the data move, measured from the
-present. Axes and legends are then painted once, and a refresh costs only the curves.
+All charts share one pyqtgraph view whose range never changes: the data move, measured from the
+present. Axes and legends are then painted once, and a refresh costs only the curves in view.
 """
 
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
-from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent
-from PyQt6.QtWidgets import QGraphicsView
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent, QWheelEvent
+from PyQt6.QtWidgets import QGraphicsView, QScrollArea
 
 from tracker.gui.context import Context
 from tracker.gui.inspector import Inspector
-from tracker.gui.panels.lanes import FIT_ERROR, LANES, Lane, fitted
+from tracker.gui.panels.charts import FIT_ERROR, Chart, charts_of, grown
 from tracker.gui.theme import DARK, MARKED_EVENTS, Theme
 from tracker.results.result import Event
+from tracker.results.scheme import Scheme
 
-LEFT, RIGHT = 34, 10
+LEFT, RIGHT = 38, 10
 MOST_MARKS = 60
+LEAST_BOX_HEIGHT = 24
+
+
+class ScrollingPlots(QScrollArea):
+    def __init__(self, plots: "Plots") -> None:
+        super().__init__()
+        self.setAccessibleName("Plots")
+        self.setMinimumSize(220, 120)
+        self.setWidgetResizable(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWidget(plots)
+        if (bar := self.verticalScrollBar()) is not None:
+            bar.valueChanged.connect(lambda _: plots.refresh())
+
+    def sizeHint(self) -> QSize:
+        return QSize(330, 340)
 
 
 class Plots(pg.GraphicsView):
     def __init__(self, context: Context, inspector: Inspector) -> None:
         super().__init__()
-        self.setAccessibleName("Plots of pose, eyes, mouth, fit and time per frame")
-        self.setMinimumSize(220, 200)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setCacheMode(QGraphicsView.CacheModeFlag.CacheBackground)
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
         self._engine, self._inspector = context.engine, inspector
-        self._span_s = context.preferences.plot_span_s
+        self._span_s, self._plotted = context.preferences.plot_span_s, context.preferences.plotted
         self._theme = DARK
-        self.lanes = list(LANES)
+        self._scheme: Scheme | None = None
+        self._chosen: list[Chart] = []
+        self.charts: list[Chart] = []
         self.marks: list[Event] = []
         self._now_s, self._now_at = 0.0, 1.0
-        self.curves = {
-            series.column: pg.PlotCurveItem() for lane in LANES for series in lane.series
-        }
-        for curve in self.curves.values():
-            self.addItem(curve)
-        self._span_s.changed.connect(lambda _: self._lay_out())
-
-    def sizeHint(self) -> QSize:
-        return QSize(330, 340)
+        self.curves: dict[str, pg.PlotCurveItem] = {}
+        for preference in (self._span_s, self._plotted):
+            preference.changed.connect(lambda _: self._start_over())
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
-        self._lay_out()
+        self._start_over()
 
     def refresh(self) -> None:
         engine, span_s = self._engine, self._span_s.value
@@ -54,93 +66,132 @@ class Plots(pg.GraphicsView):
             curve.setVisible(False)
         self.marks = []
         self.viewport().update()
-        if (result := engine.latest) is None or engine.pipeline is None:
+        if (result := engine.latest) is None:
             return
+        if result.scheme is not self._scheme:
+            self._choose(result.scheme)
         self._now_s = now_s = result.frame.timestamp_s
-        if engine.player:
-            columns, events = engine.player.traces(now_s - span_s / 2, now_s + span_s / 2)
-        else:
-            columns, events = engine.pipeline.history.traces(span_s)
+        now_at = 1.0 if engine.session is None else 0.5
+        since_s = now_s - now_at * span_s
+        names = [name for name in self.curves if name != FIT_ERROR.name]
+        columns, events = engine.traces(names, since_s, since_s + span_s)
         errors = np.reshape(self._inspector.errors, (-1, 2))
-        error_times_s, columns[FIT_ERROR] = errors[errors[:, 0] >= now_s - span_s].T
+        error_times_s, columns[FIT_ERROR.name] = errors[errors[:, 0] >= since_s].T
 
-        measured = result.model.is_ibug68 if result.model else result.scheme.n_points == 68
-        lanes = [fitted(lane, columns) for lane in LANES if measured or not lane.needs_68_points]
-        now_at = 0.5 if engine.player else 1.0
-        if (lanes, now_at) != (self.lanes, self._now_at):
-            self.lanes, self._now_at = lanes, now_at
+        charts = [grown(chart, columns) for chart in self._chosen]
+        if (charts, now_at) != (self.charts, self._now_at):
+            self.charts, self._now_at = charts, now_at
             self.resetCachedContent()
 
-        since_s = now_s - now_at * span_s
         events = [event for event in events if 0 <= event.timestamp_s - since_s <= span_s]
         self.marks = [event for event in events if event.kind in MARKED_EVENTS][-MOST_MARKS:]
         gaps_s = [event.timestamp_s for event in events if event.kind == "gap"]
-        for lane, box in zip(lanes, self._boxes(), strict=True):
-            for _, column, scale in lane.series:
-                times_s = error_times_s if column == FIT_ERROR else columns["timestamp"]
-                self._plot(column, times_s, _height_of(scale * columns[column], lane, box), gaps_s)
+        in_view = self._in_view()
+        for chart, box in zip(charts, self._boxes(), strict=True):
+            for name, _, scale in chart.series if box.intersects(in_view) else ():
+                times_s = error_times_s if name == FIT_ERROR.name else columns["timestamp"]
+                self._plot(name, times_s, _height_of(scale * columns[name], chart, box), gaps_s)
+
+    def mark_labels(self) -> list[tuple[str, str, QRectF]]:
+        """Text, colour and place. A label with a neighbour in its way goes a row further down."""
+        metrics, in_view = self.fontMetrics(), self._in_view()
+        height = metrics.height()
+        tops = [
+            top
+            for box in self._boxes()
+            for top in np.arange(box.top(), box.bottom() - height + 1, height).tolist()
+            if in_view.top() <= top <= in_view.bottom() - height
+        ]
+        labels: list[tuple[str, str, QRectF]] = []
+        for event in reversed(self.marks):
+            text = self._text_of(event)
+            width = metrics.horizontalAdvance(text) + 4
+            left = min(float(self._x(event.timestamp_s)) + 2, self.width() - RIGHT - width)
+            for place in (QRectF(left, top, width, height) for top in tops):
+                if not any(place.intersects(taken) for _, _, taken in labels):
+                    labels.append((text, self._theme.colour_of_event(event.kind), place))
+                    break
+        return labels
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if hasattr(self, "curves"):  # pyqtgraph also calls this from its constructor.
-            self._lay_out()
+            self.resetCachedContent()
+            self.refresh()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # For the scroll area around.
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (player := self._engine.player) is not None:
+        source, recorded = self._engine.source, self._engine.recorded
+        if source is not None and recorded is not None:
             fraction = (event.position().x() - LEFT) / (self.width() - LEFT - RIGHT)
-            player.seek_time(self._now_s + (fraction - self._now_at) * self._span_s.value)
+            time_s = self._now_s + (fraction - self._now_at) * self._span_s.value
+            source.seek(recorded.index_of(time_s))
 
     def drawBackground(self, painter: QPainter, area: QRectF) -> None:
-        theme, line_height = self._theme, self.fontMetrics().height()
+        theme, metrics = self._theme, self.fontMetrics()
         painter.fillRect(area, QColor(theme.panel))
         painter.setFont(self.font())
-        for lane, box in zip(self.lanes, self._boxes(), strict=True):
+        for chart, box in zip(self.charts, self._boxes(), strict=True):
             painter.fillRect(box, QColor(theme.window))
-            self._draw_legend(painter, lane, box)
-            for tick in lane.ticks:
-                y = round(float(_height_of(tick, lane, box)))
+            self._draw_legend(painter, chart, box)
+            labelled: list[int] = []
+            for tick in chart.ticks:
+                y = round(float(_height_of(tick, chart, box)))
                 painter.setPen(QColor(theme.line))
                 painter.drawLine(QPointF(box.left(), y), QPointF(box.right() - 1, y))
-                if tick >= 0 and (tick or box.height() > 2.5 * line_height):
-                    self._draw_text(painter, f"{tick:g}", QPointF(LEFT - 5, y), 1, theme.muted)
-        y = self.height() - line_height / 2 - 2
-        for fraction in (0, 0.5, 1):
+                if all(abs(y - other) > metrics.capHeight() + 2 for other in labelled):
+                    labelled.append(y)
+                    text = f"{tick:g}".replace("-", "−")
+                    self._draw_text(painter, text, QPointF(LEFT - 5, y), 1, theme.muted)
+        y = self.height() - metrics.height() / 2 - 2
+        for fraction in (0, 0.5, 1) if self.charts else ():
             seconds = (fraction - self._now_at) * self._span_s.value
-            at = QPointF(LEFT + fraction * box.width(), y)
+            at = QPointF(LEFT + fraction * (self.width() - LEFT - RIGHT), y)
             text = f"{seconds:+g} s".replace("-", "−") if seconds else "now"
             self._draw_text(painter, text, at, fraction, theme.muted)
+        if self._scheme is not None and not self.charts:
+            middle = QRectF(self.rect()).center()
+            self._draw_text(painter, "See View > Choose plots", middle, 0.5, theme.muted)
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
-        theme, boxes, metrics = self._theme, self._boxes(), self.fontMetrics()
+        theme, boxes = self._theme, self._boxes()
         lines = [(event.timestamp_s, theme.colour_of_event(event.kind)) for event in self.marks]
         for timestamp_s, colour in lines + [(self._now_s, theme.text)] * (self._now_at < 1):
             x = round(float(self._x(timestamp_s)))
             painter.setPen(QPen(QColor(colour), 1))
             for box in boxes:
                 painter.drawLine(QPointF(x, box.top()), QPointF(x, box.bottom() - 1))
-        # Labels go where curves seldom do: markers' above the pose, others' below the confidence.
         painter.setFont(self.font())
-        taken: list[QRectF] = []
-        for timestamp_s, kind, label in reversed(self.marks):
-            text = {"mode": self._engine.title_of(label), "gap": "No camera"}.get(kind, label[:24])
-            width, height = metrics.horizontalAdvance(text) + 4, metrics.height()
-            left = min(float(self._x(timestamp_s)) + 2, boxes[0].right() - width)
-            top = boxes[0].top() if kind == "marker" else boxes[-2].center().y() - height / 3
-            behind = QRectF(left, top, width, height)
-            if not any(map(behind.intersects, taken)):
-                taken.append(behind)
-                painter.fillRect(behind, QColor(theme.window))
-                self._draw_text(painter, text, behind.center(), 0.5, theme.colour_of_event(kind))
+        for text, colour, place in self.mark_labels() if self.marks else ():
+            painter.fillRect(place, QColor(theme.window))
+            self._draw_text(painter, text, place.center(), 0.5, colour)
 
-    def _lay_out(self) -> None:
-        # Qt smooths only hairlines quickly. A dense screen needs wider lines, and no smoothing.
-        width = int(self.devicePixelRatioF())
-        for lane in LANES:
-            for series, colour in zip(lane.series, self._theme.series, strict=False):
-                pen = pg.mkPen(colour, width=width)
-                self.curves[series.column].setData(pen=pen, antialias=width <= 1)
+    def _start_over(self) -> None:
+        self._scheme = None
         self.resetCachedContent()
         self.refresh()
+
+    def _choose(self, scheme: Scheme) -> None:
+        self._scheme, self._chosen = scheme, charts_of(self._plotted.value, scheme)
+        while self.curves:
+            self.removeItem(self.curves.popitem()[1])
+        # Qt smooths only hairlines quickly. A dense screen needs wider lines, and no smoothing.
+        width = int(self.devicePixelRatioF())
+        for chart in self._chosen:
+            for series, colour in zip(chart.series, self._theme.series, strict=False):
+                curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=width), antialias=width <= 1)
+                curve.setVisible(False)
+                self.addItem(curve)
+                self.curves[series.column] = curve
+        legend = self._legend_height()
+        self.setMinimumHeight(len(self._chosen) * (legend + LEAST_BOX_HEIGHT) + legend)
+
+    def _text_of(self, event: Event) -> str:
+        if event.kind == "mode":
+            return self._engine.title_of(event.label)
+        return MARKED_EVENTS[event.kind].format(event.label[:24])
 
     def _plot(self, column: str, times_s: np.ndarray, y: np.ndarray, gaps_s: list[float]) -> None:
         x = self._x(times_s)
@@ -155,20 +206,31 @@ class Plots(pg.GraphicsView):
         fraction = np.subtract(timestamp_s, self._now_s) / self._span_s.value + self._now_at
         return LEFT + fraction * (self.width() - LEFT - RIGHT)
 
-    def _boxes(self) -> list[QRectF]:
-        """Where each lane's curves go, under its legend."""
-        legend = self.fontMetrics().height() + 4
-        step = (self.height() - legend) // len(self.lanes)
-        width = self.width() - LEFT - RIGHT
-        return [
-            QRectF(LEFT, i * step + legend, width, step - legend) for i in range(len(self.lanes))
-        ]
+    def _in_view(self) -> QRectF:
+        return QRectF(self.viewport().visibleRegion().boundingRect())
 
-    def _draw_legend(self, painter: QPainter, lane: Lane, box: QRectF) -> None:
-        y, right = box.top() - self.fontMetrics().height() / 2 - 1, box.right()
-        self._draw_text(painter, lane.title, QPointF(box.left(), y), 0, self._theme.text)
-        for series, colour in list(zip(lane.series, self._theme.series, strict=False))[::-1]:
-            right = self._draw_text(painter, series.name, QPointF(right, y), 1, colour) - 10
+    def _legend_height(self) -> int:
+        return self.fontMetrics().height() + 4
+
+    def _boxes(self) -> list[QRectF]:
+        """Where each chart's curves go, under its legend."""
+        legend, count = self._legend_height(), len(self.charts)
+        step = (self.height() - legend) // max(count, 1)
+        width = self.width() - LEFT - RIGHT
+        return [QRectF(LEFT, i * step + legend, width, step - legend) for i in range(count)]
+
+    def _draw_legend(self, painter: QPainter, chart: Chart, box: QRectF) -> None:
+        """Long names take the title's room first, and are shortened only after that."""
+        metrics = self.fontMetrics()
+        y, right = box.top() - metrics.height() / 2 - 1, box.right()
+        labels = [series.label for series in chart.series]
+        if sum(metrics.horizontalAdvance(label) + 10 for label in labels) > right:
+            room = int(right / len(labels)) - 10
+            labels = [metrics.elidedText(t, Qt.TextElideMode.ElideMiddle, room) for t in labels]
+        for label, colour in list(zip(labels, self._theme.series, strict=False))[::-1]:
+            right = self._draw_text(painter, label, QPointF(right, y), 1, colour) - 10
+        title = metrics.elidedText(chart.title, Qt.TextElideMode.ElideRight, int(right - LEFT))
+        self._draw_text(painter, title, QPointF(box.left(), y), 0, self._theme.text)
 
     def _draw_text(
         self, painter: QPainter, text: str, at: QPointF, align: float, colour: str
@@ -181,6 +243,6 @@ class Plots(pg.GraphicsView):
         return left
 
 
-def _height_of(values: np.ndarray | float, lane: Lane, box: QRectF) -> np.ndarray:
-    fraction = np.clip((values - lane.low) / (lane.high - lane.low), 0.01, 0.99)
+def _height_of(values: np.ndarray | float, chart: Chart, box: QRectF) -> np.ndarray:
+    fraction = np.clip((values - chart.low) / (chart.high - chart.low), 0.01, 0.99)
     return box.bottom() - fraction * box.height()

@@ -1,7 +1,9 @@
 """Landmarks, mesh, pose axes and labels, drawn over a picture."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import count
 
 import cv2
 import numpy as np
@@ -11,32 +13,57 @@ from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
 
 from tracker.gui.preferences import Preferences
 from tracker.results.face import Face, HeadPose
-from tracker.results.result import Scheme
+from tracker.results.scheme import Scheme
 
 FACE_COLOURS = ("#4dffb8", "#6cc4ff", "#ff9be6", "#f4f07a", "#b9a4ff", "#7df3f0")
 UNSURE_COLOUR = "#ff9f2e"
 UNSURE_BELOW = 0.5
 AXIS_COLOURS = ("#ff5252", "#52e052", "#4d8dff")
 CHIP_COLOUR = "#c8101216"
-NOSE_TIP = 30
 FAR_OFF_SCREEN = 2**14
+HAIRLINES_UNDER_DOT = 7
+
+Region = tuple[float, float, float, float]
+"""Left, top, width and height, in a frame's pixels from its corner."""
 
 
 @dataclass(frozen=True)
 class Placement:
-    """From a frame's pixels to where the frame is shown."""
+    """From a region of a frame to the area where it is shown."""
 
     area: QRectF
-    frame_size: tuple[int, int]
+    region: Region
     mirror: bool
 
     def apply(self, points: np.ndarray) -> np.ndarray:
-        fractions = (points + 0.5) / self.frame_size  # Landmarks count from pixel centres.
+        # Landmarks count from pixel centres.
+        fractions = (points + 0.5 - self.region[:2]) / self.region[2:]
         if self.mirror:
             fractions = fractions * (-1, 1) + (1, 0)
         area = self.area
         shown = fractions * (area.width(), area.height()) + (area.left(), area.top())
         return shown.clip(-FAR_OFF_SCREEN, FAR_OFF_SCREEN)
+
+    def dot_size(self, shown: np.ndarray) -> float:
+        """Grows with the face, and with the picture even if the face is small."""
+        least = max(2.2, self.area.height() / 260)
+        return float(min(max(np.ptp(shown[:, 0]) / 55, least), 2.2 * least))
+
+
+class FaceColours:
+    """A face keeps its colour, and a new one gets the first that is free: alone, the first."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[int, int] = {}
+
+    def of(self, faces: Sequence[Face]) -> list[QColor]:
+        numbers = {face.id: self._numbers[face.id] for face in faces if face.id in self._numbers}
+        free = (number for number in count() if number not in numbers.values())
+        for face in faces:
+            if face.id not in numbers:
+                numbers[face.id] = next(free)
+        self._numbers = numbers
+        return [QColor(FACE_COLOURS[numbers[face.id] % len(FACE_COLOURS)]) for face in faces]
 
 
 def draw_face(
@@ -45,43 +72,58 @@ def draw_face(
     scheme: Scheme,
     placement: Placement,
     shown: Preferences,
+    colour: QColor,
     *,
-    with_id: bool,
+    with_mesh: bool,
 ) -> None:
     points = placement.apply(face.landmarks)
-    colour = QColor(FACE_COLOURS[face.id % len(FACE_COLOURS)])
-    dot = float(np.clip(np.ptp(points[:, 0]) / 55, 2.2, 5))
-    if shown.mesh.value:
+    dot = placement.dot_size(points)
+    if with_mesh:
         # Hairlines take Qt's fast path, so on a dense screen they get stronger, not wider.
-        opacity = min(0.33 * painter.deviceTransform().m11(), 0.7)
-        painter.setPen(QPen(QColor.fromRgbF(1, 1, 1, opacity), 0))
-        edges = _edges(scheme.triangles.astype(np.int32).tobytes())
-        painter.drawLines(polygon(points[edges.ravel()]))  # type: ignore[call-overload]
+        thin = dot < HAIRLINES_UNDER_DOT
+        opacity = min(0.33 * painter.deviceTransform().m11(), 0.7) if thin else 0.4
+        draw_mesh(
+            painter, points, scheme, QColor.fromRgbF(1, 1, 1, opacity), 0 if thin else dot / 5
+        )
     if shown.contours.value:
-        painter.setPen(_pen(colour, 0.35 * dot))
-        for contour in scheme.contours:
-            painter.drawPolyline(polygon(points[contour]))
+        draw_contours(painter, points, scheme, colour, 0.35 * dot)
     if shown.points.value:
         unsure = face.point_confidence < UNSURE_BELOW
         for chosen, tint in ((~unsure, colour), (unsure, QColor(UNSURE_COLOUR))):
             painter.setPen(_pen(tint, dot))
             painter.drawPoints(polygon(points[chosen]))
-    if shown.axes.value and face.pose is not None:
-        origin, *tips = placement.apply(pose_axes(face.landmarks, face.pose)).tolist()
+    if shown.axes.value and scheme.nose_tip is not None and (pose := face.camera_pose):
+        origin, *tips = placement.apply(pose_axes(face.landmarks, scheme.nose_tip, pose)).tolist()
         for tip, name in zip(tips, AXIS_COLOURS, strict=True):
             painter.setPen(_pen(QColor(name), 0.7 * dot))
             painter.drawLine(QPointF(*origin), QPointF(*tip))
-    if with_id:
+    if shown.ids.value:
         above = QPointF(points[:, 0].mean(), max(points[:, 1].min() - 36, placement.area.top()))
         draw_chip(painter, f"Face {face.id} · {face.confidence:.0%}", above, align=0.5, ink=colour)
 
 
-def pose_axes(landmarks: np.ndarray, pose: HeadPose) -> np.ndarray:
+def draw_mesh(
+    painter: QPainter, points: np.ndarray, scheme: Scheme, colour: QColor, width: float
+) -> None:
+    painter.setPen(QPen(colour, width))
+    edges = _edges(scheme.triangles.astype(np.int32).tobytes())
+    painter.drawLines(polygon(points[edges.ravel()]))  # type: ignore[call-overload]
+
+
+def draw_contours(
+    painter: QPainter, points: np.ndarray, scheme: Scheme, colour: QColor, width: float
+) -> None:
+    painter.setPen(_pen(colour, width))
+    for contour in scheme.contours:
+        painter.drawPolyline(polygon(points[contour]))
+
+
+def pose_axes(landmarks: np.ndarray, nose_tip: int, pose: HeadPose) -> np.ndarray:
     """The nose tip, then the ends of axes to the subject's left, up, and out of the face."""
     about_x, about_y, about_z = (cv2.Rodrigues(turn)[0] for turn in np.diag(pose[3:]))
     directions = (about_x @ about_y @ about_z * (1, -1, -1))[:2].T
     length = 0.45 * np.ptp(landmarks, axis=0).max()
-    return landmarks[NOSE_TIP] + length * np.vstack([(0, 0), directions])
+    return landmarks[nose_tip] + length * np.vstack([(0, 0), directions])
 
 
 def draw_chip(

@@ -1,15 +1,16 @@
 """The bar under the picture while a file or a replay is on show."""
 
+import re
+
 from PyQt6.QtCore import QPointF, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PyQt6.QtWidgets import QHBoxLayout, QMenu, QSlider, QStyle, QWidget
 
 from tracker.gui.commands import Commands
-from tracker.gui.controls import action, clock, label, tool_button
+from tracker.gui.controls import clock, label, menu_button, tool_button
 from tracker.gui.engine import Engine
-from tracker.gui.player import Player
+from tracker.gui.recorded import Recorded
 from tracker.gui.theme import DARK, MARKED_EVENTS, Theme
-from tracker.sources.playback import Playback
 
 HANDLE_WIDTH = 12
 
@@ -23,9 +24,16 @@ class Timeline(QSlider):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setPageStep(30)
         self.setFixedHeight(28)
+        self.setMinimumWidth(60)
         self.marks: list[tuple[int, str]] = []
         """Frame and kind."""
         self.theme: Theme = DARK
+
+    def show_position(self, position: int, frame_count: int) -> None:
+        self.blockSignals(True)
+        self.setMaximum(frame_count - 1)
+        self.setValue(position)
+        self.blockSignals(False)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         self.mouseMoveEvent(event)
@@ -49,76 +57,63 @@ class Timeline(QSlider):
 class Transport(QWidget):
     def __init__(self, engine: Engine, commands: Commands) -> None:
         super().__init__()
-        self._engine = engine
-        self._marked: Player | None = None
+        self._engine, self._playing = engine, commands.playing
+        self._marked: Recorded | None = None
         self.timeline = Timeline()
-        self.timeline.valueChanged.connect(self._seek)
+        self.timeline.valueChanged.connect(commands.playing.seek)
         self.position = label(style="hint")
         self.position.setAccessibleName("Time")
         self.position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 
-        playing = commands.playing
+        playing, jobs, exporting = commands.playing, commands.jobs, commands.exporting
         order = (playing.marker_back, playing.back, playing.play, playing.forward)
         steps = [tool_button(each, text=False) for each in (*order, playing.marker_forward)]
-        again, self._loop = tool_button(commands.sources.track_again), tool_button(playing.loop)
-        export = tool_button(action(self, "Export", lambda: None), "dropdown")
-        formats = QMenu(self)
-        formats.addActions([commands.exporting.csv, commands.exporting.video])
-        export.setMenu(formats)
-        export.setPopupMode(export.ToolButtonPopupMode.InstantPopup)
-        self._replay_only = [*steps[:2], *steps[3:], again, export]
+        formats = QMenu("Export", self)
+        formats.addActions([exporting.csv, exporting.video])
+        menus = [menu_button("Track again", jobs.again_menu), menu_button("Export", formats)]
+        self._again = menus[0]
+        self._file_only = [tool_button(playing.loop, text=False), tool_button(jobs.whole_file)]
+        self._file_only[1].setObjectName("filled")
+        self._replay_only = [steps[0], steps[-1], *menus]
         row = QHBoxLayout(self)
         row.setContentsMargins(6, 3, 6, 0)
         row.setSpacing(2)
         for button in steps:
             row.addWidget(button)
-        row.addSpacing(6)
         row.addWidget(self.timeline, 1)
         row.addWidget(self.position)
-        row.addSpacing(10)
-        for button in (self._loop, again, export):
+        row.addSpacing(6)
+        for button in (*self._file_only, *menus):
             row.addWidget(button)
         self.hide()
 
     def refresh(self) -> None:
-        feed, player, result = self._engine.feed, self._engine.player, self._engine.latest
-        self.setVisible(player is not None or (isinstance(feed, Playback) and feed.kind != "demo"))
-        if player is None:
+        engine, source = self._engine, self._engine.source
+        self.setVisible(self._playing.has_timeline)
+        if source is None or self.isHidden():
             self._marked = None
-            self.timeline.marks = []
-        if self.isHidden():
             return
-        for button in self._replay_only:
-            button.setVisible(player is not None)
-        self._loop.setVisible(player is None)
-        self.timeline.setEnabled(player is not None)
-        if result is None:
-            self._show(0, 0, "")
-        elif player is not None:
-            self._show_replay(player)
-        elif isinstance(feed, Playback):
-            count = feed.frame_count or 1
-            last = count - 1 if feed.finished else result.frame.index % count
-            self._show(last, count - 1, clock(result.frame.timestamp_s))
-
-    def _show_replay(self, player: Player) -> None:
-        if player is not self._marked:
-            self._marked = player
-            marked = (event for event in player.events if event.kind in MARKED_EVENTS)
-            self.timeline.marks = [(player.index_of(e.timestamp_s), e.kind) for e in marked]
-        times_s, index = player.timestamps_s, player.index
-        now, end = (clock(times_s[i] - times_s[0], 2) for i in (index, -1))
-        self._show(index, len(times_s) - 1, f"{now} / {end}")
-
-    def _show(self, index: int, last: int, text: str) -> None:
-        self.timeline.blockSignals(True)
-        self.timeline.setMaximum(last)
-        self.timeline.setValue(index)
-        self.timeline.blockSignals(False)
+        for button in (*self._file_only, *self._replay_only):
+            button.setVisible((button in self._file_only) == engine.is_tracking)
+        self._again.setEnabled(bool((menu := self._again.menu()) and menu.isEnabled()))
+        self.timeline.setEnabled(self._playing.can_seek)
+        if (recorded := engine.recorded) is not self._marked:
+            self._marked = recorded
+            self.timeline.marks = [] if recorded is None else _marks(recorded)
+        position = source.position
+        text = clock(source.position_s, 2)
+        if recorded is not None:
+            times_s = recorded.timestamps_s
+            position = min(position, len(times_s) - 1)
+            text = " / ".join(clock(times_s[i] - times_s[0], 2) for i in (position, -1))
+        self.timeline.show_position(position, source.frame_count or position + 1)
         # A width that follows the digits would shake the slider.
-        self.position.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * len(text)))
+        self.position.setFixedWidth(
+            self.fontMetrics().horizontalAdvance(re.sub(r"\d", "0", text)) + 6
+        )
         self.position.setText(text)
 
-    def _seek(self, index: int) -> None:
-        if (player := self._engine.player) is not None:
-            player.seek(index)
+
+def _marks(recorded: Recorded) -> list[tuple[int, str]]:
+    marked = (event for event in recorded.events if event.kind in MARKED_EVENTS)
+    return [(recorded.index_of(event.timestamp_s), event.kind) for event in marked]

@@ -1,4 +1,4 @@
-"""The central widget: messages, the picture with its labels, and the replay bar."""
+"""The central widget: messages, the canvas, its caption, and the replay bar."""
 
 import time
 
@@ -7,44 +7,52 @@ from PyQt6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from tracker.gui.commands import Commands
 from tracker.gui.context import Context
+from tracker.gui.controls import label
 from tracker.gui.inspector import Inspector
-from tracker.gui.view.comparison import Scoreboard
+from tracker.gui.view.canvas import Badge, Canvas
 from tracker.gui.view.notice import Notice
-from tracker.gui.view.picture import Badge, Picture
+from tracker.gui.view.panes import Panes
 from tracker.gui.view.transport import Transport
 from tracker.results.result import Result
 
 DEMO, WARNING, MARKER = "#e62f6fd0", "#e6a85b00", "#e68e2fb0"
 MARKER_SHOWN_S = 1.2
+COMPARING = (
+    "Each mode's own picture, with its fit. Pink is the fit of the mode in use; “apart” is the "
+    "mean distance between their points. Try Mode > Harsh light."
+)
 EXPOSURE_ADVICE = {
     "dark": "Too dark: add light on the face",
     "bright": "Blown out: lower the light or the exposure",
 }
 
 
-class Stage(QWidget):
+class Centre(QWidget):
     def __init__(self, context: Context, commands: Commands, inspector: Inspector) -> None:
         super().__init__()
         self._engine, self._commands, self._inspector = context.engine, commands, inspector
-        self._scoreboard = Scoreboard(context.engine)
+        self._panes = Panes(context.engine)
         self._result: Result | None = None
-        self.picture = Picture(context.preferences)
-        self.picture.mode_clicked.connect(commands.modes.choose)
+        self._private = context.preferences.private
+        self.canvas = Canvas(context.preferences)
+        self.canvas.mode_clicked.connect(commands.modes.choose)
+        self.caption = label(COMPARING, "caption", wrap=True)
         self.notice = Notice()
         self.notice.retry.clicked.connect(lambda: commands.sources.reopen())
         self.transport = Transport(context.engine, commands)
-        QGridLayout(self.picture).addWidget(self.notice, 0, 0, Qt.AlignmentFlag.AlignCenter)
+        QGridLayout(self.canvas).addWidget(self.notice, 0, 0, Qt.AlignmentFlag.AlignCenter)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addWidget(context.banner)
-        column.addWidget(self.picture, 1)
+        column.addWidget(self.canvas, 1)
+        column.addWidget(self.caption)
         column.addWidget(self.transport)
 
     def show_frame(self) -> None:
         """Paint now, ahead of the panels and whatever else is waiting."""
         if self._take_latest():
-            self.picture.repaint()
+            self.canvas.repaint()
 
     def refresh(self) -> None:
         engine = self._engine
@@ -52,34 +60,41 @@ class Stage(QWidget):
         self.notice.show_status(engine.status, can_retry=can_retry)
         self.transport.refresh()
         if self._take_latest():
-            self.picture.update()
+            self.canvas.update()
+        self.caption.setVisible(len(self.canvas.panes) > 1)
 
     def _take_latest(self) -> bool:
         """Whether the picture has changed."""
-        picture, result = self.picture, self._engine.latest
+        canvas, result = self.canvas, self._engine.latest
         dimmed = self._engine.status.state != "running"
         badges = [] if result is None or dimmed else self._badges(result)
-        if result is self._result and (badges, dimmed) == (picture.badges, picture.dimmed):
+        if result is self._result and (badges, dimmed) == (canvas.badges, canvas.dimmed):
             return False
-        if result is None:
-            picture.set_frame(None)
-        elif result is not self._result:
-            picture.set_frame(result.frame.image, self._scoreboard.tiles(result))
-        self._result, picture.badges, picture.dimmed = result, badges, dimmed
+        if result is not self._result:
+            canvas.panes = [] if result is None else self._panes.of(result)
+        self._result, canvas.badges, canvas.dimmed = result, badges, dimmed
         return True
 
     def _badges(self, result: Result) -> list[Badge]:
         engine, badges = self._engine, []
         if engine.source is not None and engine.source.kind == "demo":
             badges.append(Badge("DEMO · an animated portrait, not a camera", DEMO))
-        if (player := engine.player) is not None:
-            video = "" if player.has_video else " · recorded without video"
+        if (recorded := engine.recorded) is not None:
+            video = "" if recorded.has_video else " · recorded without video"
             badges.append(Badge(f"REPLAY · {engine.title_of(result.mode)}{video}"))
             now_s = result.frame.timestamp_s
             badges += [
                 Badge(event.label[:80], MARKER)
-                for event in player.markers_between(now_s - MARKER_SHOWN_S, now_s)[-3:]
+                for event in recorded.markers_between(now_s - MARKER_SHOWN_S, now_s)[-3:]
             ]
+        if light := self._commands.lighting.title_at(result.frame.timestamp_s):
+            badges.append(Badge(f"HARSH LIGHT · {light}, added before tracking", WARNING))
+        if result.faces and result.faces[0].neutral is not None:
+            badges.append(Badge("Pose counts from neutral"))
+        if self._private.value:
+            badges.append(Badge("PRIVACY VIEW"))
+        if engine.source is not None and engine.source.paused:
+            badges.append(Badge("PAUSED · Space plays"))
         text, set_s = self._commands.recording.last_marker
         if time.perf_counter() - set_s < MARKER_SHOWN_S:
             badges.append(Badge(text, MARKER))

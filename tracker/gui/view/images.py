@@ -31,7 +31,7 @@ def blank_image(size: QSize) -> QImage:
     return QImage(size.expandedTo(QSize(1, 1)), QImage.Format.Format_RGB32)
 
 
-def tile(area: QRectF, count: int, aspect: float, gap: float, caption: float = 0) -> list[QRectF]:
+def grid(area: QRectF, count: int, aspect: float, gap: float, caption: float = 0) -> list[QRectF]:
     """The largest `count` equal pictures that fit, centred, with `caption` free below each."""
 
     def width_in(columns: int) -> float:

@@ -1,0 +1,145 @@
+"""The widget that paints the panes, their overlays and the badges."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QRegion
+from PyQt6.QtWidgets import QWidget
+
+from tracker.gui.preferences import Preferences
+from tracker.gui.view.figure import draw_figure
+from tracker.gui.view.images import blank_image, draw_into, grid
+from tracker.gui.view.overlay import (
+    CHIP_COLOUR,
+    FaceColours,
+    Placement,
+    draw_chip,
+    draw_contours,
+    draw_face,
+)
+from tracker.gui.view.panes import Pane
+
+BACKDROP, NO_PICTURE = QColor("#0d0e11"), QColor("#16181d")
+IN_USE = "#2f7fe0"
+REFERENCE = QColor("#ff5fd0")
+PANE_GAP = 6
+INSET = 10
+
+
+class Badge(NamedTuple):
+    text: str
+    fill: str = CHIP_COLOUR
+
+
+class Canvas(QWidget):
+    """Setting its attributes costs nothing: the work is done when, and if, it is painted."""
+
+    mode_clicked = pyqtSignal(str)
+
+    def __init__(self, preferences: Preferences) -> None:
+        super().__init__()
+        self.setAccessibleName("Picture with the tracked face")
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setMinimumSize(400, 240)
+        self.panes: Sequence[Pane] = ()
+        self.badges: Sequence[Badge] = ()
+        self.dimmed = False
+        self._shown = preferences
+        self._image = QImage()
+        self._colours: dict[str, FaceColours] = defaultdict(FaceColours)
+        for name in ("points", "contours", "mesh", "axes", "ids", "mirror", "private"):
+            getattr(preferences, name).changed.connect(lambda _: self.update())
+
+    def placements(self) -> list[Placement]:
+        if not self.panes:
+            return []
+        region, area = self.panes[0].region, QRectF(self.rect())
+        if len(self.panes) > 1:  # The badges get a row of their own.
+            area.adjust(PANE_GAP, self.fontMetrics().height() + 2 * INSET, -PANE_GAP, -PANE_GAP)
+        return [
+            Placement(QRectF(cell.toRect()), region, self._shown.mirror.value)
+            for cell in grid(area, len(self.panes), region[2] / region[3], PANE_GAP)
+        ]
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        with QPainter(self) as painter:
+            placements = self.placements()
+            around = QRegion(self.rect())
+            for placement in placements:
+                around -= QRegion(placement.area.toRect().adjusted(1, 1, -1, -1))
+            painter.setClipRegion(around)
+            painter.fillRect(self.rect(), BACKDROP)
+            painter.setClipping(False)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for pane, placement in zip(self.panes, placements, strict=True):
+                self._draw_picture(painter, pane, placement)
+                if self.dimmed:
+                    painter.fillRect(placement.area, QColor(0, 0, 0, 160))
+                else:
+                    self._draw_over(painter, pane, placement)
+            if len(placements) == 1:
+                corner = placements[0].area.topLeft() + QPointF(INSET, INSET)
+            else:
+                corner = QPointF(PANE_GAP, PANE_GAP)
+            for badge in self.badges:
+                box = draw_chip(painter, badge.text, corner, fill=badge.fill)
+                below, beside = box.bottomLeft() + QPointF(0, 5), box.topRight() + QPointF(5, 0)
+                corner = below if len(placements) == 1 else beside
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        for pane, placement in zip(self.panes, self.placements(), strict=True):
+            if event and not pane.in_use and placement.area.contains(event.position()):
+                self.mode_clicked.emit(pane.mode)
+
+    def _draw_picture(self, painter: QPainter, pane: Pane, placement: Placement) -> None:
+        if self._shown.private.value:
+            painter.fillRect(placement.area, NO_PICTURE)
+            return
+        ratio = self.devicePixelRatioF()
+        size = (placement.area.size() * ratio).toSize()
+        if self._image.size() != size:
+            self._image = blank_image(size)
+        draw_into(self._image, pane.picture(), mirror=placement.mirror)
+        self._image.setDevicePixelRatio(ratio)
+        painter.drawImage(placement.area.topLeft(), self._image)
+
+    def _draw_over(self, painter: QPainter, pane: Pane, placement: Placement) -> None:
+        shown, comparing = self._shown, len(self.panes) > 1
+        painter.setClipRect(placement.area)
+        if shown.private.value:
+            for face in pane.faces:
+                draw_figure(painter, face, pane.scheme, placement)
+        if not pane.in_use:
+            main = next(other for other in self.panes if other.in_use)
+            for face in main.faces[:1]:
+                points = placement.apply(face.landmarks)
+                width = 0.35 * placement.dot_size(points)
+                draw_contours(painter, points, main.scheme, REFERENCE, width)
+        with_mesh = shown.mesh.value and not shown.private.value and not comparing
+        colours = self._colours["" if pane.in_use else pane.mode].of(pane.faces)
+        for face, colour in zip(pane.faces, colours, strict=True):
+            draw_face(painter, face, pane.scheme, placement, shown, colour, with_mesh=with_mesh)
+        painter.setClipping(False)
+        if comparing:
+            self._draw_labels(painter, pane, placement.area)
+
+    def _draw_labels(self, painter: QPainter, pane: Pane, area: QRectF) -> None:
+        metrics, inner = painter.fontMetrics(), area.adjusted(4, 4, -4, -4)
+        title = metrics.elidedText(
+            pane.title, Qt.TextElideMode.ElideMiddle, int(inner.width()) - 16
+        )
+        draw_chip(painter, title, inner.topLeft(), fill=IN_USE if pane.in_use else CHIP_COLOUR)
+        foot = inner.bottom() - metrics.height() - 8
+        verdict, speed = pane.figures
+        first = draw_chip(painter, verdict, QPointF(inner.left(), foot))
+        if first.width() + metrics.horizontalAdvance(speed) + 20 < inner.width():
+            draw_chip(painter, speed, QPointF(inner.right(), foot), align=1)
+        elif inner.height() > 7 * first.height():
+            draw_chip(painter, speed, QPointF(inner.left(), foot - first.height() - 2))
+        if pane.in_use:
+            painter.setPen(QPen(QColor(IN_USE), 2, join=Qt.PenJoinStyle.MiterJoin))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(area.adjusted(-1, -1, 1, 1))

@@ -1,0 +1,54 @@
+"""The figure alone on a plain colour, for a program such as OBS to capture."""
+
+from collections.abc import Sequence
+
+from PyQt6.QtCore import QRectF, Qt
+from PyQt6.QtGui import QAction, QCloseEvent, QColor, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QWidget
+
+from tracker.gui.context import Context
+from tracker.gui.view.figure import draw_figure
+from tracker.gui.view.images import grid
+from tracker.gui.view.overlay import Placement
+
+TITLE = "aamtrack clean window"  # Never changes: capture programs find a window by its title.
+
+
+class CleanWindow(QWidget):
+    """It has no parent, so that it goes on while the main window is minimized."""
+
+    def __init__(self, context: Context, shown: QAction, keys: Sequence[QAction]) -> None:
+        super().__init__()
+        self.setWindowTitle(TITLE)
+        self.setAccessibleName("The tracked face on a plain colour")
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
+        self.resize(640, 480)
+        self.addActions([shown, *keys])
+        self._engine, self._preferences, self._shown = context.engine, context.preferences, shown
+        shown.toggled.connect(self._show_or_hide)
+        for preference in (self._preferences.mirror, self._preferences.backdrop):
+            preference.changed.connect(self._redraw)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(self._preferences.backdrop.value))
+            if (result := self._engine.latest) is None:
+                return
+            height, width = result.frame.image.shape[:2]
+            (area,) = grid(QRectF(self.rect()), 1, width / height, 0)
+            placement = Placement(area, (0, 0, width, height), self._preferences.mirror.value)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for face in result.faces:
+                draw_figure(painter, face, result.scheme, placement)
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        self._shown.setChecked(False)
+
+    def _show_or_hide(self, shown: bool) -> None:
+        for signal in (self._engine.advanced, self._engine.source_changed):
+            (signal.connect if shown else signal.disconnect)(self._redraw)
+        self.setVisible(shown)
+
+    def _redraw(self) -> None:
+        self.update()

@@ -1,0 +1,124 @@
+"""What the canvas shows: the whole frame, or a close view for each mode being compared."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import cache, partial
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from tracker.gui.engine import Engine
+from tracker.gui.view.overlay import Region
+from tracker.results.face import Face
+from tracker.results.result import Comparison, Result
+from tracker.results.scheme import Scheme
+
+AVERAGED_FRAMES = 30
+CLOSE_VIEW_PX = 192
+CLOSE_VIEW_PER_FACE = 1.55
+FOLLOWING = 0.2
+"""The share of the way to the face that the close view moves each frame."""
+
+
+class Pane(NamedTuple):
+    mode: str
+    faces: list[Face]
+    scheme: Scheme
+    region: Region
+    picture: Callable[[], np.ndarray]
+    """Of the region. Made only if it is drawn."""
+    in_use: bool = True
+    """Its results are the ones that are plotted, recorded and sent."""
+    title: str = ""
+    figures: tuple[str, ...] = ()
+
+
+class Panes:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._recent: dict[tuple[str, bool], deque[tuple[float, float, float]]] = {}
+        self._square: np.ndarray | None = None
+        """The close view's centre and side."""
+
+    def of(self, result: Result) -> list[Pane]:
+        """In the order of the mode menu, so that choosing one does not move them."""
+        image = result.frame.image
+        if not result.comparisons:
+            self._recent, self._square = {}, None
+            whole = (0, 0, image.shape[1], image.shape[0])
+            return [Pane(result.mode, result.faces, result.scheme, whole, lambda: image)]
+        main = Comparison(result.mode, result.faces, result.fit_ms)
+        entries = (main, *result.comparisons)
+        followed = next((entry.faces[0] for entry in entries if entry.faces), None)
+        region, close = self._close_view(image, followed)
+        order, panes, before = list(self._engine.modes), [], self._recent
+        self._recent = {}
+        for entry in sorted(entries, key=lambda entry: order.index(entry.mode)):
+            key = (entry.mode, entry is main)
+            recent = self._recent[key] = before.get(key) or deque(maxlen=AVERAGED_FRAMES)
+            confidence = entry.faces[0].confidence if entry.faces else 0.0
+            recent.append((confidence, entry.fit_ms, disagreement(result.faces, entry.faces)))
+            panes.append(
+                Pane(
+                    entry.mode,
+                    entry.faces,
+                    result.scheme if entry is main else _shipped_scheme(entry.mode),
+                    region,
+                    partial(self._mode_picture, entry.mode, close),
+                    entry is main,
+                    self._engine.title_of(entry.mode),
+                    _figures(np.array(recent), entry is main),
+                )
+            )
+        return panes
+
+    def _close_view(self, image: np.ndarray, face: Face | None) -> tuple[Region, np.ndarray]:
+        """It stays where it was while no mode has a face."""
+        height, width = image.shape[:2]
+        if face is not None:
+            low, high = face.landmarks.min(axis=0), face.landmarks.max(axis=0)
+            goal = np.append((low + high) / 2, CLOSE_VIEW_PER_FACE * (high - low).max())
+            if self._square is None or np.abs(goal - self._square).max() > goal[2] / 6:
+                self._square = goal
+            self._square = self._square + FOLLOWING * (goal - self._square)
+        x, y, size = (width / 2, height / 2, height) if self._square is None else self._square
+        side = max(round(size), 8)
+        x, y = min(max(x, 0), width - 1), min(max(y, 0), height - 1)
+        close = cv2.getRectSubPix(image, (side, side), (x, y))
+        shrinking = cv2.INTER_AREA if side > 2 * CLOSE_VIEW_PX else cv2.INTER_LINEAR
+        close = cv2.resize(close, (CLOSE_VIEW_PX, CLOSE_VIEW_PX), interpolation=shrinking)
+        return (x + 0.5 - side / 2, y + 0.5 - side / 2, side, side), close
+
+    def _mode_picture(self, mode: str, close: np.ndarray) -> np.ndarray:
+        from tracker.tracking.inspection import mode_picture
+
+        return mode_picture(self._engine.modes[mode], close)
+
+
+def disagreement(reference: list[Face], faces: list[Face]) -> float:
+    """The mean distance in pixels from the first reference face to the nearest of `faces`."""
+    if not reference:
+        return np.nan
+    points = reference[0].landmarks
+    alike = (face.landmarks for face in faces if face.landmarks.shape == points.shape)
+    return min((np.linalg.norm(each - points, axis=1).mean() for each in alike), default=np.nan)
+
+
+def _figures(recent: np.ndarray, in_use: bool) -> tuple[str, str]:
+    confidence, fit_ms = recent[:, :2].mean(axis=0)
+    apart_px = recent[:, 2]
+    if in_use:
+        verdict = "In use"
+    elif np.isnan(apart_px[-1]):
+        verdict = "Nothing to compare" if recent[-1, 0] else "No face"
+    else:
+        verdict = f"{np.nanmean(apart_px):.1f} px apart"
+    return verdict, f"{confidence:.0%} · {fit_ms:.1f} ms"
+
+
+@cache
+def _shipped_scheme(mode: str) -> Scheme:
+    from tracker.aam.model import shipped_model
+
+    return Scheme.of(shipped_model(mode))
