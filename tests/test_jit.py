@@ -1,19 +1,42 @@
-"""The compiled kernels' cache and threading, each in a fresh process."""
+"""The compiled kernels' cache and threading."""
 
 import os
 import subprocess
 import sys
+from pathlib import Path
 
+import numba
 import pytest
 
-CALLEE = "from tracker.jit import kernel\n@kernel\ndef inner():\n    return {}\n"
-CALLER = """
+from tracker import jit
+
+FILES = {
+    "constants.py": "import numpy\nONE = 1\nTABLE = numpy.array([10])\nPAIR = (100, 0)\nIDLE = 0",
+    "callee.py": """
+from constants import ONE
+from tracker.jit import kernel
+@kernel
+def inner(extra=0):
+    return innermost() + extra
+@kernel
+def innermost():
+    return ONE + 1000
+""",
+    "caller.py": """
+import constants
 from callee import inner
+from constants import PAIR
 from tracker.jit import kernel
 @kernel
 def outer():
-    return inner()
+    return inner() + constants.TABLE[0] + PAIR[0]
 print(outer(), sum(outer.stats.cache_hits.values()))
+""",
+}
+FULL_DISK = """
+import resource, signal
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
 """
 TWO_THREADS = """
 from concurrent.futures import ThreadPoolExecutor
@@ -39,16 +62,28 @@ def run(*arguments, **environment):
 
 @pytest.fixture
 def call(tmp_path):
-    (tmp_path / "callee.py").write_text(CALLEE.format(1))
-    (tmp_path / "caller.py").write_text(CALLER)
-    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    return lambda **environment: run(tmp_path / "caller.py", **cache | environment)
+    """Runs the caller in a fresh process. It prints its result and its cache hits."""
+    for name, text in FILES.items():
+        (tmp_path / name).write_text(text)
+    return lambda: run(tmp_path / "caller.py", NUMBA_CACHE_DIR=str(tmp_path / "cache"))
 
 
-def test_the_cache_is_used_and_notices_an_edited_callee(call, tmp_path):
-    assert [call(), call()] == ["1 0", "1 1"]
-    (tmp_path / "callee.py").write_text(CALLEE.format(22))
-    assert call() == "22 0"
+def edit(path, old, new):
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_an_edit_to_any_constant_or_callee_is_noticed_and_no_other(call, tmp_path):
+    assert call() == "1111 0"
+    edit(tmp_path / "constants.py", "IDLE = 0", "IDLE = 5")
+    assert call() == "1111 1"
+    for name, old, new, result in [
+        ("constants.py", "ONE = 1", "ONE = 2", 1112),
+        ("constants.py", "[10]", "[20]", 1122),
+        ("constants.py", "(100", "(200", 1222),
+        ("callee.py", "1000", "2000", 2222),
+    ]:
+        edit(tmp_path / name, old, new)
+        assert call() == f"{result} 0"
 
 
 @pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
@@ -56,15 +91,30 @@ def test_a_damaged_cache_is_rebuilt(call, tmp_path, pattern):
     call()
     for path in tmp_path.rglob(pattern):
         path.write_bytes(b"")
-    assert [call(), call()] == ["1 0", "1 1"]
+    assert [call(), call()] == ["1111 0", "1111 1"]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="blocks the XDG cache folder")
 def test_kernels_run_with_nowhere_to_cache(call, tmp_path):
-    blocked = tmp_path / "__pycache__"
-    blocked.touch()  # A file in a folder's place stops root too.
-    nowhere = {"NUMBA_CACHE_DIR": str(blocked / "a"), "XDG_CACHE_HOME": str(blocked / "b")}
-    assert [call(**nowhere), call(**nowhere)] == ["1 0", "1 0"]
+    (tmp_path / "cache").touch()  # A file in a folder's place stops root too.
+    assert call() == "1111 0" and not list(tmp_path.rglob("*.nbi"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot limit a file's size")
+def test_kernels_run_on_a_full_disk(call, tmp_path):
+    edit(tmp_path / "caller.py", "import constants", f"import constants{FULL_DISK}")
+    assert call() == "1111 0" and not list(tmp_path.rglob("*.nbc"))
+
+
+def test_old_folders_go_and_other_users_of_numba_keep_their_own(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(jit, "MOST_FOLDERS", 3)
+    kernels = tmp_path / "aamtrack" / "kernels"
+    for name, age_s in [("a", 10), ("b", 20), ("c", 30), ("d", jit.UNUSED_S + 10)]:
+        (kernels / name).mkdir(parents=True)
+        os.utime(kernels / name, (kernels.stat().st_mtime - age_s,) * 2)
+    assert jit.kernel(lambda: 1)() == 1
+    assert sorted(path.name for path in kernels.glob("?")) == ["a", "b"]
+    assert Path(numba.njit(cache=True)(lambda: 2).stats.cache_path).parent == tmp_path
 
 
 def test_two_threads_track_under_workqueue_and_nothing_compiles_after_warm_up():

@@ -1,49 +1,144 @@
-"""How every numba kernel is compiled: serial, without the GIL, and cached."""
+"""How every numba kernel is compiled: serial, without the GIL, and cached.
 
-import contextlib
+numba's cache watches only a kernel's own file, though callees and constants from anywhere are
+compiled into it. So each kernel is cached in a folder that is named after all that it uses.
+"""
+
 import hashlib
 import inspect
-from collections.abc import Callable
+import os
+import shutil
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from enum import Enum
+from functools import cache
+from numbers import Number
 from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.dispatcher import Dispatcher
-from numba.core.runtime import rtsys
+import numpy as np
+from numba.extending import is_jitted
+from platformdirs import user_cache_path
 
+MOST_FOLDERS = 1000
+UNUSED_S = 30 * 24 * 3600
 # Sums may be reordered so that they vectorize, but NaN keeps its meaning, which bounds rely on.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
-
-
-class _SturdyCache(FunctionCache):
-    """numba's cache, but it notices edits to callees and survives damage and full disks."""
-
-    def _index_key(self, sig: Any, codegen: Any) -> tuple:
-        names = self._py_func.__globals__.values()
-        files = {inspect.getfile(k.py_func) for k in names if isinstance(k, Dispatcher)}
-        sources = b"".join(Path(file).read_bytes() for file in sorted(files))
-        checked = bool(numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
-        return *super()._index_key(sig, codegen), hashlib.sha256(sources).hexdigest(), checked
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            # The parent first spends 0.3 s on imports that only compiling needs.
-            rtsys.initialize(target_context)
-            return self._load_overload(sig, target_context)
-        except Exception:  # Unpickling a damaged file can raise anything.
-            with contextlib.suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(Exception):  # An index that stays damaged only costs a compile.
-            super().save_overload(sig, data)
+_LIBRARIES = {"llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
+_config: Any = numba.config
+_config_lock = threading.Lock()
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use. Never `parallel`: two such kernels at once can abort the process."""
     compiled: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
-    with contextlib.suppress(RuntimeError):  # Raised when no folder is writable.
-        compiled._cache = _SturdyCache(function)
+    if not is_jitted(compiled):  # NUMBA_DISABLE_JIT
+        return compiled
+    compile_plainly = compiled.compile
+    # Not before its first use: only then are all of its globals defined.
+    cache_folder = cache(lambda: _start_caching(compiled))
+
+    def compile_sturdily(signature: Any) -> Any:
+        folder = cache_folder()
+        try:
+            return compile_plainly(signature)
+        except Exception as error:  # Unpickling a damaged file can raise anything.
+            if folder is None or isinstance(error, numba.NumbaError):
+                raise
+        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            return compile_plainly(signature)
+        return compile_plainly(signature)  # A full disk fails the saving, after the compiling.
+
+    compiled.compile = compile_sturdily
     return compiled
+
+
+def _start_caching(compiled: Any) -> Path | None:
+    """None if nothing can be cached."""
+    source = inspect.getfile(compiled.py_func)
+    facts = (source, numba.__version__, np.__version__, _config.BOUNDSCHECK, compiled)
+    digest = hashlib.sha256(b"\0".join(_describe(facts, (), set()))).hexdigest()
+    with _config_lock:
+        users_choice = _config.CACHE_DIR
+        root = (
+            Path(users_choice, "aamtrack") if users_choice else user_cache_path("aamtrack", False)
+        )
+        folder = root / "kernels" / digest[:20]
+        try:
+            # Where it cannot write, numba would turn to a folder that edits do not invalidate.
+            _claim(folder)
+            _config.CACHE_DIR = str(folder)
+            compiled.enable_caching()
+        except (OSError, RuntimeError):  # The latter, for a function that has no file.
+            return None
+        finally:
+            _config.CACHE_DIR = users_choice
+    return folder
+
+
+def _claim(folder: Path) -> None:
+    """Mark it as used now. A new one makes room for itself."""
+    is_new = not folder.is_dir()
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "used").touch()
+    os.utime(folder)
+    if is_new:
+        with suppress(FileNotFoundError):  # Another process is doing the same.
+            by_use = sorted((each.stat().st_mtime, each) for each in folder.parent.iterdir())
+            for rank, (used_s, each) in enumerate(reversed(by_use)):
+                if rank >= MOST_FOLDERS or used_s < time.time() - UNUSED_S:
+                    shutil.rmtree(each, ignore_errors=True)
+
+
+def _describe(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator[bytes]:
+    """All that compiling can take from `value`, in code that mentions `names`."""
+    yield type(value).__name__.encode()
+    if isinstance(value, np.ndarray | np.generic):
+        yield from (f"{value.dtype}{value.shape}".encode(), value.tobytes())
+    elif isinstance(value, Number | str | bytes | Enum | np.dtype | numba.types.Type):
+        yield repr(value).encode()
+    elif isinstance(value, tuple | list | set | frozenset | dict):
+        items = value.items() if isinstance(value, dict) else value
+        yield f"{len(value)}{getattr(value, '_fields', '')}".encode()
+        for item in sorted(items, key=repr) if isinstance(value, set | frozenset) else items:
+            yield from _describe(item, names, seen)
+    elif isinstance(value, CodeType):
+        parts = (value.co_code, value.co_names, value.co_varnames, value.co_consts)
+        yield from _describe(parts, names, seen)
+    elif isinstance(value, ModuleType | type) or callable(value):
+        yield from _describe_definition(value, names, seen)
+
+
+def _describe_definition(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator[bytes]:
+    plain = inspect.unwrap(value) if callable(value) else value
+    home = plain.__name__ if inspect.ismodule(plain) else getattr(plain, "__module__", None) or ""
+    yield f"{home}.{getattr(plain, '__name__', '')}".encode()
+    visit = id(plain), () if inspect.isfunction(plain) else names
+    if home.partition(".")[0] in _LIBRARIES or visit in seen:
+        return
+    seen.add(visit)
+    if not inspect.isfunction(plain):
+        used = [getattr(plain, name, None) for name in (*names, "_fields", "_field_defaults")]
+        yield from _describe(used, names, seen)
+        return
+    code, names = plain.__code__, tuple(_names_in(plain.__code__))
+    used = [plain.__globals__.get(name) for name in names]
+    used += [cell.cell_contents for cell in plain.__closure__ or ()]
+    options = getattr(value, "targetoptions", None)
+    yield from _describe((code, plain.__defaults__, options, used), names, seen)
+    if not is_jitted(value):  # An overload's body is out of reach, but stands in the same file.
+        with suppress(OSError):
+            yield Path(code.co_filename).read_bytes()
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)
