@@ -78,9 +78,9 @@ def install_system_packages(testing: bool) -> None:
     sys.exit(f"Run this as root, then start again: {' && '.join(map(shlex.join, commands))}")
 
 
-def install_project(testing: bool) -> None:
+def install_project(extra: str) -> None:
     """Does nothing once it has succeeded, until pyproject.toml changes or the checkout moves."""
-    stamp = ENVIRONMENT / ("installed-for-tests" if testing else "installed")
+    stamp = ENVIRONMENT / f"installed{extra}"
     wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     if stamp.is_file() and stamp.read_text(encoding="ascii") == wanted:
         return
@@ -91,7 +91,16 @@ def install_project(testing: bool) -> None:
     pip = [python, "-m", "pip"]
     if not shutil.which("pip3", path=PROGRAMS):
         pip = [sys.executable, "-m", "pip", "--python", python]
-    if subprocess.call([*pip, "install", "-e", ".[test]" if testing else "."], cwd=ROOT):
+    # Every build of OpenCV writes the same files, and pip would let two of them mix.
+    builds = [
+        path.name.partition("-")[0]
+        for packages in ("Lib", "lib/python*")
+        for path in ENVIRONMENT.glob(f"{packages}/site-packages/opencv*.dist-info")
+    ]
+    if any("contrib" in build for build in builds):
+        subprocess.call([*pip, "uninstall", "--yes", *builds])
+    # An older wheel, rather than hours of building, where the newest release has none for us.
+    if subprocess.call([*pip, "install", "--prefer-binary", "-e", f".{extra}"], cwd=ROOT):
         sys.exit("pip could not install aamtrack; its message is above.")
     stamp.write_text(wanted, encoding="ascii")
 
@@ -102,7 +111,8 @@ def main(arguments: list[str]) -> None:
     testing = arguments[:1] == ["test"]
     if sys.platform == "linux" and COMMANDS_WITHOUT_QT.isdisjoint(arguments[:1]):
         install_system_packages(testing)
-    install_project(testing)
+    plotting = any(argument.startswith("--plot") for argument in arguments)
+    install_project("[test]" if testing else "[plots]" if plotting else "")
     if testing:
         os.chdir(ROOT)
     command = [str(PROGRAMS / ("pytest" if testing else "aamtrack")), *arguments[testing:]]

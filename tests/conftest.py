@@ -30,6 +30,8 @@ def cameras(monkeypatch):
         lambda name, *rest: (fakes.capture if isinstance(name, int) else open_file)(name, *rest),
     )
     monkeypatch.setattr("tracker.sources.devices.permission", lambda: "granted")
+    if sys.platform == "darwin":
+        monkeypatch.setattr("tracker.sources.macos.cameras", fakes.enumerate_as_macos)
     yield fakes
     fakes.unplug_all()
 

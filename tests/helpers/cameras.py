@@ -3,6 +3,7 @@
 import threading
 import time
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -24,8 +25,8 @@ class FakeCamera:
     fps: float = 30.0
     state: str = "working"
     """working, busy, unplugged, black, or hung (open and read block until that changes)."""
-    takes_mjpg: str = "always"
-    """always, before size, after size, or never (while reporting success)."""
+    takes_mjpg: bool = True
+    """If not, it still reports success."""
     fixed_size: tuple | None = None
     """Delivered whatever was asked for and acknowledged."""
     opened: int = 0
@@ -42,8 +43,8 @@ def frame_number(image):
 
 
 class FakeCapture:
-    def __init__(self, camera):
-        self.camera = camera
+    def __init__(self, camera, backend):
+        self.camera, self.backend = camera, backend
         self.number = 0
         self.sized = False
         self.half_size = {}
@@ -63,22 +64,26 @@ class FakeCapture:
         return self.open
 
     def get(self, setting):
+        if setting == cv2.CAP_PROP_FPS and self.backend == cv2.CAP_DSHOW:
+            return 1e7 / int(1e7 / self.settings[setting])
         return float(self.settings[setting])
 
     def set(self, setting, value):
-        takes = self.camera.takes_mjpg
         if setting == cv2.CAP_PROP_FOURCC:
-            if takes == "never" or (takes == "before size" and self.sized):
-                return True
-        elif setting != cv2.CAP_PROP_FPS:
+            too_late = self.sized and self.backend == cv2.CAP_V4L2
+            if self.camera.takes_mjpg and not too_late:
+                self.settings[setting] = value
+            return True
+        if setting == cv2.CAP_PROP_FPS:
+            self.settings[setting] = value
+        else:
             self.half_size[setting] = value
             if len(self.half_size) < 2:  # As in V4L2, half a size changes nothing.
                 return True
             self.settings |= self.half_size
             self.sized, self.half_size = True, {}
-            if takes == "after size":
-                self.settings[cv2.CAP_PROP_FOURCC] = YUYV
-        self.settings[setting] = value
+        if self.backend == cv2.CAP_DSHOW:  # It restarts the device.
+            self.settings[cv2.CAP_PROP_FOURCC] = YUYV
         return True
 
     def read(self):
@@ -112,9 +117,15 @@ class FakeCameras(list):
     def enumerate(self, backend):
         return [CameraInfo(c.index, c.name, c.path, 1, 2, backend) for c in self.present()]
 
+    def enumerate_as_macos(self):
+        return [
+            SimpleNamespace(localizedName=c.name.__str__, uniqueID=c.path.__str__, modelID=str)
+            for c in sorted(self.present(), key=lambda camera: camera.index)
+        ]
+
     def capture(self, index, backend):
         found = [camera for camera in self.present() if camera.index == index]
-        return FakeCapture(found[0] if found else FakeCamera(state="unplugged"))
+        return FakeCapture(found[0] if found else FakeCamera(state="unplugged"), backend)
 
     def unplug_all(self):
         """Frees any thread that a hung camera still holds."""

@@ -1,8 +1,12 @@
+import runpy
+import sys
 import threading
 import time
 from contextlib import closing
 from itertools import islice
+from unittest.mock import Mock
 
+import cv2
 import pytest
 
 from helpers.cameras import frame_number
@@ -37,13 +41,41 @@ def test_cameras_are_listed_by_number_and_name_without_being_opened(cameras):
         devices.list_cameras("nonsense")
 
 
-@pytest.mark.parametrize("takes_mjpg", ["always", "before size", "after size"])
-def test_mjpg_is_negotiated_in_either_order(cameras, takes_mjpg):
-    cameras.plug(takes_mjpg=takes_mjpg)
+@pytest.mark.parametrize(
+    ("backend", "codec"), [(cv2.CAP_V4L2, "MJPG"), (cv2.CAP_DSHOW, "MJPG"), (cv2.CAP_MSMF, "")]
+)
+def test_each_backend_is_given_the_settings_in_its_order(cameras, monkeypatch, backend, codec):
+    cameras.plug()
+    monkeypatch.setattr(devices, "BACKENDS", {"only": backend})
     source = open_source("0", camera_format=CameraFormat(1280, 720, 30))
     with closing(source.poll()) as frames:
         assert next_frame(frames).image.shape == (720, 1280, 3)
-    assert source.delivered.codec == "MJPG"
+    assert source.delivered.codec == codec
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows' headless wheel lacks one")
+def test_our_opencv_has_every_backend_that_we_offer():
+    assert all(map(cv2.videoio_registry.hasBackend, devices.BACKENDS.values()))
+
+
+def test_macos_numbers_video_and_muxed_devices_together_by_id(monkeypatch):
+    ids = {"video": ["c", "a"], "muxed": ["b"]}
+    framework = Mock(AVMediaTypeVideo="video", AVMediaTypeMuxed="muxed")
+    framework.AVCaptureDevice.devicesWithMediaType_ = lambda kind: [
+        Mock(uniqueID=name.__str__) for name in ids[kind]
+    ]
+    for name in ("AVFoundation", "CoreMedia", "Foundation"):
+        monkeypatch.setitem(sys.modules, name, framework)
+    macos = runpy.run_module("tracker.sources.macos")
+    assert [camera.uniqueID() for camera in macos["cameras"]()] == ["a", "b", "c"]
+
+
+def test_a_camera_can_be_read_again_and_heeds_no_pause_or_seek(cameras):
+    camera, source = cameras.plug(), open_source("0")
+    source.step(50)
+    for _ in range(2):
+        assert [frame.index for frame in islice(source, 2)] == [0, 1]
+    assert (camera.opened, source.paused) == (2, False)
 
 
 def test_a_size_that_differs_in_one_side_only_is_applied(cameras):
@@ -53,13 +85,13 @@ def test_a_size_that_differs_in_one_side_only_is_applied(cameras):
 
 
 def test_what_is_delivered_is_measured_and_not_believed(cameras):
-    cameras.plug(takes_mjpg="never", fixed_size=(320, 200), fps=10)
+    cameras.plug(takes_mjpg=False, fixed_size=(320, 200), fps=10)
     source = open_source("0", camera_format=CameraFormat(1280, 720, 30))
     with closing(source.poll()) as frames:
         times_s = [next_frame(frames).timestamp_s for _ in range(4)]
     assert str(source.requested) == "1280x720 at 30 fps MJPG"
     delivered = source.delivered
-    assert (delivered.width, delivered.height, delivered.codec) == (320, 200, "YUYV")
+    assert (delivered.width, delivered.height) == (320, 200) and delivered.codec != "MJPG"
     assert 0 < delivered.fps < 20
     assert times_s[0] == 0 and times_s == sorted(set(times_s))
 
@@ -114,7 +146,7 @@ def test_a_missing_busy_or_forbidden_camera_says_what_to_do(cameras, tmp_path, m
     with pytest.raises(AamtrackError, match="close any other program"):
         list(open_source("0"))
     monkeypatch.setattr("os.access", lambda *arguments: False)
-    with pytest.raises(AamtrackError, match="usermod -aG video"):
+    with pytest.raises(AamtrackError, match="usermod" if sys.platform == "linux" else "close any"):
         list(open_source("0"))
 
 

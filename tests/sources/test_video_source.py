@@ -104,7 +104,9 @@ def test_a_truncated_file_gives_what_is_left_and_says_so(tmp_path, images):
 
 def test_of_several_video_tracks_the_default_one_is_read(tmp_path, images):
     with av.open(str(tmp_path / "two.mkv"), "w") as container:
-        preview, main = (container.add_stream("ffv1", width=w, height=120) for w in (40, 160))
+        preview, main = (container.add_stream("ffv1") for _ in range(2))
+        for stream, width in (preview, 40), (main, 160):
+            stream.codec_context.width, stream.codec_context.height = width, 120
         preview.disposition, main.disposition = 0, av.stream.Disposition.default.value
         for stream in preview, main:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(images[0], "bgr24")))
@@ -114,7 +116,8 @@ def test_of_several_video_tracks_the_default_one_is_read(tmp_path, images):
 
 def write_sound(path):
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("aac", 8000, layout="mono")
+        stream = container.add_stream("aac", 8000)
+        stream.codec_context.layout = "mono"
         frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")
         frame.sample_rate = 8000
         container.mux(stream.encode(frame) + stream.encode(None))
@@ -123,7 +126,7 @@ def write_sound(path):
 @pytest.mark.parametrize(
     ("name", "make", "cause"),
     [
-        ("missing.mp4", lambda path: None, "No such file"),
+        ("missing.mp4", lambda path: None, "cannot read"),
         ("empty.mp4", lambda path: path.touch(), "is empty"),
         ("sound.mp4", write_sound, "sound but no video"),
         ("notes.txt", lambda path: path.write_text("a line\n" * 500), "not a video"),

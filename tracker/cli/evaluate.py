@@ -46,14 +46,19 @@ def evaluate(
     from tracker.aam.model import load_model, shipped_model
     from tracker.annotations import Dataset
     from tracker.evaluation.measures import IONITA_OFFSET
-    from tracker.evaluation.report import plot_errors, table
+    from tracker.evaluation.report import check_plotting, plot_errors, table
     from tracker.evaluation.scores import score_fit, summary
-    from tracker.sessions.files import check_output, same_path, whole_or_absent
+    from tracker.sessions import kinds
+    from tracker.sessions.drafts import check_output, whole_or_absent
+    from tracker.sessions.files import same_path
 
     if csv and plot and same_path(csv, plot):
         raise AamtrackError("--csv and --plot name the same file")
-    for path in filter(None, (csv, plot)):
-        check_output(path, overwrite)
+    if csv:
+        check_output(csv, kinds.SCORES, overwrite)
+    if plot:
+        check_plotting()
+        check_output(plot, kinds.PLOT, overwrite)
     shipped = datasets.modes_named(mode) if mode or not model else []
     models = {each.name: shipped_model(each.name) for each in shipped}
     models |= {printable(str(path)): load_model(path) for path in model or []}
@@ -76,11 +81,13 @@ def evaluate(
     print(table(["model", "faces", *columns], rows))
     say("Shape errors are in % of face width; 'of eyes', of the outer eye corners' span.")
     if csv:
-        with whole_or_absent(csv, overwrite) as draft:
+        with whole_or_absent(csv, kinds.SCORES, overwrite) as draft:
             _write_csv(draft, images, scores)
     if plot:
-        with whole_or_absent(plot, overwrite) as draft:
-            plot_errors(scores, draft)
+        with whole_or_absent(plot, kinds.PLOT, overwrite) as draft:
+            plot_errors(
+                scores, draft, format=plot.suffix[1:].lower(), metadata={"Title": kinds.TITLE}
+            )
 
 
 def _write_csv(path: Path, images: list[Path], scores: "Mapping[str, Sequence[Score]]") -> None:

@@ -1,11 +1,13 @@
 """Scores as text tables and plots."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tracker.errors import AamtrackError
 from tracker.evaluation.measures import GIRI_LIMIT, IONITA_LIMIT
 from tracker.evaluation.scores import Score
 
@@ -33,6 +35,12 @@ def _cell(value: object) -> str:
     return str(value)
 
 
+def check_plotting() -> None:
+    """Call before the work that a plot is to show."""
+    if find_spec("matplotlib") is None:
+        raise AamtrackError("plots need matplotlib: run `python -m pip install matplotlib`")
+
+
 def new_figure(columns: int) -> "tuple[Figure, list[Axes]]":
     """A row of plots, in which up to thirty lines all look different."""
     from matplotlib import colormaps, rcsetup
@@ -47,8 +55,8 @@ def new_figure(columns: int) -> "tuple[Figure, list[Axes]]":
     return figure, plots
 
 
-def save_figure(figure: "Figure", path: Path) -> None:
-    """With the first plot's lines as the legend."""
+def save_figure(figure: "Figure", path: Path, **options: Any) -> None:
+    """With the first plot's lines as the legend. The options are `savefig`'s."""
     lines = figure.axes[0].get_lines()
     named = [line for line in lines if not str(line.get_label()).startswith("_child")]
     legend = figure.legend(
@@ -56,10 +64,10 @@ def save_figure(figure: "Figure", path: Path) -> None:
     )
     for text in legend.get_texts():
         text.set_parse_math(False)  # A model's file name may hold dollar signs.
-    figure.savefig(path, dpi=80)
+    figure.savefig(path, dpi=80, **options)
 
 
-def plot_errors(scores: Mapping[str, Sequence[Score]], path: Path) -> None:
+def plot_errors(scores: Mapping[str, Sequence[Score]], path: Path, **options: Any) -> None:
     """For each measure, the share of faces within each error. Dotted lines are the criteria."""
     panels = (
         ("point_to_point", "point to point, % of face width", 100, 10, None),
@@ -82,4 +90,4 @@ def plot_errors(scores: Mapping[str, Sequence[Score]], path: Path) -> None:
             plot.axvline(unit * limit, color="grey", linestyle=":")
         plot.set(xlabel=label, xlim=(0, most), ylim=(0, 101))
     plots[0].set_ylabel("% of faces")
-    save_figure(figure, path)
+    save_figure(figure, path, **options)

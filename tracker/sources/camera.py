@@ -67,6 +67,7 @@ class CameraSource(Source):
                     newest, dropped, gap_s = self._newest, self._dropped, self._gap_s
                     self._newest, self._dropped, self._gap_s = None, 0, 0.0
                 if newest is None:
+                    devices.notice_changes()
                     yield None
                     continue
                 image, arrived_s = newest

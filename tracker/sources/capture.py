@@ -12,10 +12,23 @@ import numpy as np
 
 from tracker.errors import AamtrackError
 from tracker.images import check_frame_size
-from tracker.sources.devices import Device
+from tracker.sources.devices import Device, set_rate
 
 MJPG = cv2.VideoWriter.fourcc(*"MJPG")
 FAILED_READS = 5
+# The order in which each of OpenCV's backends must be given the settings.
+STEPS = {
+    # Which sizes and rates there are depends on the codec.
+    cv2.CAP_V4L2: ("codec", "size", "rate"),
+    # A new size or rate restarts the device with an uncompressed codec.
+    cv2.CAP_DSHOW: ("size", "rate", "codec"),
+    # Each half of a size moves to the nearest format, which can take two tries. This backend
+    # chooses the codec itself; its FOURCC is that of the converted picture.
+    cv2.CAP_MSMF: ("size", "size", "rate"),
+    cv2.CAP_AVFOUNDATION: ("size", "rate"),
+}
+# Rates are set in whole numbers, and come back as 29.97 or 30.00003.
+SAME_SETTING = 0.5
 FAILED_READ_PAUSE_S = 0.05
 
 
@@ -73,24 +86,32 @@ class Capture(threading.Thread):
                 capture.release()
 
     def _negotiate(self, capture: cv2.VideoCapture) -> None:
-        """Uncompressed HD fills USB 2 at 10 fps. Some drivers take MJPG only before the size,
-        others only after it; and each change can take seconds, so none is made needlessly."""
-        request = self._request
-        codec = [(cv2.CAP_PROP_FOURCC, MJPG)]
-        # V4L2 acts on a size only once it was given both halves, changed or not.
-        size = [
-            (cv2.CAP_PROP_FRAME_WIDTH, request.width),
-            (cv2.CAP_PROP_FRAME_HEIGHT, request.height),
-        ]
-        rate = [(cv2.CAP_PROP_FPS, request.fps)]
-        for step in (codec, size, rate, codec, rate):
-            if not self.abandoned.is_set() and any(
-                capture.get(key) != value for key, value in step
-            ):
-                for key, value in step:
-                    capture.set(key, value)
+        """Uncompressed HD fills USB 2 at 10 fps, so ask for MJPG. Each change can take seconds,
+        so none is made needlessly."""
+        request, steps = self._request, STEPS[self.device.backend]
+        settings: dict[str, dict[int, float]] = {
+            "codec": {cv2.CAP_PROP_FOURCC: MJPG},
+            # A size takes effect only once both halves were given, changed or not.
+            "size": {
+                cv2.CAP_PROP_FRAME_WIDTH: request.width,
+                cv2.CAP_PROP_FRAME_HEIGHT: request.height,
+            },
+            "rate": {cv2.CAP_PROP_FPS: request.fps},
+        }
+
+        def is_wanted(step: str) -> bool:
+            return not self.abandoned.is_set() and any(
+                abs(capture.get(key) - value) > SAME_SETTING
+                for key, value in settings[step].items()
+            )
+
+        for step in filter(is_wanted, steps):
+            for key, value in settings[step].items():
+                capture.set(key, value)
+        if is_wanted("rate"):
+            set_rate(self.device, request.fps)
         fourcc = (int(capture.get(cv2.CAP_PROP_FOURCC)) % 2**32).to_bytes(4, "little").strip()
-        self._codec = fourcc.decode() if fourcc.isalnum() else ""
+        self._codec = fourcc.decode() if fourcc.isalnum() and "codec" in steps else ""
 
     def _read(self, capture: cv2.VideoCapture) -> None:
         failures = 0
