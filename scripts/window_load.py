@@ -148,7 +148,7 @@ def main() -> None:
     parser.add_argument("--switches", type=int, default=300, help="of both mode and source")
     options = parser.parse_args()
     app = QApplication(["window_load"])
-    camera, device = JpegCamera(), Device(0, "Stand-in", "", (None, None), cv2.CAP_ANY)
+    camera, device = JpegCamera(), Device(0, "Stand-in", "", "", cv2.CAP_V4L2)
     with (
         tempfile.TemporaryDirectory() as folder,
         mock.patch("cv2.VideoCapture", lambda *_: camera),

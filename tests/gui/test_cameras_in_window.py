@@ -43,7 +43,7 @@ def test_what_was_asked_for_stands_beside_what_is_delivered(open_window, cameras
     pick(control(window, "Resolution", QComboBox), "800 × 600")
     until(lambda: panel.delivered.text().startswith("800x600 at"))
     assert panel.delivered.text().endswith("MJPG")
-    camera.fixed_size, camera.takes_mjpg = (400, 300), "never"
+    camera.fixed_size, camera.takes_mjpg = (400, 300), False
     pick(control(window, "Resolution", QComboBox), "1280 × 720")
     until(lambda: panel.delivered.text().startswith("400x300 at"))
     assert panel.requested.text() == "1280x720 at 30 fps MJPG"

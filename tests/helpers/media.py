@@ -25,10 +25,10 @@ def demo_images(count):
 
 
 def write_video(path, images, times_ms=None, codec="libx264", pix_fmt="yuv420p", **options):
-    """Options are the encoder's, but for `prepare`, which gets the stream before it starts."""
+    """Options are the encoder's, but for `muxer_options`, and `prepare`, which gets the stream."""
     prepare = options.pop("prepare", lambda stream: None)
     time_base = Fraction(1, 25 if times_ms is None else 1000)
-    with av.open(str(path), "w") as container:
+    with av.open(str(path), "w", container_options=options.pop("muxer_options", {})) as container:
         stream = container.add_stream(codec, 25, options)
         encoder = stream.codec_context
         encoder.height, encoder.width = images[0].shape[:2]

@@ -32,6 +32,12 @@ def test_every_frame_before_a_failure_comes_first_and_in_order(fails_at):
     assert seen == list(range(fails_at))
 
 
+def test_nothing_is_read_past_the_frames_that_are_wanted_and_the_source_can_run_again():
+    source = Counting(fails_at=3)
+    for _ in range(2):
+        assert [frame.index for frame in read_ahead(source, 3)] == [0, 1, 2]
+
+
 def test_stopping_gives_no_more_frames_and_closes_an_endless_source():
     source = Counting()
     frames = read_ahead(source)

@@ -94,12 +94,28 @@ def test_joined_files_change_size_and_keep_time_rising(tmp_path, images):
     assert np.diff([frame.timestamp_s for frame in frames]) == pytest.approx(0.04)
 
 
-def test_a_truncated_file_gives_what_is_left_and_says_so(tmp_path, images):
-    path = write_video(tmp_path / "cut.mkv", images, None, "mjpeg", "yuvj420p")
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    source = open_source(path)
-    assert 10 < len(list(source)) < 35
-    assert "cut short" in source.warnings[0]
+@pytest.mark.parametrize(
+    ("name", "codec", "muxer_options"),
+    [
+        ("a.mp4", "libx264", {"movflags": "+faststart"}),
+        ("fragments.mp4", "libx264", {"movflags": "frag_keyframe+empty_moov"}),
+        ("a.mkv", "libx264", {}),
+        ("live.webm", "libvpx", {"live": "1"}),
+        ("a.avi", "ffv1", {}),
+        ("a.ts", "libx264", {}),
+    ],
+)
+def test_a_truncated_file_gives_what_is_left_and_says_so(
+    tmp_path, images, name, codec, muxer_options
+):
+    path = write_video(tmp_path / name, images, None, codec, muxer_options=muxer_options, g="10")
+    whole, source = path.read_bytes(), open_source(path)
+    assert len(list(source)) == 50 and not source.damage
+    for share in np.linspace(0.5, 0.9, 7):
+        path.write_bytes(whole[: int(share * len(whole))])
+        source = open_source(path)
+        assert 5 < len(list(source)) <= 50
+        assert "cut short" in source.damage and source.warnings == [source.damage]
 
 
 def test_of_several_video_tracks_the_default_one_is_read(tmp_path, images):

@@ -10,6 +10,7 @@ from tracker.cli.console import progress_bar, say
 from tracker.pipeline.jobs import Job
 from tracker.sessions.drafts import kept_in
 from tracker.sources.camera import CameraSource
+from tracker.sources.devices import notice_changes
 from tracker.sources.source import Source
 
 POLL_S = 0.2
@@ -53,6 +54,7 @@ def _watch(running: set[Future[None]], jobs: list[Job]) -> None:
     with progress_bar(description, shown=not live) as progress:
         while running := wait(running, POLL_S).not_done:
             progress(sum(job.frame_count for job in jobs), sum(job.expected_frames for job in jobs))
+            notice_changes()
             for job, camera in live:
                 before, (states[camera], message) = states[camera], camera.status
                 if states[camera] != before:

@@ -64,10 +64,8 @@ def evaluate(
     models |= {printable(str(path)): load_model(path) for path in model or []}
     dataset = Dataset.find(folders, pts_origin)
     for name, each in models.items():
-        if each.n_points != dataset.n_points:
-            raise AamtrackError(
-                f"{name} has {each.n_points} points, and the faces have {dataset.n_points}"
-            )
+        if (count := each.scheme.n_landmarks) != dataset.n_points:
+            raise AamtrackError(f"{name} has {count} points, and the faces have {dataset.n_points}")
 
     start = complex(*offset) / 100 if offset else IONITA_OFFSET
     images, scores = [], dict[str, list["Score"]]({name: [] for name in models})

@@ -49,16 +49,27 @@ def displaced_start(model: Model, truth: np.ndarray, offset: complex) -> np.ndar
 def score_fit(
     model: Model, image: np.ndarray, truth: np.ndarray, offset: complex = measures.IONITA_OFFSET
 ) -> Score:
-    fit = model.fitter.fit(image, displaced_start(model, truth, offset))
+    """`truth` has the model's landmarks. Any further points, such as irises, are not scored."""
+    whole, n = _with_further_points(model, truth), len(truth)
+    fit = model.fitter.fit(image, displaced_start(model, whole, offset))
+    points = fit.points[:n]
+    contours = [contour for contour in model.shape.contours if contour.max() < n]
     return Score(
-        model.shape.pose_of(truth).scale,
-        measures.point_to_point(fit.points, truth),
-        measures.point_to_curve(fit.points, truth, model.shape.contours),
+        model.shape.pose_of(whole).scale,
+        measures.point_to_point(points, truth),
+        measures.point_to_curve(points, truth, contours),
         float(ibug.eye_span(truth)) if model.is_ibug68 else np.nan,
         measures.texture_error(model.appearance, image, fit.points),
-        measures.feature_error(fit.points, truth, model.shape.mean),
+        measures.feature_error(points, truth, model.shape.mean[:n]),
         fit.evidence,
     )
+
+
+def _with_further_points(model: Model, truth: np.ndarray) -> np.ndarray:
+    """Each is put where the mean shape has it."""
+    mean, n = np.column_stack([model.shape.mean, np.ones(model.n_points)]), len(truth)
+    placing = np.linalg.lstsq(mean[:n], truth)[0]
+    return np.vstack([truth, mean[n:] @ placing], dtype=truth.dtype)
 
 
 def summary(scores: Sequence[Score]) -> dict[str, float]:
