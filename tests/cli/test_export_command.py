@@ -7,6 +7,7 @@ import pytest
 from tracker import Tracker
 from tracker.cli import run
 from tracker.pipeline import Pipeline, open_source
+from tracker.sessions import read_session
 from tracker.sessions.csv_writer import CsvWriter
 from tracker.sessions.recorder import Recorder
 
@@ -41,7 +42,24 @@ def test_either_pose_can_be_exported():
         file.finished.result()
     assert run(["track", "demo", "--frames", "8", "--csv", "plain.csv"]) == 0
     assert run(["export", "s", "--csv", "shown.csv"]) == 0
-    assert run(["export", "s", "--csv", "camera.csv", "--camera-pose"]) == 0
+    assert run(["export", "s", "--csv", "camera.csv", "--camera-pose", "--no-rest"]) == 0
     assert Path("shown.csv").read_bytes() == Path("live.csv").read_bytes()
     assert Path("camera.csv").read_bytes() == Path("plain.csv").read_bytes()
     assert np.abs(pd.read_csv("shown.csv").pose_Tz[3:]).max() < 50
+
+
+def test_a_personal_zero_holds_from_the_first_frame_and_can_be_undone():
+    track = ["track", "demo", "--frames", "12"]
+    assert run([*track, "--csv", "plain.csv"]) == 0
+    assert run([*track, "--csv", "live.csv", "--record", "s", "--rest", "0.2-0:00.3"]) == 0
+    assert run(["export", "s", "--csv", "shown.csv"]) == 0
+    assert run(["export", "s", "--csv", "undone.csv", "--no-rest"]) == 0
+    assert Path("shown.csv").read_bytes() == Path("live.csv").read_bytes()
+    assert Path("undone.csv").read_bytes() == Path("plain.csv").read_bytes()
+    session, live = read_session("s"), pd.read_csv("live.csv")
+    assert session.header.settings["rest"] == "0.2-0.3"
+    assert np.array_equal(session.rest[0], session.rest[-1], equal_nan=True)
+    assert live.left_eye_open[6:10].mean() == pytest.approx(1, abs=0.005)
+    assert not live.left_eye_open.equals(pd.read_csv("plain.csv").left_eye_open)
+    assert session["left_eye_open"] == pytest.approx(live.left_eye_open.values, abs=6e-4)
+    assert np.array_equal(session.expression[:, 0], session["left_eye_open"])

@@ -81,6 +81,8 @@ def test_a_camera_is_tracked_and_sent_to_two_receivers(cameras, receiver, capsys
         ("track demo --model a --mode gray", "not both"),
         ("track demo --faces 99", "16"),
         ("track demo --frames 0", "--frames"),
+        ("track demo --rest 5-2", "like 2-5"),
+        ("track demo --rest 0.01-0.02 --csv new.csv", "no face was seen at rest"),
         ("track demo --turn 45", "90, 180 or 270"),
         ("track demo --csv nowhere/new.csv", "no folder nowhere"),
         ("track demo --csv old.csv", "already exists"),

@@ -141,7 +141,7 @@ def test_a_neutral_is_recorded_though_set_before_and_ends_with_its_source(tmp_pa
     pipeline, results = scripted(script)
     session, camera_tz = read_session(tmp_path), results[1].faces[0].pose.tz_mm
     assert session.events[1][1:] == ("neutral", "set")
-    assert session["pose_Tz"] == pytest.approx(camera_tz, rel=0.1)
+    assert session.camera_pose[:, 2] == pytest.approx(camera_tz, rel=0.1)
     assert session.pose == pytest.approx(np.array([r.faces[0].pose for r in results[4:]]), abs=0.03)
     assert np.abs(session.pose[:, 2]).max() < camera_tz / 10
     pipeline.run(open_source("demo"), 2)

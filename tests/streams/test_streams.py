@@ -83,10 +83,10 @@ def test_a_receiver_that_stops_reading_or_dies_disturbs_nothing(receiver):
 def test_osc_sends_every_measure_of_the_table_however_many_bundles_it_takes(monkeypatch, receiver):
     full = face()
     full.values[:] = np.arange(len(MEASURED))
-    monkeypatch.setattr(osc, "MOST_BYTES", 200)
+    monkeypatch.setattr(osc, "MOST_BYTES", 550)
     with closing(open_stream(receiver("osc")[1])) as stream:
         _, *bundles, landmarks = stream.datagrams(result(0, [full]))
-    assert len(bundles) > 1 and max(map(len, bundles)) <= 200 < len(landmarks)
+    assert len(bundles) > 1 and max(map(len, bundles)) <= 550 < len(landmarks)
     sent = [
         (timed.message.address.removeprefix("/aamtrack/face/0/"), value)
         for bundle in bundles

@@ -26,13 +26,16 @@ def export(
     camera_pose: Annotated[
         bool, typer.Option("--camera-pose", help="In the CSV, undo the neutral pose.")
     ] = False,
+    no_rest: Annotated[
+        bool, typer.Option("--no-rest", help="In the CSV, undo the personal zero of expression.")
+    ] = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Export a session as CSV, or as video with the landmarks drawn on."""
     if csv is None and video is None:
         raise AamtrackError("nothing to export: give --csv FILE, --video FILE or both")
-    if csv is None and (raw or camera_pose):
-        raise AamtrackError("--raw and --camera-pose go with --csv")
+    if csv is None and (raw or camera_pose or no_rest):
+        raise AamtrackError("--raw, --camera-pose and --no-rest go with --csv")
     from tracker.sessions import kinds
     from tracker.sessions.drafts import check_output
     from tracker.sessions.export import export_csv, export_video
@@ -47,9 +50,9 @@ def export(
     with closing(Replay(session)) as replay:
         try:
             if csv is not None:
-                write = partial(export_csv, raw=raw, camera_pose=camera_pose, overwrite=overwrite)
+                write = partial(export_csv, raw=raw, camera_pose=camera_pose, rest=not no_rest)
                 with progress_bar(csv.name) as progress:
-                    write(replay.session, csv, progress=progress)
+                    write(replay.session, csv, overwrite=overwrite, progress=progress)
                 say(f"{csv}: {len(replay.session.rows)} rows")
             if video is not None:
                 with progress_bar(video.name) as progress:

@@ -45,6 +45,10 @@ def track(
     ] = None,
     overwrite: options.Overwrite = False,
     steadiness: Annotated[float, Option(metavar="S", help="From 0 (off) to 1.")] = 1.0,
+    rest: Annotated[
+        str | None,
+        Option(metavar="START-END", help="Measure expression from the face in these seconds."),
+    ] = None,
     fov: Annotated[
         float | None, Option(metavar="DEG", help="The camera's horizontal field of view.")
     ] = None,
@@ -64,6 +68,7 @@ def track(
     options.check_mode_and_model(mode, model)
     if not (size_match := re.fullmatch(r"([0-9]{1,6})[xX×]([0-9]{1,6})", size.strip())):
         raise AamtrackError(f"write --size like 1280x720, not {size!r}")
+    rest_s = None if rest is None else _stretch_s(rest)
     if no_video and record is None:
         raise AamtrackError("--no-video goes with --record")
     gc.set_threshold(50_000)  # Collecting while numba loads would add a sixth to the start.
@@ -93,8 +98,25 @@ def track(
         turn_deg=turn,
         in_batch=True,
     )
-    job = partial(Job, video=not no_video, urls=send or (), max_frames=frames, overwrite=overwrite)
+    job = partial(
+        Job,
+        video=not no_video,
+        urls=send or (),
+        max_frames=frames,
+        overwrite=overwrite,
+        rest_s=rest_s,
+    )
     planned = [job(name, **each._asdict()) for name, each in zip(found.names, outputs, strict=True)]
     for line in found.skipped:
         say(f"warning: {line}")
     raise typer.Exit(run_jobs(planned, open_named, new_tracker, jobs))
+
+
+def _stretch_s(text: str) -> tuple[float, float]:
+    """Seconds, or minutes:seconds."""
+    time = r"\s*(?:([0-9]{1,4}):)?([0-9]{1,6}(?:\.[0-9]*)?|\.[0-9]+)\s*s?\s*"
+    if match := re.fullmatch(f"{time}[-–]{time}", text):
+        start_s, end_s = (60 * int(match[i] or 0) + float(match[i + 1]) for i in (1, 3))
+        if start_s <= end_s:
+            return start_s, end_s
+    raise AamtrackError(f"write --rest like 2-5 or 1:30-1:32.5, not {text!r}")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.results.columns import CONFIDENCE, FIT_MS, MEASURED, SPANS
+from tracker.results.columns import CONFIDENCE, FIT_MS, MEASURED
 from tracker.results.result import Event, Result
 from tracker.results.sink import Setup, Sink
 from tracker.sessions.session import Session
@@ -64,8 +64,7 @@ class History(Sink):
 
 def session_traces(session: Session, names: Sequence[str] = PLOTTED) -> Traces:
     """The same traces for the whole of a session."""
-    given = {column.name: session.pose[:, i] for i, column in enumerate(MEASURED[SPANS["pose"]])}
-    given[CONFIDENCE.name] = np.where(session.success, session.confidence, np.nan)
-    columns = (given[name] if name in given else session.rows.column(name) for name in names)
+    confidence = np.where(session.success, session.confidence, np.nan)
+    columns = (confidence if name == CONFIDENCE.name else session[name] for name in names)
     firsts = (column[session.first_rows] for column in columns)
     return Traces(dict(zip(names, firsts, strict=True)), session.events)

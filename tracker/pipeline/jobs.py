@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from tracker.errors import AamtrackError
 from tracker.pipeline.loop import Pipeline
 from tracker.pipeline.opening import open_source
+from tracker.results.rest import RestingStretch
 from tracker.results.result import Result
 from tracker.sessions.csv_writer import CsvWriter
 from tracker.sessions.disk_sink import DiskSink
@@ -39,6 +40,8 @@ class Job:
     overwrite: bool = False
     make_folder: bool = False
     """For the CSV file, if it is not there."""
+    rest_s: tuple[float, float] | None = None
+    """When each person's face is at rest, for a personal zero."""
     settings: dict[str, Any] = field(default_factory=dict)
     """For `Pipeline.configure`."""
     source: Source | None = None
@@ -106,6 +109,14 @@ class Job:
                 self._attach(pipeline, Recorder(self.record, video=self.video))
             for url in self.urls:
                 pipeline.attach(open_stream(url))
+            rest = self.rest_s and RestingStretch(*self.rest_s, alone=tracker.max_faces == 1)
+            if rest:
+                pipeline.configure(rest=rest)
+            if rest and not source.live:
+                self._learn_rest(rest, source, tracker)
+                if self._stopped:
+                    return
+                _check_rest(rest)
             if source.live:
                 tracker.warm_up()  # Compiling in mid-run would drop frames.
             elif self.urls:
@@ -115,6 +126,21 @@ class Job:
             self.warnings += [stream.error for stream in pipeline.streams if stream.error]
             if source.damage:
                 raise AamtrackError(source.damage)
+            if rest:
+                _check_rest(rest)
+
+    def _learn_rest(self, rest: RestingStretch, source: Source, tracker: Tracker) -> None:
+        """A first pass, so that the zero also holds for what comes before the stretch."""
+
+        def leave_after_it(result: Result) -> None:
+            if result.frame.timestamp_s >= rest.end_s:
+                raise _StretchIsOver
+
+        first_pass = Pipeline(tracker, on_result=leave_after_it)
+        first_pass.configure(**self.settings, rest=rest)
+        with suppress(_StretchIsOver):
+            first_pass.run(source)
+        rest.is_complete = True
 
     def _attach(self, pipeline: Pipeline, file: DiskSink) -> None:
         self.files.append(file)
@@ -126,3 +152,12 @@ class Job:
         self.dropped += result.frame.dropped
         if self.files and not self.urls and all(file.closed for file in self.files):
             self.stop()  # Every output has failed.
+
+
+class _StretchIsOver(Exception):
+    pass
+
+
+def _check_rest(rest: RestingStretch) -> None:
+    if rest.is_empty:
+        raise AamtrackError(f"no face was seen at rest, from {rest.start_s:g} to {rest.end_s:g} s")

@@ -105,7 +105,7 @@ class Pipeline:
         return [sink for sink in self._sinks.open() if isinstance(sink, Stream)]
 
     def configure(self, **settings: Any) -> None:
-        """Set `mode`, `model` (a path), `max_faces`, `steadiness`, `fov_deg` or `light`."""
+        """Set `mode`, `model` (a path), `max_faces`, `steadiness`, `fov_deg`, `light` or `rest`."""
         if unknown := settings.keys() - SETTINGS:
             raise TypeError(f"unknown settings: {sorted(unknown)}")
         self._requests.append(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tracker.errors import AamtrackError
 from tracker.results.face import Face
+from tracker.results.rest import RestingStretch
 from tracker.results.result import Comparison, Result
 from tracker.results.table import Table
 from tracker.sources.light import LIGHTS, relight
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from tracker import Tracker
 
 SHARED_SETTINGS = ("max_faces", "steadiness", "fov_deg", "turn_deg")
-SETTINGS = ("mode", "model", "light", *SHARED_SETTINGS)
+SETTINGS = ("mode", "model", "light", "rest", *SHARED_SETTINGS)
 
 
 class Trackers:
@@ -26,6 +27,7 @@ class Trackers:
 
     def __init__(self, main: Tracker) -> None:
         self.main = main
+        self._rest: RestingStretch | None = None
         self._compared: dict[str, Tracker] = {}
         self._light: str | None = None
 
@@ -41,6 +43,7 @@ class Trackers:
             "model_sha256": model.fingerprint,
             **self._shared(),
             "light": self._light,
+            "rest": self._rest and f"{self._rest.start_s:g}-{self._rest.end_s:g}",
         }
 
     def configure(self, settings: dict[str, Any], *, keep_columns: bool) -> None:
@@ -48,6 +51,8 @@ class Trackers:
             if name in SHARED_SETTINGS:
                 for tracker in self.all:
                     setattr(tracker, name, value)
+            elif name == "rest":
+                self._rest = value
             elif name == "light":
                 if value is not None and value not in LIGHTS:
                     raise AamtrackError(f"the light must be one of {', '.join(LIGHTS)}")
@@ -71,6 +76,11 @@ class Trackers:
             frame = replace(frame, image=relight(frame.image, self._light))
         main = self.main
         faces, fit_ms = _timed_fit(main, frame)
+        if (rest := self._rest) is not None:
+            if rest.is_complete or frame.timestamp_s > rest.end_s:
+                faces = rest.applied(faces)
+            else:
+                rest.note(frame.timestamp_s, faces)
         others = tuple(Comparison(m, *_timed_fit(t, frame)) for m, t in self._compared.items())
         return Result(frame, faces, fit_ms, main.mode, main.scheme, marker, main.model, others)
 

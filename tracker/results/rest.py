@@ -49,6 +49,8 @@ class RestingStretch:
 
     def __init__(self, start_s: float, end_s: float, *, alone: bool) -> None:
         self.start_s, self.end_s, self._alone = start_s, end_s, alone
+        self.is_complete = False
+        """Set it once an earlier pass has noted the whole stretch."""
         self._shown: dict[int, list[np.ndarray]] = defaultdict(list)
         self._rests: dict[int, np.ndarray] = {}
 

@@ -36,10 +36,14 @@ def export_csv(
     *,
     raw: bool = False,
     camera_pose: bool = False,
+    rest: bool = True,
     overwrite: bool = False,
     progress: Progress = lambda done, total: None,
 ) -> None:
-    """`raw` gives everything from the fits before steadying. `camera_pose` undoes the neutral."""
+    """`raw` gives everything from the fits before steadying.
+
+    `camera_pose` undoes the neutral pose, and `rest=False` the personal zero of expression.
+    """
     table, done = Table(session.header.scheme, session=False), 0
     if raw and not camera_pose and session.lacks_neutral:
         raise AamtrackError(
@@ -53,7 +57,8 @@ def export_csv(
             if camera_pose and not raw:
                 rows[:, table.spans["pose"]] = session.camera_pose[span]
             files = [*map(session.files.get, session.frame[span])] if session.files else None
-            file.write(lines(table, session.table.csv_rows(rows, camera_pose=camera_pose), files))
+            reported = session.table.csv_rows(rows, camera_pose=camera_pose, rest=rest)
+            file.write(lines(table, reported, files))
             progress(done, len(session.rows))
 
 

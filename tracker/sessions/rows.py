@@ -80,6 +80,9 @@ class Rows:
         position = self._table.positions[name]
         return _exact(self._cells[:, position], self._scales[position])
 
+    def has_values(self, name: str) -> bool:
+        return not np.isnan(self._cells[:, self._table.spans[name]]).all()
+
     def block(self, name: str) -> np.ndarray:
         """(rows, columns) of a measure, or of another of the table's spans."""
         span = self._table.spans[name]

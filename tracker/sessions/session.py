@@ -7,22 +7,25 @@ from pathlib import Path
 import numpy as np
 
 from tracker.errors import AamtrackError
-from tracker.results.columns import SPANS
+from tracker.results.columns import MEASURED, SPANS
 from tracker.results.face import Face
 from tracker.results.result import Event
 from tracker.results.table import Table
 from tracker.sessions import header as layout
 from tracker.sessions.files import from_text_cell
 from tracker.sessions.header import Header, read_header
-from tracker.sessions.rows import MAX_CELL, Rows
+from tracker.sessions.rows import BLOCK_ROWS, MAX_CELL, Rows
 from tracker.sessions.spreadsheet import open_sheet
+
+_MEASURED = {column.name for column in MEASURED}
 
 
 class Session:
     """Arrays have one entry for each row: a face in a frame, or a frame with no face (NaN).
 
-    With one face followed, rows and frames are the same thing. `session[name]` is a column of
-    results.csv, and each measure is an attribute, such as `expression`.
+    With one face followed, rows and frames are the same thing. `session[name]` is a column,
+    and each measure is an attribute, such as `expression`. Both are as they were reported: from
+    the neutral and the rest wherever those were set. `rows` has the plain values.
     """
 
     def __init__(self, folder: Path, header: Header) -> None:
@@ -54,14 +57,19 @@ class Session:
 
     def __getitem__(self, column: str) -> np.ndarray:
         if column not in self._columns:
-            self._columns[column] = self.rows.column(column)
+            zeroed = self._zeroed.get(column) if column in _MEASURED else None
+            self._columns[column] = self.rows.column(column) if zeroed is None else zeroed
         return self._columns[column]
 
     def __getattr__(self, name: str) -> np.ndarray:
-        if name not in SPANS and name not in ("point_confidence", "neutral"):
+        if name not in SPANS and name not in ("point_confidence", "neutral", "rest"):
             raise AttributeError(f"a Session has no {name!r}", name=name, obj=self)
-        setattr(self, name, self.rows.block(name))
-        return getattr(self, name)
+        block = self.rows.block(name)
+        for position, column in enumerate(self.columns[self.table.spans[name]]):
+            if column in self._zeroed:
+                block[:, position] = self._zeroed[column]
+        setattr(self, name, block)
+        return block
 
     @property
     def frame_count(self) -> int:
@@ -74,11 +82,6 @@ class Session:
     @cached_property
     def raw_landmarks(self) -> np.ndarray:
         return self._points("raw_landmarks")
-
-    @cached_property
-    def pose(self) -> np.ndarray:
-        """As it was reported: measured from the neutral wherever one was set."""
-        return np.concatenate([self.table.reported_poses(rows) for rows in self.rows.blocks()])
 
     @cached_property
     def camera_pose(self) -> np.ndarray:
@@ -126,6 +129,21 @@ class Session:
         fov_deg = self._number_setting("fov_deg", 1, 170)
         turn_deg = np.nan_to_num(self._number_setting("turn_deg", 0, 270))
         return measure_again(self.table, self.rows, fov_deg, turn_deg, raw=raw)  # type: ignore[arg-type]
+
+    @cached_property
+    def _zeroed(self) -> dict[str, np.ndarray]:
+        """The columns that a neutral or a rest changes."""
+        columns: dict[str, np.ndarray] = {}
+        if self.rows.has_values("neutral") or self.rows.has_values("rest"):
+            for start in range(0, len(self.rows), BLOCK_ROWS):
+                span = slice(start, start + BLOCK_ROWS)
+                reported = self.table.csv_rows(plain := self.rows[span])
+                differs = np.abs(reported - plain[:, : reported.shape[1]]) > 0
+                for position in np.flatnonzero(differs.any(axis=0)):
+                    if (name := self.columns[position]) not in columns:
+                        columns[name] = self.rows.column(name)
+                    columns[name][span] = reported[:, position]
+        return columns
 
     def _number_setting(self, name: str, low: float, high: float) -> np.ndarray:
         """NaN where it was not set."""
