@@ -37,7 +37,7 @@ _config_lock = threading.Lock()
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use. Never `parallel`: two such kernels at once can abort the process."""
     compiled: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
-    if not is_jitted(compiled):  # NUMBA_DISABLE_JIT
+    if _config.DISABLE_JIT:
         return compiled
     compile_plainly = compiled.compile
     # Not before its first use: only then are all of its globals defined.

@@ -3,6 +3,7 @@ from itertools import count
 import pytest
 
 from helpers.results import result
+from helpers.waiting import wait_until
 from tracker.errors import AamtrackError
 from tracker.pipeline.read_ahead import read_ahead
 from tracker.sources.source import Source
@@ -36,6 +37,14 @@ def test_nothing_is_read_past_the_frames_that_are_wanted_and_the_source_can_run_
     source = Counting(fails_at=3)
     for _ in range(2):
         assert [frame.index for frame in read_ahead(source, 3)] == [0, 1, 2]
+
+
+def test_a_stop_after_the_decoder_has_finished_does_not_spoil_the_next_reading():
+    source = Counting()
+    for _ in read_ahead(source, 2):
+        wait_until(lambda: source.closed)
+        source.stop()
+    assert len(list(read_ahead(source, 2))) == 2
 
 
 def test_stopping_gives_no_more_frames_and_closes_an_endless_source():

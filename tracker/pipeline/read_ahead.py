@@ -19,7 +19,7 @@ def read_ahead(source: Source, max_frames: int | None = None) -> Frames:
     A paced source is not read ahead. None is read past `max_frames`, so damage there goes unseen.
     """
     frames = _at_most(source.poll(), max_frames)
-    return frames if source.paced else _from_a_thread(frames, source.stopped)
+    return frames if source.paced else _from_a_thread(frames, source)
 
 
 def _at_most(frames: Frames, count: int | None) -> Frames:
@@ -32,7 +32,7 @@ def _at_most(frames: Frames, count: int | None) -> Frames:
                 return
 
 
-def _from_a_thread(frames: Frames, stopped: threading.Event) -> Frames:
+def _from_a_thread(frames: Frames, source: Source) -> Frames:
     ready: queue.SimpleQueue[list[Frame | None] | BaseException | None] = queue.SimpleQueue()
     room, abandoned = threading.Semaphore(BATCHES_AHEAD), threading.Event()
 
@@ -61,10 +61,11 @@ def _from_a_thread(frames: Frames, stopped: threading.Event) -> Frames:
                 raise item
             room.release()
             for frame in item:
-                if stopped.is_set():
+                if source.stopped.is_set():
                     return
                 yield frame
     finally:
         abandoned.set()
         room.release()
         thread.join()
+        source.end_reading()

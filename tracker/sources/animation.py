@@ -95,7 +95,7 @@ def _pages(image: Any) -> tuple[list[int], bool]:
     if image.format != "TIFF":
         # An APNG may begin with a still for programs that cannot play it.
         return list(range(bool(image.info.get("default_image")), image.n_frames)), True
-    pages = []
+    pages: list[int] = []
     with suppress(OSError, SyntaxError, TypeError, ValueError):
         for page in count():
             try:

@@ -116,7 +116,11 @@ class Source(ABC):
                         shape = frame.image.shape
                     yield frame
         finally:
-            self._stop_is_spent = self.stopped.is_set()
+            self.end_reading()
+
+    def end_reading(self) -> None:
+        """Any `stop` so far was meant for this reading. One who reads ahead calls it again."""
+        self._stop_is_spent = self.stopped.is_set()
 
     def in_real_time(self, *, loop: bool = False, hold: bool = False) -> Self:
         """Pace it by its timestamps. Nothing is dropped: for a slow reader it plays slowly."""

@@ -37,7 +37,7 @@ class StoredSource(Source):
             if sought is not None:
                 reading.looped_frames, reading.looped_s = 0, 0.0
             yield from self._pass(reading, sought)
-            while self._sought is None and self.hold and (self.paused or not self.loop):
+            while self._sought is None and self.hold and not self.loop:
                 self.finished = True
                 yield from self._wait(HEARTBEAT_S)
             self.finished = self._sought is None and not self.loop
