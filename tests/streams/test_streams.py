@@ -96,6 +96,18 @@ def test_osc_sends_every_measure_of_the_table_however_many_bundles_it_takes(monk
     assert sent[2:] == [(column.osc, i) for i, column in enumerate(MEASURED) if column.osc]
 
 
+def test_osc_holds_what_is_unseen_within_a_message(receiver):
+    sock, url = receiver("osc")
+    unseen = POSE._replace(tz_mm=np.nan)
+    distances = []
+    with closing(open_stream(url)) as stream:
+        for each in (face(), face(pose=unseen), face(id=1, pose=unseen)):
+            send(stream, [each], 1, 0.0)
+            osc_messages(sock)
+            distances.append(osc_messages(sock)["/aamtrack/face/0/pose"][2])
+    assert distances == [560, 560, 0]
+
+
 def test_a_new_protocol_is_one_file(tmp_path, monkeypatch):
     (tmp_path / "memo.py").write_text(
         "from tracker.streams import Stream\n"

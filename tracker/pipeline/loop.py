@@ -6,7 +6,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tracker.errors import AamtrackError
@@ -17,9 +16,8 @@ from tracker.pipeline.sinks import Sinks
 from tracker.pipeline.trackers import SETTINGS, Trackers
 from tracker.results.result import Event, Result
 from tracker.results.sink import Setup, Sink
-from tracker.sessions.recorder import Recorder
 from tracker.sources.source import Frame, Source
-from tracker.streams import Stream, open_stream
+from tracker.streams import Stream
 
 if TYPE_CHECKING:
     from tracker import Tracker
@@ -126,29 +124,6 @@ class Pipeline:
     def add_marker(self, label: str = "") -> int:
         """Mark this moment. Returns its number: the label's ending, or the next in turn."""
         return self._markers.add(label, self._now_s())
-
-    # Until the window has moved to attach and detach
-
-    @property
-    def recording(self) -> Recorder | None:
-        return next((sink for sink in self._sinks.open() if isinstance(sink, Recorder)), None)
-
-    def start_recording(self, folder: Path, *, video: bool = True) -> None:
-        self._recorder = Recorder(folder, video=video)
-        self.attach(self._recorder)
-
-    def stop_recording(self) -> None:
-        self.detach(self._recorder)
-        self._recorder.finished.result()
-
-    def add_stream(self, url: str) -> None:
-        if all(stream.url != url for stream in self.streams):
-            self.attach(open_stream(url))
-
-    def remove_stream(self, url: str) -> None:
-        for stream in self.streams:
-            if stream.url == url:
-                self.detach(stream)
 
     # On the running thread
 

@@ -64,4 +64,4 @@ class CsvWriter(DiskSink):
             self._draft.finish()
 
     def _keep(self) -> Path | None:
-        return self._draft and self._draft.keep()
+        return self._draft.keep() if self._draft else None

@@ -108,7 +108,7 @@ def _plausible(table: Table, rows: np.ndarray, sheet: Sheet) -> np.ndarray:
     if sound.all():
         return rows
     name = next(name for name, passed in checks.items() if not passed.all())
-    sheet.leave_out(f"{name} is empty or out of range", np.count_nonzero(~sound))
+    sheet.leave_out(f"{name} is empty or out of range", int(np.count_nonzero(~sound)))
     return rows[sound]
 
 

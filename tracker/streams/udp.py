@@ -19,11 +19,12 @@ class UdpStream(Stream):
         try:
             addresses = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)
             # Most receivers listen on IPv4 alone, while "localhost" often lists ::1 first.
-            family, _, _, _, self._address = min(addresses, key=lambda a: a[0] != socket.AF_INET)
+            family, _, _, _, address = min(addresses, key=lambda a: a[0] != socket.AF_INET)
             self._socket = socket.socket(family, socket.SOCK_DGRAM)
         except (OSError, UnicodeError) as error:
             raise AamtrackError(f"cannot send to {url!r}: {error}") from error
         self._socket.setblocking(False)
+        self._address: tuple = address
 
     @classmethod
     def host_and_port(cls, url: str) -> tuple[str, int]:

@@ -4,6 +4,7 @@ Values are packed a message at a time; a call for each one would cost more than 
 """
 
 import struct
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
@@ -13,6 +14,7 @@ from pythonosc.parsing.osc_types import IMMEDIATELY, write_date, write_string
 from tracker.results.columns import osc_spans
 from tracker.results.face import Face
 from tracker.results.result import Result
+from tracker.streams.holding import HeldValues
 from tracker.streams.udp import UdpStream
 
 MOST_BYTES = 9216
@@ -25,12 +27,16 @@ _FLOAT = np.dtype(">f4")
 class Sender(UdpStream):
     FORM, EXAMPLE = "osc://HOST:PORT", "osc://127.0.0.1:9000"
 
+    def __init__(self, url: str) -> None:
+        super().__init__(url)
+        self._held: dict[int, HeldValues] = defaultdict(HeldValues)
+
     def datagrams(self, result: Result) -> Iterator[bytes]:
         frame = result.frame
         yield _FRAME + struct.pack(">ifi", frame.index + 1, frame.timestamp_s, len(result.faces))
         for slot, face in enumerate(result.faces):
             bundle = _BUNDLE
-            for message in _messages(slot, face):
+            for message in _messages(slot, face, self._held[slot].of(face)):
                 if len(bundle) + len(message) > MOST_BYTES and bundle is not _BUNDLE:
                     yield bundle
                     bundle = _BUNDLE
@@ -38,13 +44,13 @@ class Sender(UdpStream):
             yield bundle
 
 
-def _messages(slot: int, face: Face) -> Iterator[bytes]:
-    """What could not be measured is left out, so that a receiver holds its last value."""
+def _messages(slot: int, face: Face, held: np.ndarray) -> Iterator[bytes]:
+    """A message of which nothing could be measured is left out."""
     yield _start(slot, "id", 1, "i") + struct.pack(">i", face.id)
     yield _start(slot, "confidence", 1) + struct.pack(">f", face.confidence)
-    values, unmeasured = face.values.astype(_FLOAT).tobytes(), np.isnan(face.values).tobytes()
+    values, unmeasured = held.astype(_FLOAT).tobytes(), np.isnan(face.values).tobytes()
     for start, span in _measures(slot):
-        if 1 not in unmeasured[span]:
+        if 0 in unmeasured[span]:
             yield start + values[4 * span.start : 4 * span.stop]
     yield _start(slot, "landmarks", face.landmarks.size) + face.landmarks.astype(_FLOAT).tobytes()
 
