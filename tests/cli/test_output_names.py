@@ -16,6 +16,7 @@ from tracker.pipeline.naming import output_names
 from tracker.resources import ASSETS
 from tracker.sessions import read_session
 from tracker.sessions.files import same_path
+from tracker.sessions.header import is_session
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +33,7 @@ def clips(*names):
 
 
 def rows_in(folder):
-    files = Path(folder).rglob("*.csv")
+    files = (path for path in Path(folder).rglob("*.csv") if not is_session(path.parent))
     return {path.relative_to(folder).as_posix(): len(pd.read_csv(path)) for path in files}
 
 
@@ -45,7 +46,8 @@ def test_sources_of_one_name_keep_their_folders():
 
 def test_one_match_is_named_like_two():
     first, second = clips("videos/a.mp4", "videos/b.mp4")
-    assert run(["track", first, "--csv", "one"]) == 0
+    assert run(["track", first, "--csv", "one", "--record", "one"]) == 0
+    assert read_session("one/a").frame_count == 1
     assert run(["track", first, second, "--csv", "two", "--record", "sessions"]) == 0
     assert (rows_in("one"), rows_in("two")) == ({"a.csv": 1}, {"a.csv": 1, "b.csv": 2})
     assert run(["track", "demo", "--frames", "4", "--record", "sessions"]) == 0

@@ -2,6 +2,7 @@ import json
 import shutil
 from contextlib import closing, suppress
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -83,6 +84,21 @@ def test_a_lost_video_leaves_the_results(damaged):
     with closing(Replay(damaged("video.mkv", lambda data: b""))) as replay:
         assert len(replay[4].faces) == 1
         assert "video.mkv" in replay.session.warnings[0]
+
+
+@pytest.mark.parametrize("share", [0.3, 0.5, 0.7])
+def test_spoilt_pictures_count_as_lost(tmp_path, share):
+    results = [result(index) for index in range(90)]
+    for each in results:
+        each.frame.image[:] = np.random.default_rng(each.frame.index).integers(0, 256, (48, 64, 1))
+    video = record(tmp_path, results) / "video.mkv"
+    whole = [frame.image for frame in open_source(tmp_path)]
+    with video.open("r+b") as file:
+        file.seek(int(video.stat().st_size * share))
+        file.write(bytes(4096))
+    source = open_source(tmp_path)
+    sound = [np.array_equal(frame.image, whole[frame.index]) for frame in source]
+    assert all(sound) and 25 < len(sound) < 90 and "lacks" in source.damage
 
 
 def test_a_mode_that_is_not_valid_unicode_is_still_drawn(damaged):

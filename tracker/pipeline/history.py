@@ -66,5 +66,6 @@ def session_traces(session: Session, names: Sequence[str] = PLOTTED) -> Traces:
     """The same traces for the whole of a session."""
     confidence = np.where(session.success, session.confidence, np.nan)
     columns = (confidence if name == CONFIDENCE.name else session[name] for name in names)
-    firsts = (column[session.first_rows] for column in columns)
+    rows = session.first_rows if session.frame_count < len(session.rows) else slice(None)
+    firsts = (column[rows] for column in columns)
     return Traces(dict(zip(names, firsts, strict=True)), session.events)

@@ -32,13 +32,13 @@ def plan_outputs(
         csv_is_file = csv is not None and _names_a_file(csv)
         if csv_is_file and found.is_batch:
             raise AamtrackError(f"with several sources --csv names a folder, not {csv}")
-        shared = bool(csv and record and same_path(csv, record))
-        if shared and csv_is_file:
+        if csv and csv_is_file and record and same_path(csv, record):
             raise AamtrackError("--csv and --record name the same file")
-        holds_sessions = record is not None and (found.is_batch or shared or _has_sessions(record))
+        like_a_batch = found.is_batch or (csv is not None and not csv_is_file)
+        holds_sessions = record is not None and (like_a_batch or _has_sessions(record))
         if record is not None and holds_sessions and is_session(record):
             raise AamtrackError(f"{record} is a session, and cannot hold others")
-        named = holds_sessions or (csv is not None and not csv_is_file)
+        named = holds_sessions or (csv is not None and like_a_batch)
         names = output_names(typed, found.names) if named else [PurePath()] * len(found.names)
     return [
         Outputs(

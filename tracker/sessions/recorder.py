@@ -70,7 +70,8 @@ class Recorder(DiskSink):
                 self._files.add_event(item)
 
     def _create(self, files: ExitStack) -> "_SessionFiles":
-        check_session_folder(self.path)
+        if layout.is_session(self.path):  # Another recording came first.
+            check_session_folder(self.path)
         is_new = not self.path.exists()
         self.path.mkdir(parents=True, exist_ok=True)
         (self.path / layout.UNFINISHED_FILE).touch(exist_ok=False)
@@ -119,7 +120,8 @@ class _SessionFiles:
     def add_frame(self, entry: Entry) -> None:
         if entry.file is not None:
             self.add_event(Event(entry.timestamp_s, "file", entry.file))
-        if (has_picture := entry.picture is not None) != self._had_picture:
+        has_picture = entry.picture is not None
+        if changed := has_picture != self._had_picture:
             self.add_event(Event(entry.timestamp_s, "video", "resumed" if has_picture else "lost"))
             self._had_picture = has_picture
         self._frame_count += 1
@@ -130,4 +132,4 @@ class _SessionFiles:
                 size = (entry.picture.shape[1], entry.picture.shape[0])
                 self._video = VideoWriter(self._folder / layout.VIDEO_FILE, "matroska", size)
                 self._files.callback(self._video.close)
-            self._video.write(entry.picture, entry.video_ms)
+            self._video.write(entry.picture, entry.video_ms, key_frame=changed)

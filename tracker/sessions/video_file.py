@@ -1,5 +1,6 @@
 """H.264 video whose frames are addressed by their time in milliseconds."""
 
+from bisect import bisect_left, insort
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from tracker.sources.container import open_video
@@ -49,7 +51,7 @@ class VideoWriter:
         encoder.colorspace, encoder.color_range = Colorspace.ITU601, ColorRange.MPEG
         self._failed = False
 
-    def write(self, image: np.ndarray, time_ms: int) -> None:
+    def write(self, image: np.ndarray, time_ms: int, *, key_frame: bool = False) -> None:
         size = (image.shape[1], image.shape[0])
         if size != self._canvas:
             width, height = _size_on_canvas(size, self._canvas)
@@ -59,6 +61,8 @@ class VideoWriter:
         planes = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420).astype(np.uint8, copy=False)
         frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
         frame.pts, frame.time_base = time_ms, MILLISECOND
+        if key_frame:
+            frame.pict_type = PictureType.I
         try:
             self._container.mux(self._stream.encode(frame))
         except av.FFmpegError:
@@ -72,27 +76,39 @@ class VideoWriter:
 
 
 class VideoReader:
-    """Random access to a recording. Reading in order never seeks."""
+    """Random access to a recording. Reading in order never seeks.
+
+    A frame that is lost or corrupt spoils those after it up to a key frame, so they count as lost.
+    """
 
     def __init__(self, path: Path) -> None:
         self._container, self._stream = open_video(path, "matroska")
         self._reformatter = VideoReformatter()
         self._decoded: Iterator[av.VideoFrame] = self._container.decode(self._stream)
         self._frame: av.VideoFrame | None = None
-        self._position_ms = -1
+        self._position_ms = self._key_ms = -1
+        self._damage_ms: list[int] = []
 
     def read(self, time_ms: int, size: tuple[int, int]) -> np.ndarray | None:
         """The frame at exactly that time, at the size it was captured; None if it was lost."""
         try:
             if not 0 <= time_ms - self._position_ms <= SEEK_BEYOND_MS:
                 self._container.seek(time_ms * av.time_base // 1000)
-                self._decoded, self._position_ms = self._container.decode(self._stream), -1
+                self._decoded = self._container.decode(self._stream)
+                self._position_ms = self._key_ms = -1
             while self._position_ms < time_ms:
                 self._frame = next(self._decoded)
                 self._position_ms = round(1000 * (self._frame.time or 0))
+                if self._frame.key_frame:
+                    self._key_ms = self._position_ms
+                if self._frame.is_corrupt:
+                    self._note_damage(self._position_ms)
         except (av.FFmpegError, StopIteration):
             self._frame, self._position_ms = None, -SEEK_BEYOND_MS - 1  # The next read seeks.
         if self._frame is None or self._position_ms != time_ms:
+            self._note_damage(time_ms)
+            return None
+        if self._first_damage_ms(self._key_ms) <= time_ms:
             return None
         width, height = _size_on_canvas(size, (self._frame.width, self._frame.height))
         image = to_bgr(self._frame, self._reformatter)[:height, :width]
@@ -100,3 +116,11 @@ class VideoReader:
 
     def close(self) -> None:
         self._container.close()
+
+    def _note_damage(self, time_ms: int) -> None:
+        if self._first_damage_ms(time_ms) != time_ms:
+            insort(self._damage_ms, time_ms)
+
+    def _first_damage_ms(self, since_ms: int) -> float:
+        at = bisect_left(self._damage_ms, since_ms)
+        return self._damage_ms[at] if at < len(self._damage_ms) else np.inf
