@@ -98,7 +98,8 @@ def test_spoilt_pictures_count_as_lost(tmp_path, share):
         file.write(bytes(4096))
     source = open_source(tmp_path)
     sound = [np.array_equal(frame.image, whole[frame.index]) for frame in source]
-    assert all(sound) and 25 < len(sound) < 90 and "lacks" in source.damage
+    # H.264 has no checksum, so the frame in which the damage begins may still decode.
+    assert sound.count(False) <= 1 and 25 < len(sound) < 90 and "lacks" in source.damage
 
 
 def test_a_mode_that_is_not_valid_unicode_is_still_drawn(damaged):
