@@ -1,3 +1,4 @@
+import gc
 from itertools import combinations
 
 from PyQt6.QtCore import Qt
@@ -27,6 +28,8 @@ def test_any_column_of_the_table_can_be_ticked_and_is_remembered(open_window, st
     for chosen in ([], [column.name for group in charts.plottable().values() for column in group]):
         window.preferences.plotted.set(chosen)
         assert set(plots.curves) <= set(chosen) and bool(plots.charts) == bool(chosen)
+        plots.grab()
+        gc.collect()  # Qt must hold no pointer to a curve that is gone.
         plots.grab()
 
 

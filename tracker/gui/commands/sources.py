@@ -1,6 +1,5 @@
 """Choosing what is on show: a camera, a file, the demo or a replay."""
 
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -117,10 +116,7 @@ class Sources:
 
     def _with_cameras(self, use: Callable[[list[devices.Device]], None]) -> None:
         find = partial(devices.list_cameras, self._preferences.camera_backend.value)
-        if sys.platform == "darwin":  # Its list changes only through the main thread's run loop.
-            use(find())
-        else:
-            self._context.background.run(find, use, self._context.banner.error)
+        self._context.background.run(find, use, self._context.banner.error)
 
     def _show_cameras(self, cameras: list[devices.Device]) -> None:
         if cameras == self._listed:

@@ -20,6 +20,7 @@ class OutputPanel(Form):
         self._rows: dict[Stream, QWidget] = {}
 
         self.add_heading("Recording")
+        self.rows.addRow(check_box("Save the video too", preferences.record_video))
         name = QLineEdit()
         name.setAccessibleName("Name of the next session")
         name.setPlaceholderText("Name, such as P01; the time is added")
@@ -27,7 +28,6 @@ class OutputPanel(Form):
         name.textChanged.connect(lambda text: setattr(sessions, "name", text))
         name.returnPressed.connect(name.clearFocus)  # Or R would be typed, not start recording.
         self.rows.addRow(name)
-        self.rows.addRow(check_box("Save the video too", preferences.record_video))
         folder, browse = QLineEdit(), QPushButton("Change…")
         folder.setAccessibleName("Folder for sessions")
         folder.setReadOnly(True)

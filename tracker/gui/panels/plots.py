@@ -53,6 +53,8 @@ class Plots(pg.GraphicsView):
         self.marks: list[Event] = []
         self._now_s, self._now_at = 0.0, 1.0
         self.curves: dict[str, pg.PlotCurveItem] = {}
+        # Reused and never removed: Qt's scene keeps a pointer to a removed curve, and crashes.
+        self._pool: list[pg.PlotCurveItem] = []
         for preference in (self._span_s, self._plotted):
             preference.changed.connect(lambda _: self._start_over())
 
@@ -93,7 +95,7 @@ class Plots(pg.GraphicsView):
                 self._plot(name, times_s, _height_of(scale * columns[name], chart, box), gaps_s)
 
     def mark_labels(self) -> list[tuple[str, str, QRectF]]:
-        """Text, colour and place. A label with a neighbour in its way goes a row further down."""
+        """Text, colour and place. Labels stack up from the foot, as their neighbours require."""
         metrics, in_view = self.fontMetrics(), self._in_view()
         height = metrics.height()
         tops = [
@@ -107,7 +109,7 @@ class Plots(pg.GraphicsView):
             text = self._text_of(event)
             width = metrics.horizontalAdvance(text) + 4
             left = min(float(self._x(event.timestamp_s)) + 2, self.width() - RIGHT - width)
-            for place in (QRectF(left, top, width, height) for top in tops):
+            for place in (QRectF(left, top, width, height) for top in reversed(tops)):
                 if not any(place.intersects(taken) for _, _, taken in labels):
                     labels.append((text, self._theme.colour_of_event(event.kind), place))
                     break
@@ -175,16 +177,17 @@ class Plots(pg.GraphicsView):
 
     def _choose(self, scheme: Scheme) -> None:
         self._scheme, self._chosen = scheme, charts_of(self._plotted.value, scheme)
-        while self.curves:
-            self.removeItem(self.curves.popitem()[1])
+        self.curves = {}
         # Qt smooths only hairlines quickly. A dense screen needs wider lines, and no smoothing.
         width = int(self.devicePixelRatioF())
         for chart in self._chosen:
             for series, colour in zip(chart.series, self._theme.series, strict=False):
-                curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=width), antialias=width <= 1)
+                if len(self.curves) == len(self._pool):
+                    self._pool.append(pg.PlotCurveItem())
+                    self.addItem(self._pool[-1])
+                curve = self.curves[series.column] = self._pool[len(self.curves)]
+                curve.setData(pen=pg.mkPen(colour, width=width), antialias=width <= 1)
                 curve.setVisible(False)
-                self.addItem(curve)
-                self.curves[series.column] = curve
         legend = self._legend_height()
         self.setMinimumHeight(len(self._chosen) * (legend + LEAST_BOX_HEIGHT) + legend)
 
@@ -207,7 +210,8 @@ class Plots(pg.GraphicsView):
         return LEFT + fraction * (self.width() - LEFT - RIGHT)
 
     def _in_view(self) -> QRectF:
-        return QRectF(self.viewport().visibleRegion().boundingRect())
+        around = self.parentWidget() or self
+        return QRectF(0, -self.y(), self.width(), around.height())
 
     def _legend_height(self) -> int:
         return self.fontMetrics().height() + 4

@@ -88,7 +88,7 @@ class Centre(QWidget):
                 for event in recorded.markers_between(now_s - MARKER_SHOWN_S, now_s)[-3:]
             ]
         if light := self._commands.lighting.title_at(result.frame.timestamp_s):
-            badges.append(Badge(f"HARSH LIGHT · {light}, added before tracking", WARNING))
+            badges.append(Badge(f"HARSH LIGHT · {light}", WARNING))
         if result.faces and result.faces[0].neutral is not None:
             badges.append(Badge("Pose counts from neutral"))
         if self._private.value:

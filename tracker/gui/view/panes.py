@@ -38,6 +38,7 @@ class Panes:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._recent: dict[tuple[str, bool], deque[tuple[float, float, float]]] = {}
+        self._frame_index = -1
         self._square: np.ndarray | None = None
         """The close view's centre and side."""
 
@@ -53,7 +54,9 @@ class Panes:
         followed = next((entry.faces[0] for entry in entries if entry.faces), None)
         region, close = self._close_view(image, followed)
         order, panes, before = list(self._engine.modes), [], self._recent
-        self._recent = {}
+        if result.frame.jumped or result.frame.index == self._frame_index:
+            before = {}  # A paused frame's figures are its own.
+        self._recent, self._frame_index = {}, result.frame.index
         for entry in sorted(entries, key=lambda entry: order.index(entry.mode)):
             key = (entry.mode, entry is main)
             recent = self._recent[key] = before.get(key) or deque(maxlen=AVERAGED_FRAMES)
@@ -93,7 +96,9 @@ class Panes:
     def _mode_picture(self, mode: str, close: np.ndarray) -> np.ndarray:
         from tracker.tracking.inspection import mode_picture
 
-        return mode_picture(self._engine.modes[mode], close)
+        picture = mode_picture(self._engine.modes[mode], close)
+        # Distance maps are mostly white, on which the overlay would not show.
+        return picture if picture.ndim == 3 else cv2.convertScaleAbs(picture, alpha=0.6)
 
 
 def disagreement(reference: list[Face], faces: list[Face]) -> float:
