@@ -11,8 +11,9 @@ from PyQt6.QtWidgets import (
     QToolBar,
 )
 
-from helpers.window import drop, pixels, press, start_recording, tracked, until
+from helpers.window import drop, more_frames, pixels, press, start_recording, tracked, until
 from tracker.gui.manual import Manual
+from tracker.gui.window import MainWindow
 
 
 def test_settings_and_panels_are_remembered(open_window):
@@ -101,7 +102,9 @@ def test_the_picture_dominates_and_everything_fits_a_small_screen(open_window, r
         until(
             lambda sign=sign: sign.visibleRegion().boundingRect().width() >= sign.sizeHint().width()
         )
-    assert window.width() == 800
+    window.panels.arrange()
+    more_frames(window, 3)
+    assert (window.width(), window.height()) == (800, 600)
 
 
 def test_every_control_has_a_name_for_screen_readers(open_window):
@@ -113,14 +116,18 @@ def test_every_control_has_a_name_for_screen_readers(open_window):
     assert not [c for c in controls if not (c.accessibleName() or c.property("text"))]
 
 
-def test_a_floating_panel_comes_back_above_the_window(open_window):
+def test_a_floating_panel_comes_back_above_the_window(open_window, stored):
     window = open_window()
     window.panels.docks["Model"].setFloating(True)
     window.close()
-    window = open_window()
+    window = MainWindow(stored())
     dock = window.panels.docks["Model"]
+    assert not dock.isVisible()  # Whichever is shown last is on top.
+    window.show()
     until(dock.isVisible)
     assert dock.isFloating() and dock.windowHandle().transientParent() is window.windowHandle()
+    window.close()
+    window.deleteLater()
 
 
 def test_the_file_dialog_s_buttons_are_light_on_the_dark_theme(open_window, tmp_path):

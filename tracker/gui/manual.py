@@ -58,6 +58,8 @@ class Manual(QDialog):
         self.contents, self.page = QListWidget(), Page()
         self.contents.setAccessibleName("Pages of the manual")
         self.contents.setFixedWidth(180)
+        self.contents.setWordWrap(True)
+        self.contents.setSpacing(3)
         for path in paths:
             self.contents.addItem(path.read_text("utf-8").partition("\n")[0].lstrip("# "))
         self.contents.currentRowChanged.connect(self._open)

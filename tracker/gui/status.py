@@ -52,11 +52,11 @@ class StatusBar(QStatusBar):
 
     def note_shown(self, result: Result) -> None:
         frame, now_s = result.frame, time.perf_counter()
-        if frame.jumped:
-            self.recent.clear()
-        if not self.recent or frame.index != self.recent[-1].frame:
+        # Not the frame's index, which a seek moves.
+        count = self._engine.pipeline.frame_count if self._engine.pipeline else 0
+        if not self.recent or count != self.recent[-1].frame:
             delay_ms = 1000 * (now_s - frame.arrived_s)
-            self.recent.append(Shown(frame.index, now_s, result.fit_ms, delay_ms))
+            self.recent.append(Shown(count, now_s, result.fit_ms, delay_ms))
 
     def refresh(self) -> None:
         engine, result = self._engine, self._engine.latest

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PyQt6.QtCore import QByteArray, QMimeData, Qt
-from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PyQt6.QtCore import QByteArray, QMimeData, Qt, QTimer
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
 from PyQt6.QtWidgets import QApplication, QMainWindow
 
 from tracker.gui.background import Background
@@ -83,6 +83,10 @@ class MainWindow(QMainWindow):
         if self.engine.session is not None and (choice := model or mode):
             commands.jobs.start(choice)
 
+    def showEvent(self, event: QShowEvent | None) -> None:
+        while self._floating:
+            QTimer.singleShot(0, self._floating.pop().show)
+
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
         if event is not None and _dropped_path(event.mimeData()):
             event.acceptProposedAction()
@@ -135,6 +139,10 @@ class MainWindow(QMainWindow):
         for key, restore in (("geometry", self.restoreGeometry), ("panels", self.restoreState)):
             if isinstance(saved := self.preferences.store.value(f"window/{key}"), QByteArray):
                 restore(saved)
+        # Qt shows a floating panel at once, and the window would then come up over it.
+        self._floating = [dock for dock in self.panels.docks.values() if dock.isVisible()]
+        for dock in self._floating:
+            dock.hide()
 
 
 def _dropped_path(data: QMimeData | None) -> Path | None:

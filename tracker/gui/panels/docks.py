@@ -57,9 +57,9 @@ class Panels:
         for dock in docks:
             dock.setFloating(False)
             window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
+            if dock in settings:  # At once, or the column of five would stretch the window.
+                window.tabifyDockWidget(plots, dock)
             dock.show()
-        for dock in settings:
-            window.tabifyDockWidget(plots, dock)
         plots.raise_()
         window.resizeDocks([model], [COLUMN_WIDTH], Qt.Orientation.Horizontal)
         window.resizeDocks([model, plots], [260, 350], Qt.Orientation.Vertical)

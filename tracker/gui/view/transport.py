@@ -89,12 +89,14 @@ class Transport(QWidget):
 
     def refresh(self) -> None:
         engine, source = self._engine, self._engine.source
+        # Hiding comes first: all at once, the buttons would push the panels aside.
+        for button in self._replay_only if engine.is_tracking else self._file_only:
+            button.hide()
+        for button in self._file_only if engine.is_tracking else self._replay_only:
+            button.show()
         self.setVisible(self._playing.has_timeline)
         if source is None or self.isHidden():
-            self._marked = None
             return
-        for button in (*self._file_only, *self._replay_only):
-            button.setVisible((button in self._file_only) == engine.is_tracking)
         self._again.setEnabled(bool((menu := self._again.menu()) and menu.isEnabled()))
         self.timeline.setEnabled(self._playing.can_seek)
         if (recorded := engine.recorded) is not self._marked:
