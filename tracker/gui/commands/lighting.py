@@ -14,7 +14,10 @@ class Lighting:
         self.light: str | None = None
         self.menu = QMenu("&Harsh light", context.window)
         self._entries = QActionGroup(self.menu)
-        for name, title in {None: "Off", **{n: light.title for n, light in LIGHTS.items()}}.items():
+        for name, title in [
+            (None, "Off"),
+            *((name, light.title) for name, light in LIGHTS.items()),
+        ]:
             entry = QAction(title, self._entries)
             entry.setCheckable(True)
             entry.setChecked(name is None)

@@ -1,10 +1,12 @@
 """The tracker's settings, and the neutral pose."""
 
+from collections.abc import Callable
 from typing import Any
 
 from tracker.gui.context import Context
 from tracker.gui.controls import action
 from tracker.gui.preferences import Preferences
+from tracker.pipeline import Pipeline
 
 
 class Tuning:
@@ -13,7 +15,7 @@ class Tuning:
         self.set_neutral = action(
             context.window,
             "Set &neutral",
-            lambda: self._engine.pipeline and self._engine.pipeline.set_neutral(),
+            lambda: self._ask(Pipeline.set_neutral),
             "N",
             "Measure head pose from the present one",
             "neutral",
@@ -21,7 +23,7 @@ class Tuning:
         self.clear_neutral = action(
             context.window,
             "&Clear neutral",
-            lambda: self._engine.pipeline and self._engine.pipeline.clear_neutral(),
+            lambda: self._ask(Pipeline.clear_neutral),
             "Shift+N",
         )
         preferences = context.preferences
@@ -40,6 +42,10 @@ class Tuning:
         has_pose = result is not None and any(face.pose is not None for face in result.faces)
         self.set_neutral.setEnabled(live and has_pose)
         self.clear_neutral.setEnabled(live and bool(pipeline and pipeline.tracker.has_neutral))
+
+    def _ask(self, change: Callable[[Pipeline], None]) -> None:
+        if (pipeline := self._engine.pipeline) is not None:
+            change(pipeline)
 
     def _apply(self, _: object = None) -> None:
         if (pipeline := self._engine.pipeline) is not None:

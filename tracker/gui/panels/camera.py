@@ -1,10 +1,13 @@
 """What to ask of the camera, beside what it really delivers."""
 
+from typing import cast
+
 from tracker.gui.commands.recording import Recording
 from tracker.gui.context import Context
 from tracker.gui.controls import combo, label
 from tracker.gui.panels.form import Form
 from tracker.gui.preferences import CAMERA_RATES, CAMERA_SIZES
+from tracker.sources.camera import CameraSource
 from tracker.sources.capture import CameraFormat
 from tracker.sources.devices import BACKENDS
 
@@ -34,7 +37,7 @@ class CameraPanel(Form):
 
     def refresh(self) -> None:
         source, requested = self._context.engine.source, self._context.preferences.camera_format()
-        camera = source if source is not None and source.live else None
+        camera = cast(CameraSource, source) if source is not None and source.live else None
         delivered = camera.delivered if camera and camera.status.state == "running" else None
         # A new format opens the camera afresh, which would end the recording.
         locked = camera is not None and self._recording.is_on
