@@ -1,7 +1,7 @@
 """Making every measure that a model allows, for one person."""
 
+import math
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Protocol
 
 import numpy as np
@@ -11,9 +11,14 @@ from tracker.results.columns import SPANS, unmeasured
 from tracker.results.face import Face
 from tracker.results.scheme import EXTRA_POINTS, Scheme
 
+_USUAL_STEP_S = 1 / 30
+
 
 class MeterProtocol(Protocol):
-    """The class `Meter` in a measure's file. Each person has their own, so it may keep state."""
+    """The class `Meter` in a measure's file. Each face has its own, so it may keep state.
+
+    It may have `leaves`, arrays by name that it fills for later measures.
+    """
 
     def __init__(self, scheme: Scheme) -> None: ...
 
@@ -22,21 +27,27 @@ class MeterProtocol(Protocol):
 
 
 class FaceMeter:
-    """Keep one for each person, since it learns their resting face."""
+    """Keep one for each face while it is followed. It remembers only the last few frames."""
 
     def __init__(self, scheme: Scheme) -> None:
         self.scheme = scheme
-        self._meters: list[tuple[MeterProtocol, slice]] = [
-            (import_module(f"tracker.measures.{name}").Meter(scheme), SPANS[name])
-            for name in scheme.measures
-            if find_spec(f"tracker.measures.{name}")
-        ]
+        self._values, self._blank, self._time_s = unmeasured(), unmeasured(), math.inf
+        self._derived = {name: self._values[SPANS[name]] for name in scheme.measures}
+        self._derived["values"] = self._values
+        self._steps = []
+        for name in scheme.measures:
+            meter: MeterProtocol = import_module(f"tracker.measures.{name}").Meter(scheme)
+            self._steps.append((meter.measure, self._derived[name]))
+            self._derived |= getattr(meter, "leaves", {})
 
     def face(self, face_id: int, confidence: float, seen: Observation) -> Face:
-        """The measured face, with its pose in the camera's frame. It shares `seen`'s arrays."""
-        values = unmeasured()
-        for meter, span in self._meters:
-            meter.measure(seen, values[span])
+        """The measured face, with no neutral or rest. It shares `seen`'s arrays."""
+        seen.step_s = seen.time_s - self._time_s if seen.time_s > self._time_s else _USUAL_STEP_S
+        seen.derived, self._time_s = self._derived, seen.time_s
+        self._values[...] = self._blank
+        for measure, out in self._steps:
+            measure(seen, out)
+        values = self._values.copy()
         points, raw, sureness = seen.points, seen.raw_points, seen.point_confidence
         readings = seen.readings
         if len(points) > (n := self.scheme.n_points):

@@ -42,5 +42,7 @@ class Observation:
     """The fitter's other outputs, flat, by name."""
     steadiness: float = 0.0
     """From 0 to 1: how far the points were steadied, and so how far the readings are."""
-    derived: dict[str, np.ndarray] = field(default_factory=dict)
-    """What a measure leaves for those that need it, such as the pose's `projection`."""
+    step_s: float = 0.0
+    """The time since this face's last frame. The FaceMeter sets it, and `derived`."""
+    derived: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Each earlier measure's values by its name, all of them as `values`, and meters' `leaves`."""

@@ -87,29 +87,22 @@ MEASURES = (
         lambda values: HeadPose._make(values.tolist()),
     ),
     Measure(
-        "expression",
-        (
-            _share("left_eye_open", "Eyes", "left", rests_at=1),
-            _share("right_eye_open", "Eyes", "right", rests_at=1),
-            _share("mouth_open", "Mouth", "open"),
-            _share("smile", "Mouth", "smile"),
-            _share("brow_raise", "Eyes", "brows"),
-            Column("blink", osc="blink"),
-        ),
-        ("pose", *ibug.PARTS),
-        Expression.of,
-    ),
-    Measure(
-        "irises",
-        tuple(_iris(f"{side}_iris_{axis}") for side in ("right", "left") for axis in "xy"),
-        ("right_iris", "left_iris"),
-        lambda values: values.reshape(2, 2),
-    ),
-    Measure(
         "facing",
         tuple(_angle(f"p_r{axis}", label, "Facing") for axis, label in _TURNS.items()),
         ("pose",),
         lambda values: Facing._make(values.tolist()),
+    ),
+    Measure(
+        "landmarks_3d",
+        tuple(Column(f"{axis}_{i}", 1, 1, "mm") for axis in "XYZ" for i in range(ibug.N_POINTS)),
+        ("pose", *ibug.PARTS),
+        lambda values: values.reshape(3, -1).T,
+    ),
+    Measure(
+        "blendshapes",
+        tuple(map(_weight, ARKIT_NAMES)),
+        ("landmarks_3d", "blendshape_weights"),
+        lambda values: dict(zip(ARKIT_NAMES, values.tolist(), strict=False)),
     ),
     Measure(
         "gaze",
@@ -123,14 +116,27 @@ MEASURES = (
             _angle("gaze_angle_y", "down", "Gaze"),
             _share("eye_contact", "Eye contact", "probability", rests_at=None),
         ),
-        ("pose", "irises", "blendshape_weights"),
+        ("blendshapes",),
         Gaze.of,
     ),
     Measure(
-        "blendshapes",
-        tuple(map(_weight, ARKIT_NAMES)),
-        ("pose", "blendshape_weights"),
-        lambda values: dict(zip(ARKIT_NAMES, values.tolist(), strict=False)),
+        "expression",
+        (
+            _share("left_eye_open", "Eyes", "left", rests_at=1),
+            _share("right_eye_open", "Eyes", "right", rests_at=1),
+            _share("mouth_open", "Mouth", "open"),
+            _share("smile", "Mouth", "smile"),
+            _share("brow_raise", "Eyes", "brows"),
+            Column("blink", osc="blink"),
+        ),
+        ("landmarks_3d",),
+        Expression.of,
+    ),
+    Measure(
+        "irises",
+        tuple(_iris(f"{side}_iris_{axis}") for side in ("right", "left") for axis in "xy"),
+        ("right_iris", "left_iris"),
+        lambda values: values.reshape(2, 2),
     ),
     Measure(
         "action_units",
@@ -141,13 +147,8 @@ MEASURES = (
         ("expression", "blendshapes"),
         ActionUnits.of,
     ),
-    Measure(
-        "landmarks_3d",
-        tuple(Column(f"{axis}_{i}", 1, 1, "mm") for axis in "XYZ" for i in range(ibug.N_POINTS)),
-        ("pose", *ibug.PARTS),
-        lambda values: values.reshape(3, -1).T,
-    ),
 )
+"""In the order in which they are made."""
 
 MEASURED = tuple(column for measure in MEASURES for column in measure.columns)
 """The columns of `Face.values`."""

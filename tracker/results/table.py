@@ -38,7 +38,9 @@ def _csv_blocks(n: int) -> dict[str, Sequence[Column]]:
         "landmarks": _numbered("x", n, 3, 1) + _numbered("y", n, 3, 1),
         "expression": MEASURED[_EXPRESSION],
         "notes": (Column("marker"), Column("dropped"), Column("gap_s", 3, 3, "s")),
-        **{name: MEASURED[span] for name, span in SPANS.items() if span.start >= _EXPRESSION.stop},
+        **{
+            name: MEASURED[span] for name, span in SPANS.items() if span not in (_POSE, _EXPRESSION)
+        },
     }
 
 

@@ -237,7 +237,9 @@ class Tracker:
             meter = self._meters[person] = FaceMeter(self._scheme)
         lens = Lens.of(self._frame_size, self._fov_deg, self._turn_deg)
         points = track.points.copy(), fit.points.copy()
-        seen = Observation(*points, fit.point_confidence, self._time_s, lens, fit.readings)
+        seen = Observation(
+            *points, fit.point_confidence, self._time_s, lens, fit.readings, self._steadiness
+        )
         face = meter.face(self._people.id_of(person), track.confidence, seen)
         if self._neutrals.is_set:
             face = self._neutrals.applied(person, face, alone=self._max_faces == 1)

@@ -1,0 +1,86 @@
+"""Small pieces of arithmetic for other kernels. Vectors are tuples, which cost no memory."""
+
+import math
+
+import numpy as np
+
+from tracker.jit import kernel
+from tracker.results.pose import Vector
+
+
+@kernel
+def row(rows: np.ndarray, i: int) -> Vector:
+    return rows[i, 0], rows[i, 1], rows[i, 2]
+
+
+@kernel
+def put(rows: np.ndarray, i: int, vector: Vector) -> None:
+    rows[i, 0], rows[i, 1], rows[i, 2] = vector
+
+
+@kernel
+def dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@kernel
+def plus(a: Vector, times: float, b: Vector) -> Vector:
+    return a[0] + times * b[0], a[1] + times * b[1], a[2] + times * b[2]
+
+
+@kernel
+def unit(a: Vector) -> Vector:
+    return plus((0.0, 0.0, 0.0), 1 / math.sqrt(dot(a, a)), a)
+
+
+@kernel
+def mixed(rows: np.ndarray, a: Vector) -> Vector:
+    """`a` times the first three rows."""
+    first = a[0] * rows[0, 0], a[0] * rows[0, 1], a[0] * rows[0, 2]
+    return plus(plus(first, a[1], row(rows, 1)), a[2], row(rows, 2))
+
+
+@kernel
+def on_ray(rays: np.ndarray, points: np.ndarray, p: int, near: Vector) -> Vector:
+    """The place on pixel `points[p]`'s ray that is closest to `near`. See `pose` for `rays`."""
+    lens, along = row(rays, 3), mixed(rays, (points[p, 0], points[p, 1], 1.0))
+    return plus(lens, dot(plus(near, -1.0, lens), along) / dot(along, along), along)
+
+
+@kernel
+def turn(rows: np.ndarray, gx: float, gy: float, gz: float) -> None:
+    """Rotate row vectors in place about g, whose length is the tangent of half the angle."""
+    gain = 2 / (1 + gx * gx + gy * gy + gz * gz)
+    for i in range(len(rows)):
+        x, y, z = rows[i, 0], rows[i, 1], rows[i, 2]
+        cx, cy, cz = gy * z - gz * y, gz * x - gx * z, gx * y - gy * x
+        rows[i, 0] = x + gain * (cx + gy * cz - gz * cy)
+        rows[i, 1] = y + gain * (cy + gz * cx - gx * cz)
+        rows[i, 2] = z + gain * (cz + gx * cy - gy * cx)
+
+
+@kernel
+def solve(system: np.ndarray) -> None:
+    """Cholesky, in place, on a lower triangle whose last row is the right side, then the answer."""
+    n = len(system) - 1
+    for j in range(n):
+        system[j, j] = pivot = 1 / math.sqrt(system[j, j])
+        for i in range(j + 1, n + 1):
+            system[j, i] = system[i, j] = system[i, j] * pivot
+        for i in range(j + 1, n + 1):
+            for m in range(j + 1, i + 1):
+                system[i, m] -= system[j, i] * system[j, m]
+    for i in range(n - 1, -1, -1):
+        for j in range(i + 1, n):
+            system[n, i] -= system[i, j] * system[n, j]
+        system[n, i] *= system[i, i]
+
+
+@kernel
+def mean_of_known(values: np.ndarray, chosen: tuple[int, ...]) -> float:
+    """NaN only if all the chosen values are."""
+    total = count = 0.0
+    for k in chosen:
+        if not math.isnan(values[k]):
+            total, count = total + values[k], count + 1
+    return total / count

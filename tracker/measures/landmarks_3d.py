@@ -1,0 +1,82 @@
+"""The landmarks in 3-D. Each lies on its pixel's ray, as deep as the fitted face shape puts it.
+
+It leaves `shape` for other measures: the same points in the head's own frame.
+"""
+
+import numpy as np
+
+from tracker.aam import ibug
+from tracker.jit import kernel
+from tracker.measures.arithmetic import mixed, on_ray, plus, put, row, solve
+from tracker.measures.head import HEAD, MODES
+from tracker.measures.observation import Observation
+from tracker.measures.parts import places_in
+from tracker.measures.pose import SIGHT
+from tracker.results.scheme import Scheme
+
+_POINT_ERROR_MM = 1.5
+# The jaw's far side is fitted on the outline, which is cheek once the head turns. So between these
+# sines of yaw it gives way to the near side's mirror image.
+_SLIDING_FROM, _SLID_AT = 0.05, 0.35
+_CHIN, _N_POINTS, _N_MODES = 8, ibug.N_POINTS, len(MODES)
+
+_TRUST = np.where(np.isin(range(_N_POINTS), ibug.JAW[ibug.JAW != _CHIN]), 0, _POINT_ERROR_MM**-2)
+_TRUSTED = MODES * _TRUST[:, None]
+_BASES = np.array([MODES, _TRUSTED]).reshape(2, _N_MODES, -1)
+_GRAMS = np.ascontiguousarray(np.einsum("kpi,lpj->klij", _TRUSTED, MODES))
+
+
+class Meter:
+    def __init__(self, scheme: Scheme) -> None:
+        self.leaves = {"shape": np.empty((_N_POINTS, 3))}
+        self._state = places_in(scheme), self.leaves["shape"]
+
+    def measure(self, seen: Observation, out: np.ndarray) -> None:
+        _measure(seen.points, seen.derived["placement"], seen.derived["rays"], *self._state, out)
+
+
+@kernel
+def _measure(
+    points: np.ndarray,
+    placement: np.ndarray,
+    rays: np.ndarray,
+    places: np.ndarray,
+    shape: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Ridge regression of the modes on what shows: each point's offset across the line of sight."""
+    sight, flat = row(placement, SIGHT), shape.reshape(-1)
+    for p in range(_N_POINTS):
+        put(shape, p, plus(on_ray(rays, points, places[p], row(HEAD, p)), -1.0, row(HEAD, p)))
+    system = np.empty((_N_MODES + 1, _N_MODES + 1))
+    system[_N_MODES, _N_MODES] = 0
+    for k in range(_N_MODES):
+        for other in range(k + 1):
+            total = 1.0 * (k == other)
+            for i in range(3):
+                for j in range(3):
+                    total += ((i == j) - sight[i] * sight[j]) * _GRAMS[k, other, i, j]
+            system[k, other] = total
+        total = 0.0
+        for m in range(3 * _N_POINTS):
+            total += _BASES[1, k, m] * flat[m]
+        system[_N_MODES, k] = total
+    solve(system)
+
+    for p in range(_N_POINTS):
+        put(shape, p, row(HEAD, p))
+    for k in range(_N_MODES):
+        weight = system[_N_MODES, k]
+        for m in range(3 * _N_POINTS):
+            flat[m] += weight * _BASES[0, k, m]
+    for p in range(_N_POINTS):
+        put(shape, p, on_ray(rays, points, places[p], row(shape, p)))
+
+    slid = min(max((abs(sight[0]) - _SLIDING_FROM) / (_SLID_AT - _SLIDING_FROM), 0.0), 1.0)
+    for k in range(1, _CHIN + 1):
+        far, near = (_CHIN + k, _CHIN - k) if sight[0] > 0 else (_CHIN - k, _CHIN + k)
+        mirrored = -shape[near, 0], shape[near, 1], shape[near, 2]
+        put(shape, far, plus(row(shape, far), slid, plus(mirrored, -1.0, row(shape, far))))
+    for p in range(_N_POINTS):
+        x, y, z = plus(row(placement, 3), 1.0, mixed(placement, row(shape, p)))
+        out[p], out[_N_POINTS + p], out[2 * _N_POINTS + p] = x, y, z

@@ -1,0 +1,50 @@
+"""Steady readings without lag.
+
+The steadied points have no lag, and stand still where the pixels do. So each reading has a Kalman
+filter whose process noise is how far the points that drive it have just moved, plus a slow drift.
+Variances are in units of a reading's own noise.
+"""
+
+import numpy as np
+
+from tracker.jit import kernel
+
+UNKNOWN = 1e12
+"""The variance of a reading that has no past."""
+_SETTLING_TIME_S = 0.3
+
+
+@kernel
+def gain(variances: np.ndarray, k: int, change: float, step_s: float, noise: float) -> float:
+    """The share of the way to go to reading k. `change` is a variance; with no `noise`, 1."""
+    variance = variances[k] + (step_s / _SETTLING_TIME_S) ** 2
+    variance += change if change < UNKNOWN else UNKNOWN  # NaN too.
+    share = variance / (variance + noise)
+    variances[k] = share * noise
+    return share
+
+
+@kernel
+def mean_move(points: np.ndarray, before: np.ndarray, chosen: np.ndarray) -> complex:
+    total = 0j
+    for p in chosen:
+        total += complex(points[p, 0] - before[p, 0], points[p, 1] - before[p, 1])
+    return total * (1 / len(chosen))
+
+
+@kernel
+def squared_move(
+    points: np.ndarray, before: np.ndarray, chosen: np.ndarray, less: complex
+) -> float:
+    """The mean square, in pixels, of how far the chosen points moved besides `less`."""
+    total = 0.0
+    for p in chosen:
+        total += (points[p, 0] - before[p, 0] - less.real) ** 2
+        total += (points[p, 1] - before[p, 1] - less.imag) ** 2
+    return total / len(chosen)
+
+
+@kernel
+def remember(points: np.ndarray, before: np.ndarray) -> None:
+    for p in range(len(points)):
+        before[p, 0], before[p, 1] = points[p, 0], points[p, 1]
