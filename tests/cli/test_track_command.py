@@ -121,7 +121,7 @@ def test_a_link_to_itself_is_a_one_line_error(tmp_path, capsys, command):
     [("", (None, None, None)), ("--mode gray", (None, "gray", None)), ("gui 0", ("0", None, None))],
 )
 def test_the_window_is_the_default_command(monkeypatch, command, arguments):
-    monkeypatch.setattr("tracker.gui.run", lambda *given: 7 if given == arguments else 1)
+    monkeypatch.setattr("tracker.gui.run", lambda *given: 7 if given[:3] == arguments else 1)
     assert run(command.split()) == 7
 
 
