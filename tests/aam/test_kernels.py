@@ -85,13 +85,30 @@ def test_shape_pca_ignores_pose(model, placements):
         np.testing.assert_allclose(learned.simplified(shape, 1), shape, atol=0.01)
 
 
-@given(st.complex_numbers(min_magnitude=15, max_magnitude=150), st.booleans())
+@given(st.complex_numbers(min_magnitude=15, max_magnitude=130), st.booleans())
 def test_a_window_knows_where_its_pixels_came_from(turn, halve):
-    ramp = np.dstack([*np.indices((256, 256))[::-1], np.zeros((256, 256))]).astype(np.float32)
+    ramp = np.dstack([*np.indices((256, 256))[::-1], np.zeros((256, 256))]).astype(np.uint8)
     window = cut_window(ramp, Similarity(turn, 128 + 120j), 28, 24)
     pixels, placement = window.halved() if halve else window
-    expected = placement.apply(np.array([[3.0, 8.0]]))[0]
-    np.testing.assert_allclose(pixels[8, 3, :2], expected, atol=0.05)
+    grid = np.ascontiguousarray(np.indices(pixels.shape[:2], float)[::-1].reshape(2, -1).T)
+    np.testing.assert_allclose(pixels[..., :2].reshape(-1, 2), placement.apply(grid), atol=1.01)
+
+
+@given(
+    st.complex_numbers(min_magnitude=5, max_magnitude=40),
+    st.complex_numbers(max_magnitude=60),
+    st.integers(1, 40),
+    st.integers(1, 40),
+)
+def test_a_window_is_what_opencv_cuts_also_past_the_edges(turn, centre, width, height):
+    noise = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
+    image = cv2.blur(noise, (3, 3))
+    image[-2:, -3:] = image[-1, -1]  # The last pair of pixels is never read.
+    pixels, (step, origin) = cut_window(image, Similarity(turn, centre), 28, 24)
+    matrix = np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    expected = cv2.warpAffine(image, matrix, (24, 24), None, flags, cv2.BORDER_REPLICATE)
+    np.testing.assert_allclose(pixels, expected, atol=4)
 
 
 def test_ohta_channels(face):

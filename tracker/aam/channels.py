@@ -48,14 +48,16 @@ USUAL = ChannelConstants()
 def mix(window: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """Linear combinations of B, G and R, such as Ohta's (Ionita, eq. 12)."""
     height, width, _ = window.shape
-    planes = np.empty((len(matrix), height * width), np.float32)
-    bgr = window.reshape(-1)
+    # Parting B, G and R is most of the work, so three planes are made at once whatever is asked.
+    weights, planes = np.zeros((3, 3), np.float32), np.empty((3, height * width), np.float32)
     for c in range(len(matrix)):
-        blue, green, red = matrix[c, 0], matrix[c, 1], matrix[c, 2]
-        plane = planes[c]
-        for i in range(height * width):
-            plane[i] = blue * bgr[3 * i] + green * bgr[3 * i + 1] + red * bgr[3 * i + 2]
-    return planes.reshape(len(matrix), height, width)
+        weights[c, 0], weights[c, 1], weights[c, 2] = matrix[c, 0], matrix[c, 1], matrix[c, 2]
+    bgr = window.reshape(-1)
+    for i in range(height * width):
+        blue, green, red = bgr[3 * i], bgr[3 * i + 1], bgr[3 * i + 2]
+        for c in range(3):
+            planes[c, i] = weights[c, 0] * blue + weights[c, 1] * green + weights[c, 2] * red
+    return planes[: len(matrix)].reshape(len(matrix), height, width)
 
 
 def gray(image: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from tracker.aam.blendshapes import BLENDSHAPES
 from tracker.aam.fit import Fit
 from tracker.aam.level import ROTATION_VALUES, Level, Outputs, step
 from tracker.aam.modes import Mode
-from tracker.aam.shape import ShapeModel, Similarity
+from tracker.aam.shape import ShapeModel, Similarity, placed
 from tracker.aam.window import Window, cut_window
 from tracker.jit import kernel
 
@@ -44,21 +44,14 @@ def _settle(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The points in the frame after a level's steps, and the last step's outputs and features."""
     turn, origin = placement
-    points, features = np.empty_like(start), np.empty(n_features, np.float32)
+    points, features = placed(start, 1 / turn, -origin / turn), np.empty(n_features, np.float32)
     outputs = np.empty(level.network.output.shape[1], np.float32)
-    back = turn.conjugate() * (1 / (turn.real**2 + turn.imag**2))
-    for i in range(len(points)):
-        z = (complex(start[i, 0], start[i, 1]) - origin) * back
-        points[i, 0], points[i, 1] = z.real, z.imag
     for _ in range(_MOST_STEPS):
         if step(level, channels, cells, points, features, outputs) < settled:
             break
-    for i in range(len(points)):
-        z = complex(points[i, 0], points[i, 1]) * turn + origin
-        points[i, 0], points[i, 1] = z.real, z.imag
     for i in range(len(outputs)):
         outputs[i] = outputs[i] if abs(outputs[i]) < 100 else -100  # NaN too.
-    return points, outputs, features
+    return placed(points, turn, origin), outputs, features
 
 
 @kernel

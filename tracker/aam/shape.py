@@ -30,10 +30,10 @@ class Similarity(NamedTuple):
         return abs(self.turn)
 
     def apply(self, points: np.ndarray) -> np.ndarray:
-        return (points.view(np.complex128) * self.turn + self.centre).view(np.float64)
+        return placed(points, complex(self.turn), complex(self.centre))
 
     def undo(self, points: np.ndarray) -> np.ndarray:
-        return ((points.view(np.complex128) - self.centre) / self.turn).view(np.float64)
+        return placed(points, complex(1 / self.turn), complex(-self.centre / self.turn))
 
     def towards(self, other: "Similarity") -> "Similarity":
         """The similarity that carries a face at this pose to the other."""
@@ -45,6 +45,15 @@ class Similarity(NamedTuple):
         return Similarity(
             self.turn / placement.turn, (self.centre - placement.centre) / placement.turn
         )
+
+
+@kernel
+def placed(points: np.ndarray, turn: complex, centre: complex) -> np.ndarray:
+    out = np.empty(points.shape)
+    for i in range(len(points)):
+        z = complex(points[i, 0], points[i, 1]) * turn + centre
+        out[i, 0], out[i, 1] = z.real, z.imag
+    return out
 
 
 @kernel

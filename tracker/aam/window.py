@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from tracker.aam.lanes import load, next_pixel, store
 from tracker.aam.shape import Similarity
 from tracker.jit import kernel
 
@@ -55,16 +56,40 @@ def _prefetch(image: np.ndarray, step: complex, origin: complex, side_px: int) -
     return total
 
 
+@kernel
+def _warp(image: np.ndarray, step: complex, origin: complex, side_px: int) -> np.ndarray:
+    """Bilinear, twice as fast as OpenCV 5's. The image must be at least 3 × 2."""
+    height, width, _ = image.shape
+    flat, out = image.reshape(-1), np.empty(3 * side_px * side_px + 2, np.uint8)
+    out[-1] = _prefetch(image, step, origin, side_px)  # Kept, or the compiler would drop it.
+    # Eight bytes are read for two pixels, so the very last pair gives way to the one before.
+    row, last = np.int32(3 * width), np.int32(3 * (width * (height - 1) - 3))
+    firsts = np.empty(side_px, np.int32)
+    acrosses, downs = np.empty(side_px, np.float32), np.empty(side_px, np.float32)
+    dx, dy, zero = np.float32(step.real), np.float32(step.imag), np.float32(0)
+    right, bottom = np.float32(width - 1.001), np.float32(height - 1.001)
+    for j in range(side_px):
+        start = origin + 1j * j * step
+        start_x, start_y = np.float32(start.real), np.float32(start.imag)
+        for i in range(side_px):
+            x, y = start_x + np.float32(np.int32(i)) * dx, start_y + np.float32(np.int32(i)) * dy
+            x, y = x if x > zero else zero, y if y > zero else zero  # NaN too.
+            x, y = x if x < right else right, y if y < bottom else bottom
+            left, top = np.int32(x), np.int32(y)
+            first = np.int32(top * row + 3 * left)
+            firsts[i] = first if first < last else last
+            acrosses[i], downs[i] = x - np.float32(left), y - np.float32(top)
+        for i in range(side_px):
+            upper = load(flat, firsts[i])
+            pair = upper + downs[i] * (load(flat, firsts[i] + row) - upper)
+            store(out, 3 * (j * side_px + i), pair + 0.5 + acrosses[i] * (next_pixel(pair) - pair))
+    return out[:-2].reshape(side_px, side_px, 3)
+
+
 def _sample(image: np.ndarray, step: complex, centre: complex, side_px: int) -> Window:
     origin = centre - step * (side_px - 1) / 2 * (1 + 1j)
-    image = image.view()
+    if min(image.shape[:2]) < 3:
+        image = cv2.copyMakeBorder(image, 0, 2, 0, 2, cv2.BORDER_REPLICATE)
+    image = np.ascontiguousarray(image).view()
     image.flags.writeable = False  # One array type for numba, whichever the caller has.
-    _prefetch(image, step, origin, side_px)
-    pixels = cv2.warpAffine(
-        image,
-        np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]]),
-        (side_px, side_px),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    return Window(pixels, Similarity(step, origin))
+    return Window(_warp(image, step, origin, side_px), Similarity(step, origin))

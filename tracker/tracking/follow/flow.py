@@ -6,30 +6,25 @@ Positions are complex numbers x + iy.
 
 import numpy as np
 
+from tracker.aam.lanes import load, total
 from tracker.aam.warp import interpolate, locate
 from tracker.jit import kernel
 
 _TERMS = 4
 _UNKNOWNS = 2 * _TERMS + 2  # The last two are gain and offset of the brightness.
-_ITERATIONS = 3
+_MOST_ITERATIONS, _SETTLED_PX = 3, 0.06
+_REACH_OF_UNKNOWN = np.array([1, 0.3, 0.3, 0.2] * 2 + [0, 0])
 # The rigid part of a face: an ellipse above the mouth, in face widths.
 _MIDDLE_Y, _HALF_WIDTH, _HALF_HEIGHT = -0.1, 0.42, 0.44
 _PATCH_REACH = 2
+_IN_PATCH = np.float32([1 / 25] * 5 + [0] * 3)
 
 
 @kernel
-def _terms(at: complex) -> tuple[float, float, float, float]:
-    x, y = at.real, at.imag - _MIDDLE_Y
-    return 1.0, x, y, max(0.25 - x * x - 0.5 * y * y, 0.0)
-
-
-@kernel
-def _displacement(motion: np.ndarray, at: complex) -> complex:
-    terms = _terms(at)
-    total = 0j
-    for k in range(_TERMS):
-        total += complex(motion[k], motion[_TERMS + k]) * terms[k]
-    return total
+def _terms(x: np.float32, y: np.float32) -> tuple:
+    y -= np.float32(_MIDDLE_Y)
+    dome = np.float32(0.25) - x * x - np.float32(0.5) * y * y
+    return np.float32(1), x, y, max(dome, np.float32(0))
 
 
 @kernel
@@ -47,6 +42,99 @@ def _solve(matrix: np.ndarray, vector: np.ndarray) -> None:
 
 
 @kernel
+def _rigid_pixels(before: np.ndarray, face: tuple[complex, complex]) -> np.ndarray:
+    """(7, n): every other pixel's x and y, the same on the face, its value and its gradient."""
+    turn, centre = face
+    back = turn.conjugate() * (1 / (turn.real**2 + turn.imag**2))
+    height, width = before.shape
+    found, n = np.empty((height * width // 2 + height, 2), np.uint32), 0
+    for y in range(1, height - 1):
+        at = (complex(1 + y % 2, y) - centre) * back - 1j * _MIDDLE_Y
+        for x in range(1 + y % 2, width - 1, 2):
+            found[n, 0], found[n, 1] = x, y
+            n += (at.real * (1 / _HALF_WIDTH)) ** 2 + (at.imag * (1 / _HALF_HEIGHT)) ** 2 < 1
+            at += back + back
+    pixels, one, half = np.empty((7, n), np.float32), np.uint32(1), np.float32(0.5)
+    for i in range(n):
+        x, y = found[i, 0], found[i, 1]
+        at = (complex(x, y) - centre) * back
+        pixels[0, i], pixels[1, i], pixels[2, i], pixels[3, i] = x, y, at.real, at.imag
+        pixels[4, i] = before[y, x]
+        pixels[5, i] = half * (before[y, x + one] - before[y, x - one])
+        pixels[6, i] = half * (before[y + one, x] - before[y - one, x])
+    return pixels
+
+
+@kernel
+def _motion(
+    pixels: np.ndarray, after: np.ndarray, guess: tuple[complex, complex]
+) -> tuple[np.ndarray, float]:
+    """The unknowns, and the share of the face's contrast that they leave unexplained."""
+    n, one = pixels.shape[1], np.float32(1)
+    mean = np.float32(0)
+    for i in range(n):
+        mean += pixels[4, i] / np.float32(n)
+    terms, slopes = np.empty((_TERMS, n), np.float32), np.empty((_UNKNOWNS, n), np.float32)
+    contrast = one
+    for i in range(n):
+        terms[0, i], terms[1, i], terms[2, i], terms[3, i] = _terms(pixels[2, i], pixels[3, i])
+    for i in range(n):
+        slopes[-2, i], slopes[-1, i] = pixels[4, i] - mean, one
+        contrast += abs(pixels[4, i] - mean) / np.float32(n)
+    for a in range(2 * _TERMS):
+        term, gradient, slope = terms[a % _TERMS], pixels[5 + a // _TERMS], slopes[a]
+        for i in range(n):
+            slope[i] = term[i] * gradient[i]
+
+    motion = np.zeros(_UNKNOWNS, np.float32)
+    normal, step = np.empty((_UNKNOWNS, _UNKNOWNS)), np.empty(_UNKNOWNS)
+    residuals, weighted = np.empty(n, np.float32), np.empty(n, np.float32)
+    moved = np.empty((2, n), np.float32)
+    typical = one
+    for _ in range(_MOST_ITERATIONS):
+        for axis in range(2):
+            m, start, end = motion[axis * _TERMS :], pixels[axis], moved[axis]
+            m0, m1, m2, m3 = m[0], m[1], m[2], m[3]
+            for i in range(n):
+                end[i] = start[i] + m0 + m1 * terms[1, i] + m2 * terms[2, i] + m3 * terms[3, i]
+        gain, level, typical = one - motion[-2], mean - motion[-1], np.float32(0)
+        for i in range(n):
+            to = guess[0] * complex(moved[0, i], moved[1, i]) + guess[1]
+            left, across = locate(to.real, after.shape[1])
+            top, down = locate(to.imag, after.shape[0])
+            seen = interpolate(after, top, left, down, across)
+            residuals[i] = level + gain * slopes[-2, i] - seen
+            typical += abs(residuals[i])
+        typical = np.float32(0.3 + typical / max(n, 1))
+        # Cauchy's weights leave out lids, lips and whatever passes in front.
+        sharpness, weights = np.float32(1 / (2.5 * typical) ** 2), moved[0]
+        for i in range(n):
+            weights[i] = one / (one + sharpness * residuals[i] * residuals[i])
+        for a in range(_UNKNOWNS):
+            pull, slope = np.float32(0), slopes[a]
+            for i in range(n):
+                weighted[i] = weights[i] * slope[i]
+                pull += weighted[i] * residuals[i]
+            for b in range(a + 1):
+                both, slope = np.float32(0), slopes[b]
+                for i in range(n):
+                    both += weighted[i] * slope[i]
+                normal[a, b] = normal[b, a] = both
+            # In a flat or noisy window, stay with the guess.
+            stiffness = 4 * typical**2 if a < 2 * _TERMS else 1e-3
+            normal[a, a] += stiffness
+            step[a] = pull - stiffness * motion[a]
+        _solve(normal, step)
+        largest = 0.0
+        for a in range(_UNKNOWNS):
+            motion[a] += step[a]
+            largest = max(largest, abs(step[a]) * _REACH_OF_UNKNOWN[a])
+        if largest < _SETTLED_PX:
+            break
+    return motion, typical / contrast
+
+
+@kernel
 def carry(
     before: np.ndarray,
     after: np.ndarray,
@@ -61,100 +149,37 @@ def carry(
     receives for each point the mean squared residual and gradient around it. Returns the share
     of the face's contrast that the motion leaves unexplained.
     """
+    motion, unexplained = _motion(_rigid_pixels(before, face), after, guess)
     turn, centre = face
     back = turn.conjugate() * (1 / (turn.real**2 + turn.imag**2))
-    height, width = before.shape
-    size = height * width // 2 + height
-    slopes = np.empty((_UNKNOWNS, size), np.float32)
-    terms = np.empty((_TERMS, size), np.float32)
-    places = np.empty((2, size), np.float32)
-    n = 0
-    mean = 0.0
-    for y in range(1, height - 1):
-        for x in range(1 + y % 2, width - 1, 2):
-            at = (complex(x, y) - centre) * back
-            if (at.real / _HALF_WIDTH) ** 2 + ((at.imag - _MIDDLE_Y) / _HALF_HEIGHT) ** 2 < 1:
-                dx = (before[y, x + 1] - before[y, x - 1]) / 2
-                dy = (before[y + 1, x] - before[y - 1, x]) / 2
-                values = _terms(at)
-                for k in range(_TERMS):
-                    terms[k, n] = values[k]
-                    slopes[k, n], slopes[_TERMS + k, n] = dx * values[k], dy * values[k]
-                slopes[-2, n], slopes[-1, n] = before[y, x], 1
-                places[0, n], places[1, n] = x, y
-                mean += before[y, x]
-                n += 1
-    mean /= max(n, 1)
-    contrast = 1.0
-    for i in range(n):
-        slopes[-2, i] -= mean
-        contrast += abs(slopes[-2, i]) / n
-
-    motion = np.zeros(_UNKNOWNS)
-    normal, step = np.empty((_UNKNOWNS, _UNKNOWNS)), np.empty(_UNKNOWNS)
-    residuals, weights = np.empty(size, np.float32), np.empty(size, np.float32)
-    weighted = np.empty(size, np.float32)
-    typical = 0.0
-    for _ in range(_ITERATIONS):
-        typical = 0.3
-        for i in range(n):
-            x_moved, y_moved = np.float64(places[0, i]), np.float64(places[1, i])
-            for k in range(_TERMS):
-                x_moved += motion[k] * terms[k, i]
-                y_moved += motion[_TERMS + k] * terms[k, i]
-            to = guess[0] * complex(x_moved, y_moved) + guess[1]
-            expected = mean + (1 - motion[-2]) * slopes[-2, i] - motion[-1]
-            left, across = locate(to.real, after.shape[1])
-            top, down = locate(to.imag, after.shape[0])
-            residuals[i] = expected - interpolate(after, top, left, down, across)
-            typical += abs(residuals[i]) / n
-        # Cauchy's weights leave out lids, lips and whatever passes in front.
-        sharpness = np.float32(1 / (2.5 * typical) ** 2)
-        for i in range(n):
-            weights[i] = np.float32(1) / (np.float32(1) + sharpness * residuals[i] * residuals[i])
-        for a in range(_UNKNOWNS):
-            total = np.float32(0)
-            for i in range(n):
-                weighted[i] = weights[i] * slopes[a, i]
-                total += weighted[i] * residuals[i]
-            step[a] = total
-            for b in range(a + 1):
-                total = np.float32(0)
-                for i in range(n):
-                    total += weighted[i] * slopes[b, i]
-                normal[a, b] = normal[b, a] = total
-            # In a flat or noisy window, stay with the guess.
-            stiffness = 4 * typical**2 if a < 2 * _TERMS else 1e-3
-            normal[a, a] += stiffness
-            step[a] -= stiffness * motion[a]
-        _solve(normal, step)
-        for a in range(_UNKNOWNS):
-            motion[a] += step[a]
-
+    (height, width), span, old, new = before.shape, 2 * _PATCH_REACH + 1, before.ravel(), after.ravel()
+    gain, inside = np.float32(1 - motion[-2]), load(_IN_PATCH, 0)
     for p in range(len(points)):
         point = complex(points[p, 0], points[p, 1])
-        shift = _displacement(motion, (point - centre) * back)
+        at, shift = (point - centre) * back, 0j
+        terms = _terms(np.float32(at.real), np.float32(at.imag))
+        for k in range(_TERMS):
+            shift += complex(motion[k], motion[_TERMS + k]) * terms[k]
         moved = guess[0] * (point + shift) + guess[1]
         points[p, 0], points[p, 1] = moved.real, moved.imag
-        span = 2 * _PATCH_REACH + 1
-        column = int(min(max(0.0, point.real - _PATCH_REACH - 0.5), width - span - 2))
-        row = int(min(max(0.0, point.imag - _PATCH_REACH - 0.5), height - span - 2))
+        # A row is read eight pixels at a time, so a patch keeps that far from the right edge.
+        column = 1 + np.int64(locate(point.real - _PATCH_REACH - 0.5, width - 8)[0])
+        row = 1 + np.int64(locate(point.imag - _PATCH_REACH - 0.5, height - span)[0])
         # Two windows differ so little in turn that the whole patch shares one interpolation.
-        middle = complex(column + 1 + _PATCH_REACH, row + 1 + _PATCH_REACH)
+        middle = complex(column + _PATCH_REACH, row + _PATCH_REACH)
         to = guess[0] * (middle + shift) + guess[1] - _PATCH_REACH * (1 + 1j)
-        left, across = locate(to.real, after.shape[1] - span + 1)
+        left, across = locate(to.real, after.shape[1] - 7)
         top, down = locate(to.imag, after.shape[0] - span + 1)
-        gain = np.float32(1 - motion[-2])
-        level = squares = gradients = np.float32(0)
+        level = squares = gradients = inside * 0.0
         for j in range(span):
-            for i in range(span):
-                y, x = row + 1 + j, column + 1 + i
-                seen = interpolate(after, top + np.uint64(j), left + np.uint64(i), down, across)
-                residual = gain * before[y, x] - seen
-                dx, dy = before[y, x + 1] - before[y, x - 1], before[y + 1, x] - before[y - 1, x]
-                level += residual
-                squares += residual * residual
-                gradients += dx * dx + dy * dy
-        changes[p, 0] = squares / span**2 - (level / span**2) ** 2
-        changes[p, 1] = gradients / (4 * span**2)
-    return typical / contrast
+            i, k = (row + j) * width + column, (np.int64(top) + j) * after.shape[1] + np.int64(left)
+            upper, lower = load(new, k), load(new, k + after.shape[1])
+            upper = upper + across * (load(new, k + 1) - upper)
+            lower = lower + across * (load(new, k + after.shape[1] + 1) - lower)
+            residual = gain * load(old, i) - upper - down * (lower - upper)
+            dx, dy = load(old, i + 1) - load(old, i - 1), load(old, i + width) - load(old, i - width)
+            level, squares = level + residual, squares + residual * residual
+            gradients = gradients + dx * dx + dy * dy
+        changes[p, 0] = total(inside * squares) - total(inside * level) ** 2
+        changes[p, 1] = total(inside * gradients) / 4
+    return unexplained

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from tracker.aam.fit import Fit
-from tracker.aam.shape import ShapeModel, Similarity
+from tracker.aam.shape import ShapeModel, placed
 from tracker.jit import kernel
 from tracker.tracking.follow.flow import carry
 
@@ -25,6 +25,7 @@ _CHANGE_GAIN = 4.0
 _UNCHANGED, _FLAT_GRADIENT = 0.01, 40
 _SLIP_OF_MOVE = 0.01
 _UNEXPLAINED_LIMIT = 0.45
+_VARIANCE, _SCATTER, _LAG_X, _LAG_Y = range(4)
 
 
 @lru_cache(maxsize=32)
@@ -38,9 +39,7 @@ def _neighbours(shape: ShapeModel) -> np.ndarray:
 @kernel
 def _blend(
     points: np.ndarray,
-    variances: np.ndarray,
-    lags: np.ndarray,
-    scatters: np.ndarray,
+    state: np.ndarray,
     fitted: np.ndarray,
     changes: np.ndarray,
     neighbours: np.ndarray,
@@ -49,7 +48,7 @@ def _blend(
     noise: float,
     lag_share: float,
 ) -> None:
-    """Update the first four. `widths` are the face's in the frame and in the window."""
+    """Update the first two. `widths` are the face's in the frame and in the window."""
     n = len(points)
     # The quieter points show how much of a residual is only the camera's noise.
     floor = np.inf
@@ -65,74 +64,88 @@ def _blend(
         excess = changes[p, 0] - 3 * floor - 0.02 * changes[p, 1]
         moved[p] = max(excess, 0) / (changes[p, 1] + 4 * floor + 4) / widths[1] ** 2
         gap = complex(fitted[p, 0] - points[p, 0], fitted[p, 1] - points[p, 1])
-        surprise = gap * (1 / widths[0]) - lags[p]
-        lags[p] += lag_share * surprise
-        chance = max(_LEAST_LAG**2, _CHANCE_LAG_OF_SCATTER * scatters[p])
-        apart[p] = lags[p].real ** 2 + lags[p].imag ** 2 - chance
+        lag = complex(state[p, _LAG_X], state[p, _LAG_Y])
+        surprise = gap * (1 / widths[0]) - lag
+        lag += lag_share * surprise
+        state[p, _LAG_X], state[p, _LAG_Y] = lag.real, lag.imag
+        chance = max(_LEAST_LAG**2, _CHANCE_LAG_OF_SCATTER * state[p, _SCATTER])
+        apart[p] = lag.real**2 + lag.imag**2 - chance
         if changes[p, 0] < _UNCHANGED * (changes[p, 1] + _FLAT_GRADIENT):  # A move is no scatter.
-            scatters[p] += 0.1 * (surprise.real**2 + surprise.imag**2 - scatters[p])
+            state[p, _SCATTER] += 0.1 * (surprise.real**2 + surprise.imag**2 - state[p, _SCATTER])
     for p in range(n):
         change = disagreement = np.float32(0)
         for q in range(n):
             change += neighbours[p, q] * moved[q]
             disagreement += neighbours[p, q] * apart[q]
-        variance = variances[p] + drift + _CHANGE_GAIN * change
+        variance = state[p, _VARIANCE] + drift + _CHANGE_GAIN * change
         variance += 0.5 * max(float(disagreement), 0.0)
         gain = variance / (variance + noise)
-        variances[p] = (1 - gain) * variance
+        state[p, _VARIANCE] = (1 - gain) * variance
         points[p, 0] += gain * (fitted[p, 0] - points[p, 0])
         points[p, 1] += gain * (fitted[p, 1] - points[p, 1])
+
+
+@kernel
+def _advance(
+    state: np.ndarray,
+    neighbours: np.ndarray,
+    gray: np.ndarray,
+    before: tuple[complex, complex, complex, complex],
+    pixels: np.ndarray,
+    after: tuple[complex, complex, complex, complex],
+    points: np.ndarray,
+    fitted: np.ndarray,
+    step_s: float,
+    steadiness: float,
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The new points and grey window, and whether the two pictures were too unlike to carry over.
+
+    `before` and `after` are each a window's placement, and then the fit's pose in the frame.
+    """
+    (old_step, old_origin, old_turn, old_centre), (step, origin, turn, centre) = before, after
+    face = old_turn / old_step, (old_centre - old_origin) / old_step
+    ratio = turn / step / face[0]
+    guess = ratio, (centre - origin) / step - ratio * face[1]
+    points, changes = placed(points, 1 / old_step, -old_origin / old_step), np.empty(points.shape)
+    new_gray = _gray(pixels)
+    jumped = not carry(gray, new_gray, face, guess, points, changes) < _UNEXPLAINED_LIMIT
+    if jumped or not steadiness:
+        _restart(state)
+        return fitted.copy(), new_gray, jumped
+    points = placed(points, step, origin)
+    # A filter with this drift and noise settles in _SETTLING_TIME_S at any frame rate.
+    drift = (_FIT_NOISE * step_s / _SETTLING_TIME_S) ** 2
+    drift += (_SLIP_OF_MOVE * abs(centre - old_centre) / abs(turn)) ** 2
+    noise, lag_share = (_FIT_NOISE * steadiness) ** 2, min(step_s / _LAG_TIME_S, 1.0)
+    widths = abs(turn), abs(face[0])
+    _blend(points, state, fitted, changes, neighbours, widths, drift, noise, lag_share)
+    return points, new_gray, False
+
+
+@kernel
+def _restart(state: np.ndarray) -> None:
+    for p in range(len(state)):
+        state[p, _VARIANCE], state[p, _SCATTER] = _FIT_NOISE**2, _LEAST_LAG**2
+        state[p, _LAG_X] = state[p, _LAG_Y] = 0
 
 
 class Steadier:
     def __init__(self, shape: ShapeModel, fit: Fit) -> None:
         self.jumped = False
-        self._restart(fit)
-        self._gray, self._placement = _gray(fit.window.pixels), fit.window.placement
-        self._pose = shape.pose_of(fit.points)
+        """Whether the last window did not continue the one before."""
+        self._points, self._gray = fit.points.copy(), _gray(fit.window.pixels)
+        self._places = *fit.window.placement, *shape.pose_of(fit.points)
+        self._neighbours, self._state = _neighbours(shape), np.empty((len(fit.points), 4))
+        _restart(self._state)
 
     def update(self, shape: ShapeModel, fit: Fit, step_s: float, steadiness: float) -> np.ndarray:
         """The points to report for a new fit. With `steadiness` 0 they are the fit's."""
-        gray, placement = _gray(fit.window.pixels), fit.window.placement
-        pose = shape.pose_of(fit.points)
-        self.jumped = not self._follow(shape, fit, pose, gray, step_s, steadiness or 1.0)
-        if self.jumped or not steadiness:
-            self.jumped = False
-        self._restart(fit)
-        self._gray, self._placement, self._pose = gray, placement, pose
+        before, self._places = self._places, (*fit.window.placement, *shape.pose_of(fit.points))
+        self._points, self._gray, self.jumped = _advance(
+            self._state, self._neighbours, self._gray, before, fit.window.pixels, self._places,
+            self._points, fit.points, step_s, steadiness,
+        )  # fmt: skip
         return self._points
-
-    def _restart(self, fit: Fit) -> None:
-        self._points = fit.points.copy()
-        self._variances = np.full(len(fit.points), _FIT_NOISE**2)
-        self._lags = np.zeros(len(fit.points), complex)
-        self._scatters = np.full(len(fit.points), _LEAST_LAG**2)
-
-    def _follow(
-        self,
-        shape: ShapeModel,
-        fit: Fit,
-        pose: Similarity,
-        gray: np.ndarray,
-        step_s: float,
-        steadiness: float,
-    ) -> bool:
-        """False if the two pictures are too unlike to carry anything over."""
-        before, after = self._pose.within(self._placement), pose.within(fit.window.placement)
-        guess = tuple(before.towards(after))
-        points, changes = self._placement.undo(self._points), np.empty((len(fit.points), 2))
-        if not carry(self._gray, gray, tuple(before), guess, points, changes) < _UNEXPLAINED_LIMIT:
-            return False
-        self._points = fit.window.placement.apply(points)
-        move = abs(pose.centre - self._pose.centre) / pose.scale
-        # A filter with this drift and noise settles in _SETTLING_TIME_S at any frame rate.
-        drift = (_FIT_NOISE * step_s / _SETTLING_TIME_S) ** 2 + (_SLIP_OF_MOVE * move) ** 2
-        noise = (_FIT_NOISE * steadiness) ** 2
-        widths = pose.scale, before.scale
-        state = self._points, self._variances, self._lags, self._scatters
-        lag_share = min(step_s / _LAG_TIME_S, 1.0)
-        _blend(*state, fit.points, changes, _neighbours(shape), widths, drift, noise, lag_share)
-        return True
 
 
 @kernel
