@@ -25,7 +25,7 @@ _HIDDEN_WEIGHT = 0.4
 # Blinks and speech are read from the gaps between these points, so those have their own loss.
 _UPPER, _LOWER = [37, 38, 43, 44, 61, 62, 63], [41, 40, 47, 46, 67, 66, 65]
 _GAP_WEIGHT = 1.5
-_EVIDENCE_WEIGHT, _SEEN_WEIGHT, _ROTATION_WEIGHT, _SHAPE_WEIGHT = 0.3, 0.02, 0.04, 0.22
+_EVIDENCE_WEIGHT, _SEEN_WEIGHT, _ROTATION_WEIGHT, _SHAPE_WEIGHT = 0.3, 0.02, 0.03, 0.35
 # The teacher leaves these near 0 whatever a photograph shows, so only a render's label is firm.
 _UNTAUGHT = np.array(
     [
@@ -79,7 +79,8 @@ def slope(
     if at.seen.stop > at.seen.start:
         in_place = seen & (distances < 1.5 * right_within)
         out[:, at.seen] = _SEEN_WEIGHT * reachable * (expit(outputs[:, at.seen]) - in_place)
-        firm = np.where(_UNTAUGHT & ~labels["rendered"][:, None], 0.4, 1) * (seen @ _PARTS > 0.4)
+        firm = np.where(_UNTAUGHT & ~labels["rendered"][:, None], 0.5, 1) * (seen @ _PARTS > 0.4)
+        firm[_UNTAUGHT & (labels["shapes"] > 0.2)] *= 2.5  # They are rare.
         wrong = np.nan_to_num(expit(outputs[:, at.blendshapes]) - labels["shapes"])
         out[:, at.blendshapes] = _SHAPE_WEIGHT * reachable * firm * wrong
     return out, errors

@@ -17,6 +17,7 @@ SIDE_PER_FACE = 2.1
 
 _SHARES = {TAUGHT: 0.55, RENDERED: 0.35, SELF_TAUGHT: 0.14}
 _RARE = [BLENDSHAPES.index(name) for name in ("jawOpen", "mouthPucker", "browInnerUp")]
+_RARE += [k for k, name in enumerate(BLENDSHAPES) if name.startswith(("cheek", "nose", "eyeWide"))]
 _COVERS = {
     disguises.face_mask: 0.13,
     disguises.sunglasses: 0.04,

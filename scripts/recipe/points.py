@@ -19,6 +19,9 @@ _VERTICES = {
     48: [61], 49: [39, 40], 50: [37], 51: [0], 57: [17], 58: [84], 59: [181, 91],
     60: [78], 61: [82, 81], 62: [13], 66: [14], 67: [87, 178],
 }  # fmt: skip
+# Each of these slides a share of the way to a neighbour, to be spaced as on the ICT head.
+_SLIDES = {18: (19, 0.45), 19: (20, 0.45), 20: (21, 0.35), 58: (59, 0.33), 59: (48, 0.15)}
+_SLIDES |= {61: (60, 0.1), 67: (60, 0.15)}
 # From eye level down to the chin, and the cheek that can hide this line when the head turns.
 _OVAL = [127, 234, 93, 132, 58, 172, 136, 150, 149, 176, 148, 152]
 _CHEEK = [
@@ -44,6 +47,8 @@ class Definition:
         """The points as fixed places on the head. The jaw's are then moved to the outline."""
         for point, vertices in _VERTICES.items():
             np.add.at(self.weights[point], vertices, 1 / len(vertices))
+        for point, (towards, share) in _SLIDES.items():
+            self.weights[point] += share * (self.weights[towards] - self.weights[point])
         for point, along in enumerate([0, 1, 2, 3, 4.3, 5.6, 7.2, 9]):
             self.weights[point, _OVAL] = (1 - np.abs(np.arange(len(_OVAL)) - along)).clip(0)
         for point in [*range(8), *_VERTICES]:

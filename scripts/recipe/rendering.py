@@ -1,6 +1,7 @@
 """Photographs laid on the 3-D head, then turned, or given expressions with exact labels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -17,7 +18,6 @@ from tracker.training.augment.expressions import paint_open_mouth
 
 _SIDE_PX = 240
 _BATCH, _BATCHES_KEPT_TOGETHER = 50, 20
-_TURNED_SHARE = 0.6
 _MESH_IRISES = np.s_[468:473], np.s_[473:478]
 # Shapes that move together, and how often. The eyes' blinks and looks come from real eyes instead.
 _GESTURES = {
@@ -31,16 +31,36 @@ _GESTURES = {
     ("mouthRollLower",): 0.5, ("mouthRollUpper",): 0.5, ("mouthShrugLower", "mouthShrugUpper"): 1,
     ("mouthShrugUpper",): 0.5, ("jawOpen", "mouthClose"): 1,
 }  # fmt: skip
+# The head's versions of these are faint, and the teacher hardly sees them, so they get more renders.
+_FAINT_GESTURES = {
+    ("eyeWide",): 3, ("cheekPuff",): 3, ("noseSneer",): 3, ("browDown",): 2, ("browInnerUp",): 1,
+    ("mouthFrown",): 2, ("mouthLeft",): 1.5, ("jawLeft",): 1.5, ("cheekSquint",): 1,
+}  # fmt: skip
 _TWINS = np.array([BLENDSHAPES.index(twin_of(name)) for name in BLENDSHAPES])
 _LEFT = np.array(["Left" in name for name in BLENDSHAPES])
 _JAW, _LIPS_SHUT = BLENDSHAPES.index("jawOpen"), BLENDSHAPES.index("mouthClose")
 
 
-def _gesture(shown: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+class Sitting(NamedTuple):
+    name: str
+    count: int
+    gestures: Mapping[tuple[str, ...], float]
+    turned_share: float
+    strength: float
+    """How far the head moves for a weight of 1, in its own full expressions."""
+
+
+SITTINGS = (
+    Sitting("renders", 44_000, _GESTURES, 0.6, 1.0),
+    Sitting("faint", 7_000, _FAINT_GESTURES, 0.0, 1.5),
+)
+
+
+def _gesture(shown: np.ndarray, gestures: Mapping, rng: np.random.Generator) -> np.ndarray:
     """Weights to add to a face that already shows these."""
-    weights, odds = np.zeros(len(BLENDSHAPES), np.float32), np.array([*_GESTURES.values()])
+    weights, odds = np.zeros(len(BLENDSHAPES), np.float32), np.array([*gestures.values()])
     for k in rng.choice(len(odds), rng.integers(1, 4), p=odds / odds.sum()):
-        chosen = np.array([name.startswith([*_GESTURES][k]) for name in BLENDSHAPES])
+        chosen = np.array([name.startswith([*gestures][k]) for name in BLENDSHAPES])
         if rng.random() < 0.3 and (chosen & _LEFT).any():
             chosen &= _LEFT
         chosen = chosen[_TWINS] if rng.random() < 0.5 else chosen
@@ -58,27 +78,33 @@ class Studio:
         whole = np.array(["london" in path.parts for path in labelling.shop.photographs])
         self._odds = labelling.kept * np.where(whole, 4.0, 1.0)
 
-    def faces(self, count: int) -> list[Arrays]:
+    def faces(self, sitting: Sitting) -> list[Arrays]:
         shop = self._labelling.shop
 
         def batches(k: int) -> Arrays:
-            rng = np.random.default_rng([shop.seed, k])
-            return joined(f for _ in range(_BATCHES_KEPT_TOGETHER) for f in self._batch(rng))
+            rng = np.random.default_rng([shop.seed, k + 100 * SITTINGS.index(sitting)])
+            made = (self._batch(sitting, rng) for _ in range(_BATCHES_KEPT_TOGETHER))
+            return joined(face for batch in made for face in batch)
 
         return [
-            shop.kept(f"renders/{k}", lambda k=k: batches(k))  # type: ignore[misc]
-            for k in track(range(count // (_BATCH * _BATCHES_KEPT_TOGETHER)), "renders")
+            shop.kept(f"{sitting.name}/{k}", lambda k=k: batches(k))  # type: ignore[misc]
+            for k in track(range(sitting.count // (_BATCH * _BATCHES_KEPT_TOGETHER)), sitting.name)
         ]
 
-    def _batch(self, rng: np.random.Generator) -> list[Arrays]:
-        turned = rng.random() < _TURNED_SHARE
+    def _batch(self, sitting: Sitting, rng: np.random.Generator) -> list[Arrays]:
+        turned = rng.random() < sitting.turned_share
         # Only a face that is turned already shows the side that a profile needs.
         odds = self._odds * (0.3 + (self._yaw / 22) ** 2 if turned else np.abs(self._yaw) < 35)
         indices = rng.choice(len(odds), _BATCH, p=odds / odds.sum()).tolist()
         placement, painted = self._head.under(self._labelling.meshes[indices])
-        acts = np.array([_gesture(self._labelling.shapes(i), rng) for i in indices])
+        acts = np.array(
+            [
+                _gesture(shown, sitting.gestures, rng)
+                for shown in map(self._labelling.shapes, indices)
+            ]
+        )
         acts[turned & (rng.random(_BATCH) < 0.7)] = 0
-        moves = np.tensordot(acts, self._head.expressions, 1)
+        moves = np.tensordot(sitting.strength * acts, self._head.expressions, 1)
         moves = placement._replace(shift=0 * placement.shift).apply(moves)
         return [
             self._render(i, painted[k], acts[k], moves[k], turned, rng).packed(i)

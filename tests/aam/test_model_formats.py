@@ -4,9 +4,9 @@ fits.json holds that release's fits on the first frame. Never make them again.
 """
 
 import json
-from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -16,7 +16,6 @@ from tracker.aam import ibug
 from tracker.aam.channels import ChannelConstants
 from tracker.aam.model import load_model, save_model
 from tracker.aam.stage import FeatureConstants
-from tracker.sources.video import VideoSource
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 FITS = json.loads((FORMAT_1 / "fits.json").read_text())
@@ -24,7 +23,10 @@ FITS = json.loads((FORMAT_1 / "fits.json").read_text())
 
 @pytest.fixture(scope="module")
 def frames():
-    return [frame.image for frame in islice(VideoSource(CARPHONE), 10)]
+    capture = cv2.VideoCapture(
+        str(CARPHONE)
+    )  # As stored: the fits were made on unstretched pixels.
+    return [capture.read()[1] for _ in range(10)]
 
 
 def first_fit(path, frames):

@@ -21,7 +21,9 @@ PATCH_FLOORS = 0.05, 16.0 * 9
 
 # A gradient's share of direction k is the lesser of two linear forms, which vanish at k ± 1.
 _ANGLES = np.pi / 4 * np.arange(DIRECTIONS)
-_SECTORS = 2**0.5 * np.ravel([f(_ANGLES + k * np.pi / 4) for k in (-1, 1) for f in (np.cos, np.sin)])
+_SECTORS = 2**0.5 * np.ravel(
+    [f(_ANGLES + k * np.pi / 4) for k in (-1, 1) for f in (np.cos, np.sin)]
+)
 _SECTORS = _SECTORS.round(7).astype(np.float32)
 _NOTHING = np.zeros(DIRECTIONS, np.float32)
 

@@ -152,7 +152,12 @@ def carry(
     motion, unexplained = _motion(_rigid_pixels(before, face), after, guess)
     turn, centre = face
     back = turn.conjugate() * (1 / (turn.real**2 + turn.imag**2))
-    (height, width), span, old, new = before.shape, 2 * _PATCH_REACH + 1, before.ravel(), after.ravel()
+    (height, width), span, old, new = (
+        before.shape,
+        2 * _PATCH_REACH + 1,
+        before.ravel(),
+        after.ravel(),
+    )
     gain, inside = np.float32(1 - motion[-2]), load(_IN_PATCH, 0)
     for p in range(len(points)):
         point = complex(points[p, 0], points[p, 1])
@@ -177,7 +182,10 @@ def carry(
             upper = upper + across * (load(new, k + 1) - upper)
             lower = lower + across * (load(new, k + after.shape[1] + 1) - lower)
             residual = gain * load(old, i) - upper - down * (lower - upper)
-            dx, dy = load(old, i + 1) - load(old, i - 1), load(old, i + width) - load(old, i - width)
+            dx, dy = (
+                load(old, i + 1) - load(old, i - 1),
+                load(old, i + width) - load(old, i - width),
+            )
             level, squares = level + residual, squares + residual * residual
             gradients = gradients + dx * dx + dy * dy
         changes[p, 0] = total(inside * squares) - total(inside * level) ** 2

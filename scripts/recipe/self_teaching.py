@@ -1,0 +1,65 @@
+"""Labelling the photographs that the teacher could not, most of them profiles, with our own model.
+
+A label is kept only if fits of a face and of its mirror image, at several sizes, agree.
+"""
+
+import cv2
+import numpy as np
+
+from recipe.faces import SELF_TAUGHT, Face
+from recipe.points import MIRRORED
+from recipe.practice import nudged
+from recipe.workshop import Arrays, Workshop, joined
+from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.fit import Fit
+from tracker.aam.model import Model
+from tracker.aam.nonlinear import HEAD_TURN
+from tracker.aam.shape import Similarity
+
+_FITS_EACH_WAY = 3
+_LEAST_EVIDENCE = 0.5
+_MOST_SCATTER = 0.025
+"""In face widths."""
+
+
+def self_taught(shop: Workshop, name: str, model: Model, photographs: np.ndarray) -> Arrays:
+    def label(index: int) -> Arrays:
+        rng, image = np.random.default_rng([shop.seed, index]), shop.photograph(index)
+        plain, mirrored = (_fits(model, each, rng) for each in (image, cv2.flip(image, 1)))
+        shapes = [fit.points for fit in plain]
+        shapes += [fit.points[MIRRORED] * (-1, 1) + (image.shape[1] - 1, 0) for fit in mirrored]
+        rows = [fit.readings[HEAD_TURN] for fit in plain]
+        rows += [fit.readings[HEAD_TURN] * (1, -1, -1, -1, 1, 1) for fit in mirrored]
+        points = np.mean(shapes, 0)
+        scatter = np.linalg.norm(shapes - points, axis=2).mean() / model.shape.pose_of(points).scale
+        u, _, vt = np.linalg.svd(np.mean(rows, 0).reshape(2, 3), full_matrices=False)
+        return {
+            "points": points,
+            "rotation": np.vstack([u @ vt, np.cross(*(u @ vt))]),
+            "scatter": scatter,
+            "evidence": np.mean([fit.evidence for fit in plain + mirrored]),
+        }
+
+    labels = shop.kept_for_each(f"{name}-fits", photographs.tolist(), label)
+    kept = (labels["scatter"] < _MOST_SCATTER) & (labels["evidence"] > _LEAST_EVIDENCE)
+    unknown = np.full(len(BLENDSHAPES), np.nan, np.float32)
+    rows = zip(photographs[kept], labels["points"][kept], labels["rotation"][kept], strict=True)
+    return joined(
+        Face(shop.photograph(index), points, rotation, unknown, SELF_TAUGHT).packed(index)
+        for index, points, rotation in rows
+    )
+
+
+def _fits(model: Model, image: np.ndarray, rng: np.random.Generator) -> list[Fit]:
+    fitter, shape, side = model.fitter, model.shape, len(image)
+    # London's faces fill a third of the picture, and FairFace's most of it.
+    width = side * (0.33 if side > 300 else 0.72)
+    starts = (
+        Similarity(complex(width), side * (0.5 + 0.55j) + width * shift).apply(shape.mean)
+        for shift in (-0.3, 0, 0.3)
+    )
+    best = max((fitter.fit(image, start) for start in starts), key=lambda fit: fit.evidence)
+    place = shape.pose_of(best.points)
+    rough = place.undo(shape.simplified(best.points, 8))
+    places = (nudged(place, rng, 0.02, 0.04, 0.04) for _ in range(_FITS_EACH_WAY))
+    return [fitter.fit(image, each.apply(rough), near=True) for each in places]
