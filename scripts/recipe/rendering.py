@@ -31,7 +31,7 @@ _GESTURES = {
     ("mouthRollLower",): 0.5, ("mouthRollUpper",): 0.5, ("mouthShrugLower", "mouthShrugUpper"): 1,
     ("mouthShrugUpper",): 0.5, ("jawOpen", "mouthClose"): 1,
 }  # fmt: skip
-# The head's versions of these are faint, and the teacher hardly sees them, so they get more renders.
+# The head's versions of these are faint, and the teacher hardly sees them: they get more renders.
 _FAINT_GESTURES = {
     ("eyeWide",): 3, ("cheekPuff",): 3, ("noseSneer",): 3, ("browDown",): 2, ("browInnerUp",): 1,
     ("mouthFrown",): 2, ("mouthLeft",): 1.5, ("jawLeft",): 1.5, ("cheekSquint",): 1,
