@@ -15,7 +15,7 @@ from tracker.training.augment import camera, occluders, relief
 SIGHT_PITCHES, SIGHT_YAWS = range(-60, 61, 10), range(-110, 111, 5)
 SIDE_PER_FACE = 2.1
 
-_SHARES = {TAUGHT: 0.55, RENDERED: 0.35, SELF_TAUGHT: 0.14}
+_SHARES = {TAUGHT: 0.55, RENDERED: 0.35, SELF_TAUGHT: 0.17}
 _RARE = [BLENDSHAPES.index(name) for name in ("jawOpen", "mouthPucker", "browInnerUp")]
 _RARE += [k for k, name in enumerate(BLENDSHAPES) if name.startswith(("cheek", "nose", "eyeWide"))]
 _COVERS = {
@@ -45,6 +45,7 @@ class Pictures:
         blink = shapes[:, BLINKS]
         odds = ours * (1 + 1.5 * shapes[:, _RARE].max(1) + 1.5 * blink.max(1) ** 2)
         odds *= np.where(np.array([faces.whole(i) for i in range(len(faces))]), 2.5, 1)
+        odds *= np.where((faces.kinds == SELF_TAUGHT) & (np.abs(self._yaw) > 55), 2, 1)
         for kind, share in _SHARES.items():
             odds[faces.kinds == kind] *= share / max(odds[faces.kinds == kind].sum(), 1)
         self._cumulative = np.cumsum(odds) / odds.sum()

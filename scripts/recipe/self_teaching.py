@@ -52,11 +52,11 @@ def self_taught(shop: Workshop, name: str, model: Model, photographs: np.ndarray
 
 def _fits(model: Model, image: np.ndarray, rng: np.random.Generator) -> list[Fit]:
     fitter, shape, side = model.fitter, model.shape, len(image)
-    # London's faces fill a third of the picture, and FairFace's most of it.
-    width = side * (0.33 if side > 300 else 0.72)
+    # London's profiles are small and far to one side; FairFace's fill the picture.
+    width, reach = (0.28 * side, 0.7) if side > 300 else (0.72 * side, 0.3)
     starts = (
-        Similarity(complex(width), side * (0.5 + 0.55j) + width * shift).apply(shape.mean)
-        for shift in (-0.3, 0, 0.3)
+        Similarity(complex(width), side * (0.5 + 0.53j) + width * shift).apply(shape.mean)
+        for shift in (-reach, 0, reach)
     )
     best = max((fitter.fit(image, start) for start in starts), key=lambda fit: fit.evidence)
     place = shape.pose_of(best.points)
