@@ -42,10 +42,13 @@ def gui(
         list[str] | None,
         typer.Option(metavar="URL", help="Send results live, as `track` does. May be repeated."),
     ] = None,
+    profile: options.Profile = None,
 ) -> None:
     """Open the window."""
     options.check_mode_and_model(mode, model)
     prepare_for_tracking()
     from tracker.gui import run
+    from tracker.profiles import load_profile
 
-    raise typer.Exit(run(source, mode, model, send or ()))
+    chosen = None if profile is None else load_profile(profile)
+    raise typer.Exit(run(source, mode, model, send or (), chosen))

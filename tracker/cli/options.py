@@ -20,6 +20,10 @@ Model = Annotated[
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace an earlier output of the same kind.")
 ]
+Profile = Annotated[
+    str | None,
+    typer.Option("--profile", metavar="NAME", help="Use a profile's tuning and streams."),
+]
 Backend = Annotated[
     str | None,
     typer.Option("--backend", metavar="NAME", help="On Windows: msmf (default) or dshow."),

@@ -41,8 +41,9 @@ def track(
     ] = False,
     send: Annotated[
         list[str] | None,
-        Option(metavar="URL", help="Such as opentrack://HOST or osc://HOST:PORT. May be repeated."),
+        Option(metavar="URL", help="Such as vmc://HOST or osc://HOST:PORT. May be repeated."),
     ] = None,
+    profile: options.Profile = None,
     overwrite: options.Overwrite = False,
     steadiness: Annotated[float, Option(metavar="S", help="From 0 (off) to 1.")] = 1.0,
     rest: Annotated[
@@ -80,11 +81,16 @@ def track(
     from tracker.pipeline.jobs import Job
     from tracker.pipeline.naming import plan_outputs
     from tracker.pipeline.opening import find_sources
+    from tracker.profiles import Profile, load_profile
     from tracker.sources.capture import CameraFormat
+    from tracker.streams import notice
 
     found = find_sources(sources)
-    if send and len(found.names) > 1:
-        raise AamtrackError("--send takes one source at a time")
+    chosen = Profile("") if profile is None else load_profile(profile)
+    urls = list(dict.fromkeys((*chosen.streams, *(send or ()))))
+    if urls and len(found.names) > 1:
+        sender = "--send" if send else "a profile with streams"
+        raise AamtrackError(f"{sender} takes one source at a time")
     outputs = plan_outputs(sources, found, csv, record)
     new_tracker = partial(
         Tracker, mode or DEFAULT_MODE, faces, model=model, steadiness=steadiness, fov_deg=fov
@@ -101,13 +107,20 @@ def track(
     job = partial(
         Job,
         video=not no_video,
-        urls=send or (),
+        urls=urls,
+        tuning=chosen.tuning,
         max_frames=frames,
         overwrite=overwrite,
         rest_s=rest_s,
     )
     planned = [job(name, **each._asdict()) for name, each in zip(found.names, outputs, strict=True)]
     for line in found.skipped:
+        say(f"warning: {line}")
+    if profile is not None:
+        say(
+            f"profile {chosen.name}: sending to {', '.join(urls) or 'nobody, as it has no streams'}"
+        )
+    for line in filter(None, dict.fromkeys(map(notice, urls))):
         say(f"warning: {line}")
     raise typer.Exit(run_jobs(planned, open_named, new_tracker, jobs))
 

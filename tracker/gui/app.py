@@ -16,11 +16,16 @@ from PyQt6.QtWidgets import QApplication
 from tracker.gui.background import any_running
 from tracker.gui.preferences import Preferences
 from tracker.gui.window import MainWindow
+from tracker.profiles import Profile
 from tracker.resources import ASSETS
 
 
 def run_window(
-    source: str | None, mode: str | None, model: Path | None, urls: Sequence[str]
+    source: str | None,
+    mode: str | None,
+    model: Path | None,
+    urls: Sequence[str],
+    profile: Profile | None,
 ) -> int:
     app = QApplication(["aamtrack"])
     app.setWindowIcon(QIcon(str(ASSETS / "icon.svg")))
@@ -39,7 +44,7 @@ def run_window(
 
     window.show()
     app.processEvents()
-    window.start(source, mode, model, urls)
+    window.start(source, mode, model, urls, profile)
     status = app.exec()
     store.sync()
     if any_running():

@@ -25,6 +25,7 @@ from tracker.gui.theme import apply_theme, theme_named
 from tracker.gui.toolbar import Toolbar
 from tracker.gui.view.centre import Centre
 from tracker.gui.view.clean_window import CleanWindow
+from tracker.profiles import Profile
 
 FIRST_SIZE = (1280, 720)
 TITLE_ROOM = 40
@@ -67,12 +68,20 @@ class MainWindow(QMainWindow):
         commands.refresh()
 
     def start(
-        self, source: str | None, mode: str | None, model: Path | None, urls: Sequence[str] = ()
+        self,
+        source: str | None,
+        mode: str | None,
+        model: Path | None,
+        urls: Sequence[str] = (),
+        profile: Profile | None = None,
     ) -> None:
         """Begin loading the tracker. A session is tracked again if a mode or model is given."""
         commands = self.commands
         choices = {"model": model, "mode": mode or self.preferences.mode.value}
         self.engine.start([{kind: choice} for kind, choice in choices.items() if choice])
+        if profile is not None:
+            commands.sending.tuning = profile.tuning
+            urls = (*profile.streams, *urls) if profile.resume_sending else urls
         for url in urls:
             commands.sending.start(url)
         if source is None:

@@ -18,7 +18,7 @@ from tracker.sessions.csv_writer import CsvWriter
 from tracker.sessions.disk_sink import DiskSink
 from tracker.sessions.recorder import Recorder
 from tracker.sources.source import Source
-from tracker.streams import open_stream
+from tracker.streams import Tuning, open_stream
 
 if TYPE_CHECKING:
     from tracker import Tracker
@@ -36,6 +36,8 @@ class Job:
     record: Path | None = None
     video: bool = True
     urls: Sequence[str] = ()
+    tuning: Tuning | None = None
+    """For the streams alone."""
     max_frames: int | None = None
     overwrite: bool = False
     make_folder: bool = False
@@ -108,7 +110,7 @@ class Job:
             if self.record is not None:
                 self._attach(pipeline, Recorder(self.record, video=self.video))
             for url in self.urls:
-                pipeline.attach(open_stream(url))
+                pipeline.attach(open_stream(url, self.tuning))
             rest = self.rest_s and RestingStretch(*self.rest_s, alone=tracker.max_faces == 1)
             if rest:
                 pipeline.configure(rest=rest)

@@ -1,5 +1,15 @@
 """Results to other programs, as they come."""
 
-from tracker.streams.stream import Stream, examples, open_stream
+from tracker.streams.stream import Stream, check_address, examples, notice, open_stream
+from tracker.streams.tuning import SentFace, Tuner, Tuning
 
-__all__ = ["Stream", "examples", "open_stream"]
+__all__ = [
+    "SentFace",
+    "Stream",
+    "Tuner",
+    "Tuning",
+    "check_address",
+    "examples",
+    "notice",
+    "open_stream",
+]

@@ -6,6 +6,7 @@ from pkgutil import iter_modules
 from tracker.errors import AamtrackError
 from tracker.results.sink import Sink
 from tracker.streams import protocols
+from tracker.streams.tuning import Tuning
 
 
 class Stream(Sink):
@@ -14,11 +15,18 @@ class Stream(Sink):
     FORM: str
     """How an address is written, such as osc://HOST:PORT."""
     EXAMPLE: str
+    NOTICE = ""
 
     def __init__(self, url: str) -> None:
         self.url = url
         self.error: str | None = None
         """Why the last frame could not be sent."""
+        self.tuning = Tuning()
+        """Any thread may replace it. Protocols that carry measures ignore it."""
+
+    @classmethod
+    def check(cls, url: str) -> None:
+        """Raises AamtrackError if the address is written wrongly."""
 
 
 def senders() -> dict[str, type[Stream]]:
@@ -31,10 +39,26 @@ def examples() -> list[str]:
     return [sender.EXAMPLE for sender in senders().values()]
 
 
-def open_stream(url: str) -> Stream:
+def check_address(url: str) -> None:
+    """Raises AamtrackError if it is written wrongly. Nothing is looked up or opened."""
+    _sender(url).check(url)
+
+
+def notice(url: str) -> str:
+    """What the user must be told before this stream is opened, if anything."""
+    return _sender(url).NOTICE
+
+
+def open_stream(url: str, tuning: Tuning | None = None) -> Stream:
     """It may wait while a host's name is looked up."""
+    stream = _sender(url)(url)
+    stream.tuning = tuning or stream.tuning
+    return stream
+
+
+def _sender(url: str) -> type[Stream]:
     known, (scheme, colon, _) = senders(), url.strip().lower().partition("://")
     if not colon or scheme not in known:
         forms = " or ".join(sender.FORM for sender in known.values())
         raise AamtrackError(f"cannot send to {url!r}: write {forms}")
-    return known[scheme](url)
+    return known[scheme]

@@ -3,7 +3,8 @@
 import socket
 from abc import abstractmethod
 from collections.abc import Iterable
-from urllib.parse import urlsplit
+from typing import ClassVar
+from urllib.parse import parse_qsl, urlsplit
 
 from tracker.errors import AamtrackError
 from tracker.results.result import Result
@@ -12,10 +13,13 @@ from tracker.streams.stream import Stream
 
 class UdpStream(Stream):
     DEFAULT_PORT: int | None = None
+    OPTIONS: ClassVar[dict[str, tuple[str, ...]]] = {}
+    """What may follow a ? in the address, and the choices for each, the default first."""
 
     def __init__(self, url: str) -> None:
         super().__init__(url)
         host, port = self.host_and_port(url)
+        self.options = self.options_in(url)
         try:
             addresses = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)
             # Most receivers listen on IPv4 alone, while "localhost" often lists ::1 first.
@@ -37,6 +41,23 @@ class UdpStream(Stream):
         if not parts.hostname or not port or parts.path.strip("/"):
             raise problem
         return parts.hostname, port
+
+    @classmethod
+    def options_in(cls, url: str) -> dict[str, str]:
+        given: dict[str, str] = {}
+        for name, choice in parse_qsl(urlsplit(url.strip()).query.lower(), keep_blank_values=True):
+            if choice not in cls.OPTIONS.get(name, ()) or given.setdefault(name, choice) != choice:
+                forms = ", ".join(f"{key}={'|'.join(each)}" for key, each in cls.OPTIONS.items())
+                known = (
+                    f"its options, each given once, are {forms}" if forms else "it has no options"
+                )
+                raise AamtrackError(f"cannot send to {url!r}: {known}")
+        return {name: choices[0] for name, choices in cls.OPTIONS.items()} | given
+
+    @classmethod
+    def check(cls, url: str) -> None:
+        cls.host_and_port(url)
+        cls.options_in(url)
 
     @abstractmethod
     def datagrams(self, result: Result) -> Iterable[bytes]: ...

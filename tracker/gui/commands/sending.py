@@ -3,13 +3,14 @@
 from functools import partial
 
 from tracker.gui.context import Context
-from tracker.streams import Stream, open_stream
+from tracker.streams import Stream, Tuning, open_stream
 
 
 class Sending:
     def __init__(self, context: Context) -> None:
         self._context, self._engine = context, context.engine
         self._reported: set[Stream] = set()
+        self.tuning = Tuning()
 
     @property
     def streams(self) -> list[Stream]:
@@ -36,5 +37,6 @@ class Sending:
         if self._engine.pipeline is None or any(stream.url == each.url for each in self.streams):
             stream.close()
         else:
+            stream.tuning = self.tuning
             self._engine.pipeline.attach(stream)
             self._context.preferences.last_receiver.set(stream.url)

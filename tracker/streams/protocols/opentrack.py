@@ -1,20 +1,30 @@
 """The packet of opentrack's "UDP over network" input."""
 
 import struct
-from math import asin, atan2, cos, degrees, sin
+from math import asin, atan2, cos, degrees, isnan, sin
 
-from tracker.results.pose import HeadPose
+from tracker.results.pose import HeadPose, relative_pose
 from tracker.results.result import Result
+from tracker.streams.steadying import PoseSteadier
 from tracker.streams.udp import UdpStream
 
 
 class Sender(UdpStream):
     FORM, EXAMPLE, DEFAULT_PORT = "opentrack://HOST:PORT", "opentrack://127.0.0.1:4242", 4242
 
+    def __init__(self, url: str) -> None:
+        super().__init__(url)
+        self._steadier, self._time_s = PoseSteadier(), 0.0
+
     def datagrams(self, result: Result) -> list[bytes]:
         """Of the face followed longest. With none, the game's view stays where it was."""
-        pose = result.faces[0].pose if result.faces else None
-        return [] if pose is None else [packet(pose)]
+        face, tuning = result.faces[0] if result.faces else None, self.tuning
+        if face is None or (pose := face.pose) is None or isnan(sum(pose)):
+            return []
+        if tuning.neutral and not face.neutral:
+            pose = relative_pose(pose, tuning.neutral)
+        step_s, self._time_s = result.frame.timestamp_s - self._time_s, result.frame.timestamp_s
+        return [packet(self._steadier.update(pose, step_s, tuning.pose_steadiness))]
 
 
 def packet(pose: HeadPose) -> bytes:

@@ -1,0 +1,14 @@
+"""One person's tuning and streams, kept under a name."""
+
+from tracker.profiles.calibration import Calibration
+from tracker.profiles.files import delete_profile, load_profile, profile_names, save_profile
+from tracker.profiles.profile import Profile
+
+__all__ = [
+    "Calibration",
+    "Profile",
+    "delete_profile",
+    "load_profile",
+    "profile_names",
+    "save_profile",
+]

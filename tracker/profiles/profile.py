@@ -1,0 +1,105 @@
+"""A profile, and its form as a JSON document."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from tracker.errors import AamtrackError
+from tracker.results.pose import HeadPose
+from tracker.results.views import ARKIT_NAMES
+from tracker.streams import Tuning, check_address
+
+FORMAT = 1
+MOST_STREAMS = 16
+_KEYS = "format", "streams", "resume_sending", "pose_steadiness", "neutral", "ranges"
+_FURTHEST = 100_000
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    tuning: Tuning = field(default_factory=Tuning)
+    streams: tuple[str, ...] = ()
+    resume_sending: bool = False
+    """Whether the window sends to `streams` as soon as it opens. Only the user may turn it on."""
+
+
+def to_text(profile: Profile) -> str:
+    """JSON with one setting or range on each line."""
+    tuning = profile.tuning
+    neutral = tuning.neutral and {k: round(v, 4) for k, v in tuning.neutral._asdict().items()}
+    values = FORMAT, profile.streams, profile.resume_sending, tuning.pose_steadiness, neutral
+    lines = [f'  "{key}": {json.dumps(value)},' for key, value in zip(_KEYS, values, strict=False)]
+    ranges = (f'\n    "{name}": {json.dumps(ends)}' for name, ends in tuning.ranges.items())
+    return "\n".join(("{", *lines, '  "ranges": {' + ",".join(ranges), "  }", "}", ""))
+
+
+def from_text(name: str, text: bytes | str) -> Profile:
+    """Raises AamtrackError with the cause. Any setting may be left out."""
+    try:
+        document = json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise AamtrackError(f"line {error.lineno} is not JSON: {error.msg}") from error
+    except UnicodeError as error:
+        raise AamtrackError("it is not Unicode text; save it as UTF-8") from error
+    except (RecursionError, ValueError) as error:
+        raise AamtrackError("it is nested too deeply, or a number is too long") from error
+    if isinstance(document, dict) and (version := document.get("format", FORMAT)) != FORMAT:
+        raise AamtrackError(f"it has format {version!r}, and this aamtrack reads format {FORMAT}")
+    document = _table(document, "it", _KEYS)
+
+    streams = document.get("streams", [])
+    if not isinstance(streams, list) or not all(isinstance(url, str) for url in streams):
+        raise AamtrackError('write "streams" as a list, like ["vmc://127.0.0.1:39539"]')
+    if len(streams) > MOST_STREAMS:
+        raise AamtrackError(f"it has more than {MOST_STREAMS} streams")
+    for url in streams:
+        check_address(url)
+    if not isinstance(resume := document.get("resume_sending", False), bool):
+        raise AamtrackError('"resume_sending" must be true or false, without quotes')
+    ranges = _table(document.get("ranges", {}), '"ranges"', ARKIT_NAMES)
+    tuning = Tuning(
+        {shape: _range(shape, ends) for shape, ends in ranges.items()},
+        _neutral(document.get("neutral")),
+        _number(document.get("pose_steadiness", 0), '"pose_steadiness"', 0, 1),
+    )
+    return Profile(name, tuning, tuple(dict.fromkeys(url.strip() for url in streams)), resume)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = {}
+    for key, value in pairs:
+        if key in table:
+            raise AamtrackError(f'"{key}" is given twice')
+        table[key] = value
+    return table
+
+
+def _table(value: Any, what: str, keys: tuple[str, ...]) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise AamtrackError(f'{what} must be written like {{"{keys[0]}": ...}}')
+    for key in value:
+        if key not in keys:
+            raise AamtrackError(f'{what} has the unknown name "{key}"')
+    return value
+
+
+def _number(value: Any, what: str, low: float, high: float) -> float:
+    if type(value) not in (int, float) or not low <= value <= high:
+        raise AamtrackError(f"{what} must be a number from {low} to {high}, without quotes")
+    return float(value)
+
+
+def _range(shape: str, ends: Any) -> tuple[float, float]:
+    if isinstance(ends, list) and len(ends) == 2:
+        low, high = (_number(end, f'each end of "{shape}"', 0, 1) for end in ends)
+        if low < high:
+            return low, high
+    raise AamtrackError(f'write the range of "{shape}" like [0.1, 0.8], the lower end first')
+
+
+def _neutral(value: Any) -> HeadPose | None:
+    if value is None:
+        return None
+    given, names = _table(value, '"neutral"', HeadPose._fields), HeadPose._fields
+    return HeadPose(*(_number(given.get(n), f'"{n}"', -_FURTHEST, _FURTHEST) for n in names))

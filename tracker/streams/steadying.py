@@ -1,0 +1,28 @@
+"""The sent pose's own steadiness."""
+
+import math
+from collections.abc import Sequence
+
+from tracker.results.pose import HeadPose
+
+_SLOWEST_S = 0.4
+_SMALL_MOVES = 6.0, 6.0, 20.0, *3 * (math.radians(2),)
+"""Moves of this size, in mm and rad, are followed twice as fast as the smallest."""
+
+
+class PoseSteadier:
+    """A low-pass filter that is the quicker the further it lags, so a turn is hardly delayed."""
+
+    def __init__(self) -> None:
+        self._last: HeadPose | None = None
+
+    def update(self, pose: Sequence[float], step_s: float, steadiness: float) -> HeadPose:
+        """`step_s` is the time since the last call. If it is not positive, this starts afresh."""
+        if steadiness and step_s > 0 and self._last:
+            moves = [new - old for new, old in zip(pose, self._last, strict=True)]
+            moves[3:] = (math.remainder(turn, math.tau) for turn in moves[3:])
+            lag = sum((move / small) ** 2 for move, small in zip(moves, _SMALL_MOVES, strict=True))
+            left = math.exp(-step_s * (1 + lag) / (steadiness * _SLOWEST_S))
+            pose = [new - left * move for new, move in zip(pose, moves, strict=True)]
+        self._last = HeadPose._make(pose)
+        return self._last
