@@ -1,3 +1,4 @@
+import sys
 import threading
 
 import pytest
@@ -42,12 +43,14 @@ def test_what_was_asked_for_stands_beside_what_is_delivered(open_window, cameras
     panel = window.panels.camera
     pick(control(window, "Resolution", QComboBox), "800 × 600")
     until(lambda: panel.delivered.text().startswith("800x600 at"))
-    assert panel.delivered.text().endswith("MJPG")
+    names_encoding = sys.platform == "linux"  # The other systems' usual backends do not.
+    assert panel.delivered.text().endswith("MJPG") == names_encoding
     camera.fixed_size, camera.takes_mjpg = (400, 300), False
     pick(control(window, "Resolution", QComboBox), "1280 × 720")
     until(lambda: panel.delivered.text().startswith("400x300 at"))
     assert panel.requested.text() == "1280x720 at 30 fps MJPG"
-    assert panel.delivered.text().endswith("YUYV") and "another size" in panel.advice.text()
+    assert panel.delivered.text().endswith("YUYV") == names_encoding
+    assert "another size" in panel.advice.text()
 
 
 def test_a_camera_that_hangs_while_opening_blocks_neither_other_sources_nor_closing(

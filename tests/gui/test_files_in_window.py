@@ -1,7 +1,5 @@
 """Moving about in a file, and tracking all of it into a session."""
 
-import threading
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +13,7 @@ from helpers.window import (
     press,
     replayed,
     save_as,
+    stall_the_disk,
     start_recording,
     stop_recording,
     tracked,
@@ -22,7 +21,6 @@ from helpers.window import (
 )
 from tracker.pipeline import open_source
 from tracker.sessions import read_session
-from tracker.sessions.video_file import VideoWriter
 
 FRAMES = 40
 
@@ -106,8 +104,7 @@ def test_a_job_is_kept_as_partial_if_stopped_and_only_offered_if_the_user_moved_
 ):
     window = open_window(clip)
     tracked(window)
-    disk_answers, write = threading.Event(), VideoWriter.write
-    monkeypatch.setattr(VideoWriter, "write", lambda *given: disk_answers.wait() and write(*given))
+    disk_answers = stall_the_disk(monkeypatch)
     jobs = window.commands.jobs
     try:
         press(window, "W")

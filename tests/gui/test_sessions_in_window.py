@@ -1,6 +1,5 @@
 import errno
 import struct
-import threading
 
 import numpy as np
 import pandas as pd
@@ -21,6 +20,7 @@ from helpers.window import (
     press,
     replayed,
     save_as,
+    stall_the_disk,
     start_recording,
     stop_recording,
     tracked,
@@ -115,7 +115,7 @@ def test_a_full_disk_shows_at_once_and_tracking_goes_on(open_window, monkeypatch
     start_recording(window)
     recorder = window.commands.recording.recorder
 
-    def fail(*_):
+    def fail(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(VideoWriter, "write", fail)
@@ -131,8 +131,7 @@ def test_a_stalled_disk_holds_up_neither_the_window_nor_the_streams(
     cameras.plug()
     game, url = receiver("opentrack")
     window = open_window("0", urls=[url])
-    disk_answers, write = threading.Event(), VideoWriter.write
-    monkeypatch.setattr(VideoWriter, "write", lambda *given: disk_answers.wait() and write(*given))
+    disk_answers = stall_the_disk(monkeypatch)
     try:
         folder = start_recording(window, frames=20)
         press(window, "M")

@@ -1,5 +1,7 @@
 """A real window, driven as a user would."""
 
+import threading
+
 import numpy as np
 from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence
@@ -8,6 +10,7 @@ from PyQt6.QtWidgets import QApplication, QFileDialog, QWidget
 from pyqtgraph.functions import ndarray_from_qimage
 
 from helpers.waiting import wait_until
+from tracker.sessions.video_file import VideoWriter
 
 
 def until(condition):
@@ -61,6 +64,18 @@ def replayed(window, other_than=None):
     until(lambda: engine.session not in (None, other_than) and engine.recorded)
     until(window.commands.exporting.csv.isEnabled)
     return engine.session
+
+
+def stall_the_disk(monkeypatch):
+    """Until the event is set."""
+    answers, write = threading.Event(), VideoWriter.write
+
+    def stalled(*arguments, **options):
+        answers.wait()
+        write(*arguments, **options)
+
+    monkeypatch.setattr(VideoWriter, "write", stalled)
+    return answers
 
 
 def save_as(monkeypatch, path):

@@ -194,6 +194,8 @@ class Plots(pg.GraphicsView):
     def _text_of(self, event: Event) -> str:
         if event.kind == "mode":
             return self._engine.title_of(event.label)
+        if event[1:] == ("light", "None"):
+            return "Harsh light off"
         return MARKED_EVENTS[event.kind].format(event.label[:24])
 
     def _plot(self, column: str, times_s: np.ndarray, y: np.ndarray, gaps_s: list[float]) -> None:
