@@ -17,8 +17,8 @@ class PoseSteadier:
         self._last: HeadPose | None = None
 
     def update(self, pose: Sequence[float], step_s: float, steadiness: float) -> HeadPose:
-        """`step_s` is the time since the last call. If it is not positive, this starts afresh."""
-        if steadiness and step_s > 0 and self._last:
+        """`step_s` is the time since the last call. If it is negative, this starts afresh."""
+        if steadiness and step_s >= 0 and self._last:
             moves = [new - old for new, old in zip(pose, self._last, strict=True)]
             moves[3:] = (math.remainder(turn, math.tau) for turn in moves[3:])
             lag = sum((move / small) ** 2 for move, small in zip(moves, _SMALL_MOVES, strict=True))

@@ -2,6 +2,8 @@
 
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import ClassVar
+from urllib.parse import parse_qsl
 
 from tracker.errors import AamtrackError
 from tracker.results.sink import Sink
@@ -15,6 +17,8 @@ class Stream(Sink):
     FORM: str
     """How an address is written, such as osc://HOST:PORT."""
     EXAMPLE: str
+    OPTIONS: ClassVar[dict[str, tuple[str, ...]]] = {}
+    """What may follow a ? in the address, and the choices for each, the default first."""
     NOTICE = ""
 
     def __init__(self, url: str) -> None:
@@ -27,6 +31,20 @@ class Stream(Sink):
     @classmethod
     def check(cls, url: str) -> None:
         """Raises AamtrackError if the address is written wrongly."""
+
+    @classmethod
+    def options_in(cls, url: str) -> dict[str, str]:
+        given: dict[str, str] = {}
+        for name, choice in parse_qsl(
+            url.strip().partition("?")[2].lower(), keep_blank_values=True
+        ):
+            if choice not in cls.OPTIONS.get(name, ()) or given.setdefault(name, choice) != choice:
+                forms = ", ".join(f"{key}={'|'.join(each)}" for key, each in cls.OPTIONS.items())
+                known = (
+                    f"its options, each given once, are {forms}" if forms else "it has no options"
+                )
+                raise AamtrackError(f"cannot send to {url!r}: {known}")
+        return {name: choices[0] for name, choices in cls.OPTIONS.items()} | given
 
 
 def senders() -> dict[str, type[Stream]]:

@@ -40,7 +40,6 @@ _STAND_INS = {
     **dict.fromkeys(("browInnerUp", "browOuterUpLeft", "browOuterUpRight"), ("brow_raise", 1)),
 }
 """For models that read no blendshapes: a column of the expression, and which way it runs."""
-_CENTRED = HeadPose(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -70,10 +69,13 @@ class SentFace(NamedTuple):
         return dict(zip(ARKIT_NAMES, self.weights.tolist(), strict=True))
 
 
+AT_REST = SentFace(None, HeadPose(*6 * [0.0]), (0.0, 0.0), np.zeros(len(ARKIT_NAMES)))
+
+
 def weights_in(values: np.ndarray) -> np.ndarray:
     """The 52 untuned weights in a face's values, NaN where unseen."""
     weights = values[SPANS["blendshapes"]]
-    if not math.isnan(weights[ARKIT_NAMES.index("jawOpen")]) or not np.isnan(weights).all():
+    if not math.isnan(weights[0]) or not np.isnan(weights).all():
         return weights
     weights = weights.copy()
     for name, (column, way) in _STAND_INS.items():
@@ -85,18 +87,21 @@ class Tuner:
     """Keep one for each receiver or puppet. It may be given only some of the frames."""
 
     def __init__(self) -> None:
-        self._result: Result | None = None
-        self._sent = SentFace(None, _CENTRED, (0.0, 0.0), np.zeros(len(ARKIT_NAMES)))
+        self._time_s = math.inf
+        self._sent = AT_REST
         self._steadier = PoseSteadier()
         self._origin: HeadPose | None = None
+        self._neutral: HeadPose | None = None
         self._unseen_s = np.zeros(len(ARKIT_NAMES))
         self._no_pose_s = self._no_gaze_s = 0.0
         self._fit_ranges(Tuning(), None)
 
     def sent(self, result: Result, tuning: Tuning) -> SentFace:
         """Of the face followed longest. What is unseen is held for HOLD_S, and then relaxes."""
-        step_s = result.frame.timestamp_s - self._result.frame.timestamp_s if self._result else 0.0
-        step_s, self._result = max(step_s, 0.0), result
+        now_s = result.frame.timestamp_s
+        step_s, self._time_s = now_s - self._time_s, now_s
+        if step_s < 0:  # A new source, or a seek.
+            self._origin, self._steadier, step_s = None, PoseSteadier(), 0.0
         face = result.faces[0] if result.faces else None
         if face and (tuning is not self._tuning or face.rest is not self._rest):
             self._fit_ranges(tuning, face.rest)
@@ -146,7 +151,9 @@ class Tuner:
             self._origin = None
             return self._steadier.update([kept * value for value in self._sent.pose], step_s, 0)
         self._no_pose_s = 0.0
-        if neutral := face.neutral or tuning.neutral:
+        if (neutral := face.neutral or tuning.neutral) != self._neutral:
+            self._neutral, self._steadier = neutral, PoseSteadier()
+        if neutral:
             pose = relative_pose(pose, neutral)
         else:
             first = self._origin = self._origin or pose

@@ -3,8 +3,7 @@
 import socket
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import ClassVar
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 from tracker.errors import AamtrackError
 from tracker.results.result import Result
@@ -13,8 +12,6 @@ from tracker.streams.stream import Stream
 
 class UdpStream(Stream):
     DEFAULT_PORT: int | None = None
-    OPTIONS: ClassVar[dict[str, tuple[str, ...]]] = {}
-    """What may follow a ? in the address, and the choices for each, the default first."""
 
     def __init__(self, url: str) -> None:
         super().__init__(url)
@@ -43,18 +40,6 @@ class UdpStream(Stream):
         return parts.hostname, port
 
     @classmethod
-    def options_in(cls, url: str) -> dict[str, str]:
-        given: dict[str, str] = {}
-        for name, choice in parse_qsl(urlsplit(url.strip()).query.lower(), keep_blank_values=True):
-            if choice not in cls.OPTIONS.get(name, ()) or given.setdefault(name, choice) != choice:
-                forms = ", ".join(f"{key}={'|'.join(each)}" for key, each in cls.OPTIONS.items())
-                known = (
-                    f"its options, each given once, are {forms}" if forms else "it has no options"
-                )
-                raise AamtrackError(f"cannot send to {url!r}: {known}")
-        return {name: choices[0] for name, choices in cls.OPTIONS.items()} | given
-
-    @classmethod
     def check(cls, url: str) -> None:
         cls.host_and_port(url)
         cls.options_in(url)
@@ -63,7 +48,10 @@ class UdpStream(Stream):
     def datagrams(self, result: Result) -> Iterable[bytes]: ...
 
     def write(self, result: Result) -> None:
-        for datagram in self.datagrams(result):
+        self.send(self.datagrams(result))
+
+    def send(self, datagrams: Iterable[bytes]) -> None:
+        for datagram in datagrams:
             try:
                 self._socket.sendto(datagram, self._address)
                 self.error = None

@@ -1,7 +1,4 @@
-"""Open Sound Control: one message for the frame, then one bundle for each face.
-
-Values are packed a message at a time; a call for each one would cost more than the fit.
-"""
+"""Open Sound Control: one message for the frame, then one bundle for each face."""
 
 import struct
 from collections import defaultdict
@@ -9,17 +6,17 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
-from pythonosc.parsing.osc_types import IMMEDIATELY, write_date, write_string
+from pythonosc.parsing.osc_types import write_string
 
 from tracker.results.columns import osc_spans
 from tracker.results.face import Face
 from tracker.results.result import Result
+from tracker.streams.bundles import bundled, element_start
 from tracker.streams.holding import HeldValues
 from tracker.streams.udp import UdpStream
 
 MOST_BYTES = 9216
 """macOS sends no longer datagram, so a face with more takes several bundles."""
-_BUNDLE = write_string("#bundle") + write_date(IMMEDIATELY)
 _FRAME = write_string("/aamtrack/frame") + write_string(",ifi")
 _FLOAT = np.dtype(">f4")
 
@@ -35,13 +32,7 @@ class Sender(UdpStream):
         frame = result.frame
         yield _FRAME + struct.pack(">ifi", frame.index + 1, frame.timestamp_s, len(result.faces))
         for slot, face in enumerate(result.faces):
-            bundle = _BUNDLE
-            for message in _messages(slot, face, self._held[slot].of(face)):
-                if len(bundle) + len(message) > MOST_BYTES and bundle is not _BUNDLE:
-                    yield bundle
-                    bundle = _BUNDLE
-                bundle += message
-            yield bundle
+            yield from bundled(_messages(slot, face, self._held[slot].of(face)), MOST_BYTES)
 
 
 def _messages(slot: int, face: Face, held: np.ndarray) -> Iterator[bytes]:
@@ -64,6 +55,4 @@ def _measures(slot: int) -> list[tuple[bytes, slice]]:
 
 @cache
 def _start(slot: int, name: str, count: int, tag: str = "f") -> bytes:
-    """All of a bundle's element that comes before its 4-byte arguments."""
-    head = write_string(f"/aamtrack/face/{slot}/{name}") + write_string("," + tag * count)
-    return struct.pack(">i", len(head) + 4 * count) + head
+    return element_start(f"/aamtrack/face/{slot}/{name}", tag * count)
