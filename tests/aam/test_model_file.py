@@ -20,7 +20,7 @@ ARRAYS["format"] = np.array(2)
 
 
 def test_every_mode_ships_in_under_25_mb():
-    assert {path.stem for path in MODELS.glob("*.npz")} == set(MODES)
+    assert {path.stem for path in MODELS.glob("*.npz")} >= set(MODES)
     assert all(shipped_model(name).mode.name == name for name in MODES)
     assert sum(path.stat().st_size for path in MODELS.glob("*.npz")) < 25e6
 

@@ -23,7 +23,6 @@ from tracker.tracking.frames import as_bgr
 from tracker.tracking.people.neutrals import Neutrals
 from tracker.tracking.people.people import People, Presence
 from tracker.tracking.people.person import Person
-from tracker.tracking.search.haar import HaarDetector
 from tracker.tracking.search.search import Search
 
 _USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 3.0
@@ -202,7 +201,7 @@ class Tracker:
             # A signature from before a change of model can no longer be compared.
             if (slot := self._slots.pop()).track.model is self._model:
                 self._lose(slot)
-        self._frame_size, self._search, self._time_s = size, Search(HaarDetector(), size), -math.inf
+        self._frame_size, self._search, self._time_s = size, Search(size), -math.inf
 
     def _follow(self, slot: _Slot, frame: np.ndarray, time_s: float, step_s: float) -> bool:
         track, presence = slot.track, slot.presence

@@ -11,6 +11,7 @@ from tracker.results.scheme import Scheme
 from tracker.tracking.follow.steadying import Steadier
 from tracker.tracking.inspection import inspect_face
 from tracker.tracking.people.person import Person
+from tracker.tracking.search.search import Search
 
 
 def warm_up(model: Model) -> None:
@@ -23,4 +24,7 @@ def warm_up(model: Model) -> None:
     lens = Lens.of((96, 96), None)
     seen = Observation(fit.points, fit.points, fit.point_confidence, 0.0, lens, fit.readings)
     FaceMeter(Scheme.of(model)).face(0, 1.0, seen)
+    search = Search((96, 96))
+    for time_s in 0.0, 1.0:  # A first frame, then a later one.
+        list(search.find(model, frame, [], [], time_s, gap_s=time_s))
     inspect_face(model, frame, fit.points)

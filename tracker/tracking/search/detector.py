@@ -1,30 +1,119 @@
-"""What the search needs of a face detector."""
+"""The face detector. It knows no model: it proposes where a mean shape lies, and a fit decides."""
 
-from collections.abc import Callable, Iterator
-from typing import Protocol, TypeVar
+import math
+from functools import cache
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
+from tracker.aam.arrays import ArrayReader
 from tracker.aam.shape import Similarity
+from tracker.errors import AamtrackError
+from tracker.jit import kernel
+from tracker.resources import MODELS
+from tracker.tracking.search import network as net
+from tracker.tracking.search.cells import BORDER_PX, CELL_PX, cells_of, quarter_turned
+from tracker.tracking.search.network import ROLL, SCORE, SIZE, X, Y
 
-Region = TypeVar("Region")
+FACE_PX, USUAL_FACE_PX = (16, 46), 27
+"""The widths that the network knows. They span over an octave, so a pyramid of halvings serves."""
+FIELD_PX = net.FIELD_CELLS * CELL_PX + 2 * BORDER_PX
+STRIDE_PX = net.STRIDE_CELLS * CELL_PX
+MOST_ROLL = math.radians(52)
+"""The network knows no more. Quarter turns of the cells give the rest."""
+
+_MARGIN_PX = (FIELD_PX - STRIDE_PX) // 2
+_SMALLEST_LEVEL_PX = 10
+_LEAST_SCORE = -3.0
+
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom, as in a slice."""
 
 
-class Detector(Protocol[Region]):
-    """It works a region at a time, so that a search can be spread over many frames."""
+class Proposal(NamedTuple):
+    score: float
+    """The log-odds of a face, against the clutter that is most like one."""
+    place: Similarity
 
-    smallest_face_px: float
 
-    def regions(
-        self, frame_size: tuple[int, int], face_px: tuple[float, float], tilt: float, phase: float
-    ) -> Iterator[Region]:
-        """Cover a (width, height) frame for faces from the larger width down to the smaller.
+@cache
+def shipped_network() -> net.Network:
+    path = MODELS / "detector.npz"
+    try:
+        with np.load(path) as arrays:
+            return net.Network.from_arrays(ArrayReader(arrays))
+    except Exception as error:  # zipfile, zlib and numpy each have their own errors.
+        raise AamtrackError(f"cannot use the face detector {path}: {error}") from error
 
-        `phase`, from 0 to 1, shifts the sizes and the grid, so that each sweep sees new windows.
-        """
 
-    def work(self, region: Region) -> float:
-        """What scanning it costs, in the search's units of about 45 ns."""
+def propose(
+    frame: np.ndarray, box: Box, shrink: float, *, larger_too: bool, turned_from: float
+) -> list[Proposal]:
+    """Places, best first, for faces centred in `box` and FACE_PX times `shrink` wide.
 
-    def scanner(self, frame: np.ndarray) -> Callable[[Region], list[Similarity]]:
-        """Gives the places in a region of this frame where the mean shape may lie on a face."""
+    Faces that lie or hang cost three times as much again, and are sought only at shrinks of
+    `turned_from` and more.
+    """
+    corner = np.zeros(2, int)
+    if not larger_too:
+        reach = math.ceil(FIELD_PX * shrink / 2)
+        corner = (np.array(box[:2]) - reach).clip(0)
+        frame = frame[corner[1] : box[3] + reach, corner[0] : box[2] + reach]
+    if min(frame.shape[:2]) < _SMALLEST_LEVEL_PX * shrink:
+        return []
+    level, found, origin = _shrunk(frame, shrink), [], complex(*corner) - (0.5 + 0.5j)
+    edges = (np.array(box) - np.tile(corner, 2)).tolist()
+    while True:
+        left, top, right, bottom = (int(edge / shrink) for edge in edges)
+        part = _part(level, left, top, right, bottom)
+        middle = complex(left - _MARGIN_PX, top - _MARGIN_PX) + complex(*part.shape[1::-1]) / 2
+        cells = cells_of(part)
+        for quarters in range(4 if shrink >= turned_from else 1):
+            cells, back = quarter_turned(cells) if quarters else cells, shrink * 1j**quarters
+            found += [
+                Proposal(score.real, Similarity(back * turn, origin + shrink * middle + back * at))
+                for score, turn, at in _peaks(net.respond(shipped_network(), cells)).tolist()
+            ]
+        if not larger_too or min(level.shape[:2]) < 2 * _SMALLEST_LEVEL_PX:
+            return sorted(found, key=lambda proposal: -proposal.score)
+        level, shrink = _halved(level), 2 * shrink
+
+
+def _halved(image: np.ndarray) -> np.ndarray:
+    return cv2.resize(image, None, None, 0.5, 0.5, cv2.INTER_AREA)
+
+
+def _shrunk(image: np.ndarray, shrink: float) -> np.ndarray:
+    while shrink >= 2:  # Interpolation alone would skip pixels.
+        image, shrink = _halved(image), shrink / 2
+    return cv2.resize(image, None, None, 1 / shrink, 1 / shrink)
+
+
+def _part(level: np.ndarray, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+    """What the responses in a box read. Past the picture's edge its border repeats."""
+    height, width = level.shape[:2]
+    right += _MARGIN_PX + (left - right) % STRIDE_PX + STRIDE_PX * (left == right)
+    bottom += _MARGIN_PX + (top - bottom) % STRIDE_PX + STRIDE_PX * (top == bottom)
+    left, top = left - _MARGIN_PX, top - _MARGIN_PX
+    beyond = (max(px, 0) for px in (-top, bottom - height, -left, right - width))
+    inside = level[max(top, 0) : bottom, max(left, 0) : right]
+    return cv2.copyMakeBorder(inside, *beyond, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+
+@kernel
+def _peaks(responses: np.ndarray) -> np.ndarray:
+    """A row for each local maximum: its score, its turn, and its centre from the middle."""
+    rows, columns, _ = responses.shape
+    found = []
+    for row in range(rows):
+        for column in range(columns):
+            if responses[row, column, SCORE] < _LEAST_SCORE:
+                continue
+            own = responses[row, column]
+            around = responses[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2, SCORE]
+            if own[SCORE] == around.max():
+                at = complex(column + own[X] - (columns - 1) / 2, row + own[Y] - (rows - 1) / 2)
+                turn = USUAL_FACE_PX * np.exp(complex(own[SIZE], own[ROLL]))
+                found.extend([complex(own[SCORE]), turn, STRIDE_PX * at])
+    return np.array(found).reshape(-1, 3)

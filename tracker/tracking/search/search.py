@@ -1,48 +1,56 @@
-"""Finding faces on a budget: the detector proposes, and the fit decides."""
+"""When and where to look for faces. Work is counted, never timed, so that results repeat."""
 
 import math
-from collections.abc import Callable, Iterator
-from weakref import WeakKeyDictionary
+from collections.abc import Iterator
 
 import numpy as np
 
 from tracker.aam.fit import Fit
 from tracker.aam.model import Model
 from tracker.aam.shape import Similarity
-from tracker.tracking.fits import CARRIED_MODES, LastSeen, mean_fit, same_place
-from tracker.tracking.search.detector import Detector
-from tracker.tracking.search.sweeps import Probe, sweep_cycles, whole_search
-from tracker.tracking.signatures import SureSignature
+from tracker.tracking.fits import LastSeen
+from tracker.tracking.search.candidates import face_at, faces_among
+from tracker.tracking.search.detector import Box, Proposal, propose
+from tracker.tracking.search.regions import Region, regions_of
 
-# In log-odds. A new face must be far surer than a followed one, and surer still if the detector
-# did not see it, since the grid tries hundreds of places a second.
-_PROPOSED_EVIDENCE = 3.0
-_UNPROPOSED_EVIDENCE = 5.0
-_CLEAR_EVIDENCE = 6.0
-_RETURNING_EVIDENCE = 1.5
-_TRAILED_EVIDENCE = -3.0
-_TRAIL_S = 1.0
-_SCREEN_MARGIN, _FIT_MARGIN = 4.5, 1.0
+_LOOK_EVERY_S = 0.2
+# A still face that one look misses may show at another size, so even a still scene gets more.
+_RENEW_EVERY_S = 2.0
+# Tiles take turns, so that a large frame in which everything moves has a bounded cost.
+_TILES_PER_S, _MOST_TILES_AT_ONCE = 30, 10
+# The fitter holds covered and blurred faces that the detector misses, and that are too unclear
+# to count as new. So for a moment a lost face's place is tried in every frame, more leniently.
+_AWAITED_S, _RETURNING_EVIDENCE = 1.0, 1.5
+_LEAST_CLEAR_PX = 20
+"""After shrinking. The network knows smaller faces, but less well."""
+_GOLDEN = (5**0.5 - 1) / 2
 
-# Work is counted in units of about 45 ns, not by the clock, so that results repeat.
-_WORK_PER_SECOND = 1_200_000
-_WORK_PER_SCREEN = 2_000
-_WORK_PER_FIT = 7_000
-_LONGEST_STEP_S = 0.1
-_FULL_SEARCH_AFTER_S = 0.5
 
-_NUDGES = [Similarity(np.exp(0.05 * 1j**k * (1 + 1j)), 0.03 * 1j**-k) for k in range(4)]
+def everywhere(model: Model, frame: np.ndarray, taken: list[Similarity]) -> Iterator[Fit]:
+    """Every face of one picture, other than `taken`."""
+    overview, *tiles = regions_of(frame.shape[1], frame.shape[0])
+    # With no later frame to try, the overview gets its second look, between the sizes, at once.
+    both = [p for zoom in (1, 2**0.5) for p in _proposals(frame, overview, overview.box, zoom)]
+    yield from faces_among(model, frame, sorted(both, key=lambda p: -p.score), taken)
+    for tile in tiles:
+        yield from faces_among(model, frame, _proposals(frame, tile, tile.box, 1), taken)
+
+
+def _proposals(frame: np.ndarray, region: Region, box: Box, zoom: float) -> list[Proposal]:
+    shrink, turned_from = region.shrink * zoom, 1.5 * region.shrink
+    return propose(frame, box, shrink, larger_too=region.is_overview, turned_from=turned_from)
 
 
 class Search:
-    """For frames of one size. Its methods yield new faces, and add their places to `taken`."""
+    """For frames of one size. Its methods yield new faces, and add their places to `taken`.
 
-    def __init__(self, detector: Detector, frame_size: tuple[int, int]) -> None:
-        self._detector, self._size = detector, frame_size
-        self._cycles = sweep_cycles(detector, frame_size)
-        self._credit = 0.0
-        self._trails: WeakKeyDictionary[LastSeen, Similarity] = WeakKeyDictionary()
-        """Where each lost face seems to have gone since."""
+    Work stops with the last face that is asked for.
+    """
+
+    def __init__(self, frame_size: tuple[int, int]) -> None:
+        self._regions = regions_of(*frame_size)
+        self._tiles_allowed = 0.0
+        self._n_looks = 0
 
     def find(
         self,
@@ -53,124 +61,60 @@ class Search:
         time_s: float,
         gap_s: float,
     ) -> Iterator[Fit]:
-        """`gap_s` is the time since the frame before. Work stops with the last face asked for."""
+        """`gap_s` is the time since the frame before, and infinite if there was none."""
         for lost in awaited:
-            yield from self._near(model, frame, lost, time_s, taken)
-        if not 0 < gap_s < _FULL_SEARCH_AFTER_S:
-            # After a mere pause the search must be quick, or it would cause the next pause.
-            yield from self._everywhere(model, frame, taken, small_faces=not 0 < gap_s < math.inf)
-        if 0 < gap_s < math.inf:
-            yield from self._onwards(model, frame, taken, gap_s)
+            if abs(time_s - lost.time_s) <= _AWAITED_S and (
+                fit := face_at(model, frame, lost.place, taken, _RETURNING_EVIDENCE)
+            ):
+                yield fit
+        if not 0 < gap_s < math.inf:
+            yield from everywhere(model, frame, taken)
+            for region in self._regions:
+                region.searched = region.glance(frame, taken)
+                region.looked_s = region.renewed_s = time_s
+            return
+        earned = min(self._tiles_allowed, 1) + _TILES_PER_S * gap_s
+        self._tiles_allowed = min(earned, _MOST_TILES_AT_ONCE)
+        # A look is due if the next frame would be too late for it.
+        due = [r for r in self._regions if time_s + gap_s - r.looked_s > _LOOK_EVERY_S]
+        for region in sorted(due, key=lambda r: (not r.is_overview, r.looked_s)):
+            if region.is_overview or self._tiles_allowed > 0:
+                yield from self._look(model, frame, region, taken, time_s)
 
-    def _everywhere(
-        self, model: Model, frame: np.ndarray, taken: list[Similarity], *, small_faces: bool
+    def rivals(
+        self, model: Model, frame: np.ndarray, taken: list[Similarity], smallest_px: float
     ) -> Iterator[Fit]:
-        """Clear faces come as they are found, so that a mask or a print cannot take their slot."""
-        scan, unclear = self._detector.scanner(frame), []
-        try:
-            for probe in whole_search(self._detector, self._size, small_faces=small_faces):
-                for fit in self._probe(model, frame, scan, probe, taken):
-                    if fit.evidence >= _CLEAR_EVIDENCE:
-                        yield fit
-                    else:
-                        unclear.append(fit)
-            yield from sorted(unclear, key=lambda fit: -fit.evidence)
-        finally:
-            self._credit = 0.0
+        """One look for faces at least this wide, at a cost that falls with the square of it.
 
-    def _onwards(
-        self, model: Model, frame: np.ndarray, taken: list[Similarity], step_s: float
-    ) -> Iterator[Fit]:
-        """Do as much of the endless search as `step_s` pays for."""
-        self._credit = min(self._credit, 0) + _WORK_PER_SECOND * min(step_s, _LONGEST_STEP_S)
-        scan = self._detector.scanner(frame)
-        while self._credit > 0 and self._cycles:
-            cycle, credit = (
-                min(self._cycles, key=lambda cycle: cycle.work / cycle.share),
-                self._credit,
-            )
-            yield from self._probe(model, frame, scan, next(cycle.probes), taken)
-            cycle.work += credit - self._credit + 1
+        It skips those that are too small for the overview.
+        """
+        overview = self._regions[0]
+        zoom = smallest_px / _LEAST_CLEAR_PX / overview.shrink
+        proposals = _proposals(frame, overview, overview.box, max(zoom, 1) * self._next_zoom())
+        return faces_among(model, frame, proposals, taken)
 
-    def _near(
+    def _look(
         self,
         model: Model,
         frame: np.ndarray,
-        lost: LastSeen,
+        region: Region,
+        taken: list[Similarity],
         time_s: float,
-        taken: list[Similarity],
     ) -> Iterator[Fit]:
-        """Try where a face was lost. At first, trail whatever there still looks like one."""
-        yield from self._at(model, frame, [lost.seat], taken, _RETURNING_EVIDENCE, lost.signature)
-        trail = self._trails.get(lost, lost.place)
-        if abs(time_s - lost.time_s) > _TRAIL_S or any(same_place(trail, t) for t in taken):
-            return
-        self._credit -= _WORK_PER_SCREEN + _WORK_PER_FIT
-        fit = model.fitter.fit(frame, trail.apply(model.shape.mean))
-        if fit.evidence >= _TRAILED_EVIDENCE:
-            self._trails[lost] = model.shape.pose_of(fit.points)
-            yield from self._confirm(model, frame, fit, taken, _RETURNING_EVIDENCE, lost.signature)
-
-    def _at(
-        self,
-        model: Model,
-        frame: np.ndarray,
-        places: list[Similarity],
-        taken: list[Similarity],
-        needed: float = _PROPOSED_EVIDENCE,
-        lost: SureSignature | None = None,
-    ) -> Iterator[Fit]:
-        shape, fitter = model.shape, model.fitter
-        for place in places:
-            if any(same_place(place, other) for other in taken):
-                continue
-            self._credit -= _WORK_PER_SCREEN
-            points, evidence = fitter.screen(frame, place.apply(shape.mean))
-            if evidence < needed - _SCREEN_MARGIN:
-                continue
-            self._credit -= _WORK_PER_FIT
-            fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES))
-            yield from self._confirm(model, frame, fit, taken, needed, lost)
-
-    def _confirm(
-        self,
-        model: Model,
-        frame: np.ndarray,
-        fit: Fit,
-        taken: list[Similarity],
-        needed: float,
-        lost: SureSignature | None,
-    ) -> Iterator[Fit]:
-        def evidence(fit: Fit) -> float:
-            return fit.evidence + (lost.evidence(fit.signature) if lost else 0)
-
-        if evidence(fit) < needed - _FIT_MARGIN:
-            return
-        self._credit -= 4 * _WORK_PER_FIT
-        fit = _careful_fit(model, frame, fit.points)
-        pose = model.shape.pose_of(fit.points)
-        is_new = not any(same_place(pose, other) for other in taken)
+        glance = region.glance(frame, taken)
         if (
-            is_new
-            and evidence(fit) >= needed
-            and pose.scale > 0.7 * self._detector.smallest_face_px
+            box := region.box
+            if time_s - region.renewed_s > _RENEW_EVERY_S
+            else region.changed(glance)
         ):
-            taken.append(pose)
-            yield fit
+            self._tiles_allowed -= not region.is_overview
+            proposals = _proposals(frame, region, box, self._next_zoom())
+            yield from faces_among(model, frame, proposals, taken)
+            region.searched = glance
+            region.renewed_s = time_s if box == region.box else region.renewed_s
+        region.looked_s = time_s
 
-    def _probe(
-        self, model: Model, frame: np.ndarray, scan: Callable, probe: Probe, taken: list[Similarity]
-    ) -> Iterator[Fit]:
-        if isinstance(probe, Similarity):
-            return self._at(model, frame, [probe], taken, _UNPROPOSED_EVIDENCE)
-        self._credit -= self._detector.work(probe)
-        return self._at(model, frame, scan(probe), taken)
-
-
-def _careful_fit(model: Model, frame: np.ndarray, points: np.ndarray) -> Fit:
-    """The mean of fits from nudged starts. A real face draws them all to one place."""
-    shape = model.shape
-    pose = shape.pose_of(points)
-    rough = pose.undo(shape.simplified(points, CARRIED_MODES))
-    fits = [model.fitter.fit(frame, pose.apply(nudge.apply(rough))) for nudge in _NUDGES]
-    return mean_fit(fits)
+    def _next_zoom(self) -> float:
+        """Never the same twice, so that each look sees the picture in new cells."""
+        self._n_looks += 1
+        return 1.05 - 0.25 * (self._n_looks * _GOLDEN % 1)
