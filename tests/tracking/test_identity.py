@@ -1,71 +1,142 @@
-from collections import defaultdict
+"""One id for one person, and never for two."""
 
+import cv2
 import numpy as np
 import pytest
 
 from helpers.annotated import labelled_clip
-from helpers.scenes import Viewer, place, scene, wall
+from helpers.people import A, B, owners, play, shown
+from helpers.scenes import Viewer, noisy, scene, wall
 from tracker.aam.model import save_model
 from tracker.aam.modes import MODES
-from tracker.tracking import signatures
-from tracker.tracking.people import person
-from tracker.training.classic import learn_model
-
-A, B = "astronaut", "grace_hopper"
+from tracker.training.classic import learn_model, learn_shape
 
 
-def owners(see, casts):
-    """For each id, everyone it was seen on. A cast is drawn back to front."""
-    seen = defaultdict(set)
-    for cast in casts:
-        frame = wall()
-        truths = {name: place(frame, name, **where) for name, where in cast.items()}
-        for face in see(frame):
-            gaps = {name: np.abs(face.landmarks - t).mean() for name, t in truths.items()}
-            nearest, *rest = sorted(gaps, key=gaps.get)
-            if not rest or gaps[rest[0]] > 2 * gaps[nearest] + 5:
-                seen[face.id].add(nearest)
-    return seen
+def talking():
+    return [frame for frame, _ in labelled_clip()]
 
 
-@pytest.mark.parametrize("mode", ["i1i2i3", "distance-map"])
+def ids_in(see, frames):
+    return [face.id for frame in frames for face in see(frame)]
+
+
 @pytest.mark.parametrize("max_faces", [1, 2])
 @pytest.mark.parametrize("speed", [4, 12])
 @pytest.mark.parametrize(("behind", "front"), [(A, B), (B, A)])
-def test_an_id_stays_with_one_person_as_two_cross(mode, max_faces, speed, behind, front):
+def test_an_id_stays_with_one_person_as_two_cross(max_faces, speed, behind, front):
     casts = [
         {behind: {"at": (320 + d, 240), "width": 135}, front: {"at": (320 - d, 245), "width": 120}}
         for d in range(-150, 200, speed)
     ]
-    see = Viewer(mode=mode, max_faces=max_faces)
-    seen = owners(see, casts + casts[-1:] * 15)
+    see = Viewer(max_faces=max_faces)
+    seen = owners(shown(see, cast) for cast in casts + casts[-1:] * 15)
     assert all(len(people) == 1 for people in seen.values())
-    assert len(set.union(*seen.values())) >= max_faces
+    assert max_faces <= len(seen) <= 2
 
 
-def test_a_cut_to_someone_else_in_the_same_place_gives_a_new_id():
-    seen = owners(Viewer(), [{A: {}}] * 5 + [{B: {}}] * 5)
-    assert seen == {0: {A}, 1: {B}}
-
-
-def test_a_face_that_leaves_for_a_second_gets_its_id_back():
+def test_cuts_between_two_people_in_one_place_give_each_one_id():
     see = Viewer()
-    (first,) = see(scene()[0])
-    assert not any(see(wall()) for _ in range(30))
-    (again,) = see(scene(at=(325, 235))[0])
-    assert again.id == first.id
+    assert [shown(see, {name: {}}) for name in [A, A, B, B] * 3] == [
+        {A: 0}, {A: 0}, {B: 1}, {B: 1}
+    ] * 3  # fmt: skip
 
 
-def test_one_face_is_kept_when_a_larger_one_enters():
-    small = {A: {"at": (120, 240), "width": 90}}
-    casts = [small] * 3 + [small | {B: {"at": (420, 240), "width": 230}}] * 30
-    assert owners(Viewer(), casts) == {0: {A}}
+def test_two_who_change_places_at_a_cut_keep_their_ids():
+    see = Viewer(fps=10, max_faces=2)
+    before = play(see, 1, astronaut=(170, 130), grace_hopper=(470, 130))
+    after = play(see, 1, astronaut=(470, 130), grace_hopper=(170, 130))
+    assert after[-1] == before[-1] and len(owners(before + after)) == 2
 
 
-def test_a_free_slot_takes_a_newcomer_within_half_a_second():
-    small = {A: {"at": (120, 240), "width": 90}}
-    casts = [small] * 3 + [small | {B: {"at": (420, 240), "width": 150}}] * 15
-    assert owners(Viewer(max_faces=2), casts) == {0: {A}, 1: {B}}
+@pytest.mark.parametrize("x", [320, 150])
+def test_minutes_away_keep_the_id_from_whoever_sits_there_meanwhile(x):
+    see, frames = Viewer(fps=10), []
+    for cast in {A: (320, 150)}, {B: (320, 150)}, {A: (x, 130)}:
+        frames += play(see, 1, **cast) + play(see, 0.2)
+        see.time_s += 300
+    assert owners(frames) == {0: {A}, 1: {B}}
+
+
+def test_a_real_face_keeps_its_id_at_3_fps_and_after_leaving():
+    see, frames = Viewer(fps=3), talking()
+    empty = [np.full_like(frames[0], 90)] * 30
+    ids = ids_in(see, frames[:40:10] + empty + frames[::-10] + frames[5::10])
+    assert set(ids) == {0} and len(ids) > 24
+
+
+def test_a_strobing_lamp_gives_one_id_and_keeps_the_measures_going(monkeypatch):
+    from tracker.tracking import tracker
+
+    meters, make, rng = [], tracker.FaceMeter, np.random.default_rng(0)
+    frames = [noisy(f * 0.015, rng) if i % 2 else f for i, f in enumerate(talking()[:60])]
+    monkeypatch.setattr(tracker, "FaceMeter", lambda s: meters.append(make(s)) or meters[-1])
+    ids = ids_in(Viewer(), frames)
+    assert set(ids) == {0} and len(ids) >= 28
+    assert len(meters) == 1
+
+
+def covered(frame, points):
+    frame = frame.copy()
+    frame[int(points[30, 1]) :] = 70, 90, 60
+    return frame
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        covered,
+        lambda frame, _: cv2.blur(frame, (9, 3)),
+        lambda frame, _: cv2.convertScaleAbs(frame, alpha=1.9),
+        lambda frame, _: (
+            frame * np.linspace(-0.4, 1.4, frame.shape[1])[:, None].clip(0.1, 1)
+        ).astype(np.uint8),
+    ],
+    ids=["cover", "blur", "flash", "shadow"],
+)
+def test_a_sudden_change_of_looks_keeps_the_id(spoil):
+    frames = [spoil(*pair) if 30 <= i < 80 else pair[0] for i, pair in enumerate(labelled_clip())]
+    ids = ids_in(Viewer(), frames)
+    assert set(ids) == {0} and len(ids) >= 70
+
+
+def test_a_slow_change_into_someone_else_does_not_carry_the_id_along():
+    see, (one, _), (other, _) = Viewer(), scene(A), scene(B)
+    fade = [cv2.addWeighted(one, 1 - k, other, k, 0) for k in np.linspace(0, 1, 20)]
+    ids = ids_in(see, [one] * 30 + fade + [other] * 20)
+    assert ids[0] != ids[-1]
+
+
+def test_a_model_with_other_points_tells_people_apart(tmp_path):
+    inner = [(frame, points[17:].copy()) for frame, points in labelled_clip()[::10]]
+    model = learn_model(MODES["gray"], learn_shape(np.array([p for _, p in inner])), inner)
+    assert not model.scheme.begins_with_ibug
+    save_model(model, tmp_path / "own.npz")
+    see, frames = Viewer(model=tmp_path / "own.npz"), talking()
+    ids = ids_in(see, frames[:20])
+    see.time_s += 60
+    ids += ids_in(see, [np.full_like(frames[0], 90)] * 3 + frames[20:50])
+    assert set(ids) == {0} and len(ids) > 30
+
+
+def test_a_switch_to_a_model_with_more_or_fewer_points_keeps_the_id(tmp_path):
+    examples = [(f, np.vstack([p, p[[27, 8]].mean(0) + 1])) for f, p in labelled_clip()[::10]]
+    shape = learn_shape(np.array([points for _, points in examples]))
+    save_model(learn_model(MODES["gray"], shape, examples), tmp_path / "own.npz")
+    see, frames = Viewer(), talking()
+    ids = ids_in(see, frames[:10])
+    see.tracker.load_model(tmp_path / "own.npz")
+    assert set(ids) == set(ids_in(see, frames[10:20])) == {0}
+
+
+def test_nobody_is_remembered_from_one_recording_to_the_next():
+    see = Viewer(fps=10)
+    play(see, 0.5, astronaut=(320, 150))
+    play(see, 0.5, grace_hopper=(320, 150))
+    see.tracker.renumber()
+    play(see, 0.5, grace_hopper=(320, 150))
+    assert [(piece.ids, piece.frames) for piece in see.tracker.pieces()] == [((0,), 5)]
+    see.tracker.reset()
+    assert not see.tracker.pieces()
 
 
 def test_the_neutral_pose_survives_a_long_loss():
@@ -76,26 +147,6 @@ def test_the_neutral_pose_survives_a_long_loss():
     see(wall())
     see.time_s += 60
     (back,) = see(frame)
-    assert back.id != tilted.id
     assert abs(back.pose.rz_rad) < 0.02 < 0.15 < abs(tilted.pose.rz_rad)
     see.tracker.clear_neutral()
     assert see(frame)[0].pose.rz_rad == pytest.approx(tilted.pose.rz_rad, abs=0.02)
-
-
-def test_signatures_of_two_models_are_never_compared(tmp_path, monkeypatch):
-    """They can differ in length, and the kernel checks no bounds."""
-    lengths, cosine = set(), signatures.cosine
-
-    def watched(memory, signature):
-        lengths.add((len(memory), len(signature)))
-        return cosine(memory, signature)
-
-    for module in (signatures, person):
-        monkeypatch.setattr(module, "cosine", watched)
-    see = Viewer()
-    other = learn_model(MODES["gray"], see.tracker.model.shape, labelled_clip()[::10])
-    save_model(other, tmp_path / "m.npz")
-    assert see(scene()[0]) and see(scene()[0])
-    see.tracker.load_model(tmp_path / "m.npz")
-    see(scene(size=(660, 480))[0])
-    assert lengths and all(first == second for first, second in lengths)

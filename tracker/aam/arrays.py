@@ -1,15 +1,17 @@
 """Checked access to a model file's arrays. Kernels check no bounds, so this must."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar, get_type_hints
 
 import numpy as np
 
 from tracker.errors import AamtrackError
+from tracker.resources import MODELS
 
 Arrays = dict[str, np.ndarray]
 Constants = TypeVar("Constants")
+Made = TypeVar("Made")
 Dimensions = tuple[int | None, ...]
 
 # Far above any trained value, and low enough that float32 sums of products stay finite.
@@ -73,3 +75,12 @@ class ArrayReader:
         )
         self.require(fits, name, f"has the wrong shape, {array.shape}")
         return array
+
+
+def read_shipped(name: str, make: Callable[[ArrayReader], Made]) -> Made:
+    """What `make` builds from a file that comes with aamtrack."""
+    try:
+        with np.load(MODELS / name) as arrays:
+            return make(ArrayReader(dict(arrays)))
+    except Exception as error:  # zipfile, zlib and numpy each have their own errors.
+        raise AamtrackError(f"cannot use {MODELS / name}: {error}") from error

@@ -1,39 +1,25 @@
 """The public tracker: frames in, faces out."""
 
-import itertools
 import math
-from dataclasses import dataclass
 from numbers import Integral, Real
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tracker.aam.model import Model, load_model, shipped_model
 from tracker.aam.modes import DEFAULT_MODE
 from tracker.errors import AamtrackError
+from tracker.images import read_image
 from tracker.limits import MAX_FACES
 from tracker.measures.meter import FaceMeter
 from tracker.measures.observation import Lens, Observation
 from tracker.results.face import Face
 from tracker.results.scheme import Scheme
-from tracker.tracking.fits import same_place
+from tracker.tracking.cast import Cast, Shot, Slot, faces_of_photograph
 from tracker.tracking.follow.track import Track
 from tracker.tracking.frames import as_bgr
+from tracker.tracking.people.hindsight import Piece
 from tracker.tracking.people.neutrals import Neutrals
-from tracker.tracking.people.people import People, Presence
-from tracker.tracking.people.person import Person
-from tracker.tracking.search.search import Search
-
-_USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 3.0
-
-
-@dataclass(eq=False, slots=True)
-class _Slot:
-    track: Track
-    presence: Presence
-    face: Face | None = None
-    """As it was last reported."""
 
 
 class Tracker:
@@ -44,10 +30,8 @@ class Tracker:
     and `turn_deg` says how far the frames have been turned since the camera took them.
     """
 
-    _max_faces: int
     _steadiness: float
     _turn_deg: int
-    _search: Search
 
     def __init__(
         self,
@@ -61,8 +45,7 @@ class Tracker:
     ) -> None:
         self._model = shipped_model(mode) if model is None else load_model(model)
         self._scheme = Scheme.of(self._model)
-        self._people = People()
-        self._meters: WeakKeyDictionary[Person, FaceMeter] = WeakKeyDictionary()
+        self._cast = Cast()
         self.reset()
         self.max_faces, self.steadiness, self.fov_deg = max_faces, steadiness, fov_deg
         self.turn_deg = turn_deg
@@ -88,14 +71,13 @@ class Tracker:
 
     @property
     def max_faces(self) -> int:
-        return self._max_faces
+        return self._cast.size
 
     @max_faces.setter
     def max_faces(self, count: int) -> None:
         if not (isinstance(count, Integral) and 1 <= count <= MAX_FACES):
             raise AamtrackError(f"the number of faces must be 1 to {MAX_FACES}, not {count!r}")
-        self._max_faces = int(count)
-        del self._slots[count:]
+        self._cast.resize(int(count))
 
     @property
     def steadiness(self) -> float:
@@ -132,30 +114,49 @@ class Tracker:
         return self._neutrals.is_set
 
     def set_neutral(self) -> None:
-        """Give poses relative to the present ones, or to the next face's first if none shows."""
-        present = {slot.presence.person: slot.face for slot in self._slots if slot.face}
-        self._neutrals.set(present, alone=self._max_faces == 1)
+        """Measure from the present poses and expressions, or from the next face's first."""
+        present = {slot.presence.person: slot.face for slot in self._cast.slots if slot.face}
+        self._neutrals.set(present, alone=self.max_faces == 1)
 
     def clear_neutral(self) -> None:
         self._neutrals = Neutrals()
 
+    @property
+    def chosen_id(self) -> int | None:
+        return self._cast.chosen_id
+
+    def choose(self, face: int | tuple[float, float] | None) -> None:
+        """Follow the face with this id, or the one at this x, y of the next frame, before others.
+
+        A point with no face changes nothing. With None the tracker chooses again.
+        """
+        match face:
+            case None | Integral():
+                self._cast.choose(face)
+            case (Real() as x, Real() as y) if math.isfinite(x + y):
+                self._cast.wanted_at = complex(x, y)
+            case np.ndarray(shape=(2,)):
+                self.choose(tuple(face.tolist()))
+            case _:
+                raise AamtrackError(f"choose a face by its id or by a point x, y, not {face!r}")
+
+    def pieces(self) -> list[Piece]:
+        """Everyone reported since ids last counted from 0, for `people.hindsight.join`."""
+        return self._cast.people.pieces()
+
     def reset(self) -> None:
         """Begin a new source: forget every face and the neutral pose, and count ids from 0."""
         self.clear_neutral()
-        self.renumber()
-        self.cut()
+        self._cast = Cast(self._cast.size)
 
     def cut(self) -> None:
         """Forget every face, as after a seek. The next frame is searched in full."""
         self._neutrals.release()
-        self._slots: list[_Slot] = []
-        self._people.forget_lost()
-        self._frame_size = (0, 0)
-        self._time_s = -math.inf
+        self._cast.cut()
 
     def renumber(self) -> None:
         """Count ids from 0 again, as for a new recording. The faces in view stay followed."""
-        self._people.renumber()
+        self._cast.renumber()
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that no frame has to wait for one."""
@@ -165,82 +166,46 @@ class Tracker:
 
     def process(self, frame_bgr: np.ndarray, timestamp_s: float) -> list[Face]:
         """The faces in a uint8 frame, oldest first. Only fits that are likely right are given."""
-        frame = as_bgr(frame_bgr)
+        frame, cast = as_bgr(frame_bgr), self._cast
         if not (isinstance(timestamp_s, Real) and math.isfinite(timestamp_s)):
             raise AamtrackError(f"a timestamp must be a number of seconds, not {timestamp_s!r}")
-        time_s = float(timestamp_s)
-        if (size := (frame.shape[1], frame.shape[0])) != self._frame_size:
-            self._resize(size)
-        gap_s, self._time_s = time_s - self._time_s, time_s
-        step_s = min(max(gap_s, 1e-3), _LONGEST_STEP_S) if gap_s > 0 else _USUAL_STEP_S
+        shot = Shot(self._model, frame, float(timestamp_s))
+        cast.advance(shot, self._steadiness)
+        return [self._report(slot, shot) for slot in cast.slots]
 
-        self._slots = [slot for slot in self._slots if self._follow(slot, frame, time_s, step_s)]
-        self._drop_doubles()
-        if free := self._max_faces - len(self._slots):
-            taken, awaited = [slot.track.pose for slot in self._slots], self._people.awaited()
-            found = self._search.find(self._model, frame, taken, awaited, time_s, gap_s)
-            self._slots += [
-                _Slot(Track(self._model, fit, time_s), self._people.arrive(fit.signature, time_s))
-                for fit in itertools.islice(found, free)
-            ]
-        return [self._report(slot) for slot in self._slots]
+    def find(self, photograph: np.ndarray | Path | str) -> list[Face]:
+        """Every face of one picture, large and central ones first. It leaves tracking as it was."""
+        image = read_image(Path(photograph)) if isinstance(photograph, Path | str) else photograph
+        shot = Shot(self._model, as_bgr(image), 0.0)
+        return [
+            FaceMeter(self._scheme).face(number, track.confidence, self._observe(track, shot))
+            for number, track in enumerate(faces_of_photograph(shot))
+        ]
 
     def _switch_to(self, model: Model) -> None:
         if model is self._model:
             return
-        scheme = Scheme.of(model)
-        if not model.scheme.matches(self._model.scheme) or model.n_points != self._model.n_points:
+        old, self._model, self._scheme = self._model, model, Scheme.of(model)
+        if model.scheme.matches(old.scheme) and model.n_points == old.n_points:
+            return
+        if model.scheme.begins_with_ibug and old.scheme.begins_with_ibug:
+            self._cast.interrupt()
+        else:  # The two would cut different looks from one face.
             self.cut()
-        if scheme.readings != self._scheme.readings:
-            self._meters.clear()
-        self._people.forget_lost()  # Signatures of two models cannot be compared.
-        self._model, self._scheme = model, scheme
 
-    def _resize(self, size: tuple[int, int]) -> None:
-        while self._slots:
-            # A signature from before a change of model can no longer be compared.
-            if (slot := self._slots.pop()).track.model is self._model:
-                self._lose(slot)
-        self._frame_size, self._search, self._time_s = size, Search(size), -math.inf
-
-    def _follow(self, slot: _Slot, frame: np.ndarray, time_s: float, step_s: float) -> bool:
-        track, presence = slot.track, slot.presence
-        new_model = track.model is not self._model
-        fit = track.refit(self._model, frame, step_s)
-        familiar = presence.compare(fit.signature, new_model=new_model)
-        if not track.holds(fit, familiar=familiar):
-            self._lose(slot)
-            return False
-        if familiar:
-            self._people.confirm(presence, fit.signature, time_s)
-        else:
-            self._people.replace(presence, track.last_seen(), fit.signature, time_s)
-        track.accept(fit, time_s, step_s, self._steadiness)
-        presence.person.learn(fit.signature, step_s)
-        return True
-
-    def _drop_doubles(self) -> None:
-        """Of two tracks on one face, the one that it resembles more keeps it."""
-        for pair in itertools.combinations(self._slots, 2):
-            if all(s in self._slots for s in pair) and same_place(*(s.track.pose for s in pair)):
-                loser = min(pair, key=lambda slot: slot.presence.likeness)
-                self._slots.remove(loser)
-                self._lose(loser)
-
-    def _lose(self, slot: _Slot) -> None:
-        self._people.note_loss(slot.presence, slot.track.last_seen())
-
-    def _report(self, slot: _Slot) -> Face:
-        track, fit, person = slot.track, slot.track.fit, slot.presence.person
-        if (meter := self._meters.get(person)) is None:
-            meter = self._meters[person] = FaceMeter(self._scheme)
-        lens = Lens.of(self._frame_size, self._fov_deg, self._turn_deg)
+    def _observe(self, track: Track, shot: Shot) -> Observation:
+        fit, lens = track.fit, Lens.of(shot.size, self._fov_deg, self._turn_deg)
         points = track.points.copy(), fit.points.copy()
-        seen = Observation(
-            *points, fit.point_confidence, self._time_s, lens, fit.readings, self._steadiness
-        )
-        face = meter.face(self._people.id_of(person), track.confidence, seen)
+        readings = fit.readings, self._steadiness
+        return Observation(*points, fit.point_confidence, shot.time_s, lens, *readings)
+
+    def _report(self, slot: Slot, shot: Shot) -> Face:
+        track, person = slot.track, slot.presence.person
+        if slot.meter is None or slot.meter.scheme is not self._scheme:
+            slot.meter = FaceMeter(self._scheme)
+        face_id = self._cast.people.count(person)
+        face = slot.meter.face(face_id, track.confidence, self._observe(track, shot))
         if self._neutrals.is_set:
-            face = self._neutrals.applied(person, face, alone=self._max_faces == 1)
+            face = self._neutrals.applied(person, face, alone=self._cast.size == 1)
         slot.face = face
         return face

@@ -10,7 +10,7 @@ from tracker.measures.observation import Lens, Observation
 from tracker.results.scheme import Scheme
 from tracker.tracking.follow.steadying import Steadier
 from tracker.tracking.inspection import inspect_face
-from tracker.tracking.people.person import Person
+from tracker.tracking.people import looks
 from tracker.tracking.search.search import Search
 
 
@@ -20,7 +20,9 @@ def warm_up(model: Model) -> None:
         mode.channels.orientations(mode.channels.compute(frame))
     fit = model.fitter.fit(frame, Similarity(50 + 0j, 48 + 48j).apply(model.shape.mean))
     Steadier(model.shape, fit).update(model.shape, fit, 0.03, 1.0)
-    Person(fit.signature).learn(fit.signature, 0.03)
+    look = looks.shipped_describer().look(model, frame, fit.points, model.shape.pose_of(fit.points))
+    looks.likeness(look, look)
+    looks.most_needless(look)
     lens = Lens.of((96, 96), None)
     seen = Observation(fit.points, fit.points, fit.point_confidence, 0.0, lens, fit.readings)
     FaceMeter(Scheme.of(model)).face(0, 1.0, seen)

@@ -1,101 +1,151 @@
-"""Issuing ids, and giving one back only to the face that had it."""
+"""Issuing ids, and giving one back only to the face that had it.
+
+Every amount here is in log-odds that two faces are one person. The looks' likeness is added to it.
+"""
 
 import itertools
 import math
-from collections import deque
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
-import numpy as np
+from tracker.tracking.people.hindsight import Piece
+from tracker.tracking.people.looks import likeness
+from tracker.tracking.people.person import Person, Sight
 
-from tracker.limits import MAX_FACES
-from tracker.tracking.fits import LastSeen
-from tracker.tracking.people.person import Person
+LOOK_EVERY_S = 0.3
+MOST_REMEMBERED = 256
 
-_REMEMBER_S = 3.0
-_PROVISIONAL_S = 1.0
-_PLACES_WATCHED = 2
+# A face that was followed without a break is hardly ever someone else. After a jump it may be.
+_UNBROKEN, _JUMPED = 6.0, 2.5
+# People come back to their seat, but so does the next participant.
+_IN_THEIR_SEAT, _ELSEWHERE = -2.0, -4.0
+# Nobody leaves a seat to another in less than the first time, and anybody can by the second.
+_NO_TIME_S, _TIME_TO_SWAP_S = 0.7, 1.0
+_WIDTHS_PER_S = 4.0
+_SURE, _DOUBT_S = 3.0, 1.0
+_NEW_FOR_S = 3.0
+_WELL_KNOWN_AFTER_S = 5.0
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Presence:
-    """Who a followed face is taken to be."""
+    """Who a face in view is taken to be."""
 
     person: Person
-    likeness: float = 1.0
-    """Negative if its latest fit looked like someone else."""
-    provisional_until_s: float = -math.inf
-
-    def compare(self, signature: np.ndarray, *, new_model: bool) -> bool:
-        """Whether the face still looks like this person."""
-        if new_model:  # Signatures of two models cannot be compared.
-            self.person.relearn(signature)
-        self.likeness = self.person.likeness(signature)
-        return self.likeness >= 0
-
-
-class _Loss(NamedTuple):
-    person: Person
-    last_seen: LastSeen
+    next_look_s: float
+    doubt_until_s: float = -math.inf
 
 
 class People:
     def __init__(self) -> None:
-        self._losses: deque[_Loss] = deque(maxlen=MAX_FACES)
-        self.renumber()
+        self._known: list[Person] = []
+        self._past: list[Person] = []
+        """Those from before a cut, whom only hindsight may know again."""
+        self.renumber(())
 
-    def renumber(self) -> None:
-        """Ids count from 0 again, in the order in which they are asked for."""
+    def renumber(self, kept: Collection[Person]) -> None:
+        """Begin a recording. Ids count from 0 again, in the order in which they are asked for."""
         self._numbers = itertools.count()
-        self._ids: WeakKeyDictionary[Person, int] = WeakKeyDictionary()
+        self._known, self._past = list(kept), []
+        self._forgotten: list[Piece] = []
+        for person in self._known:
+            person.ids, person.frames = [], 0
 
-    def id_of(self, person: Person) -> int:
-        if (number := self._ids.get(person)) is None:
-            number = self._ids[person] = next(self._numbers)
-        return number
+    def cut(self) -> None:
+        self._past += [person for person in self._known if person.ids]
+        self._known = []
 
-    def forget_lost(self) -> None:
-        self._losses.clear()
+    def count(self, person: Person) -> int:
+        """Note that a person is reported in one more frame, and give their id."""
+        if not person.ids:
+            person.ids.append(next(self._numbers))
+        person.frames += 1
+        return person.ids[0]
 
-    def note_loss(self, presence: Presence, last_seen: LastSeen) -> None:
-        self._losses.append(_Loss(presence.person, last_seen))
+    def with_id(self, face_id: int) -> Person | None:
+        return next((person for person in self._known if face_id in person.ids), None)
 
-    def awaited(self) -> list[LastSeen]:
-        """The newest losses. People tend to come back to their seat."""
-        newest = itertools.islice(reversed(self._losses), _PLACES_WATCHED)
-        return [loss.last_seen for loss in newest]
+    def pieces(self) -> list[Piece]:
+        return self._forgotten + [Piece.of(p) for p in self._past + self._known if p.ids]
 
-    def arrive(self, signature: np.ndarray, time_s: float) -> Presence:
-        return Presence(self._recall(signature, time_s) or Person(signature))
+    def identify(self, sight: Sight, others: list[Person]) -> Presence:
+        """Who a newly found face is. `others` are in the same frame."""
+        presence = Presence(Person(sight), sight.time_s + LOOK_EVERY_S)
+        if known := self._recall(presence.person, others):
+            presence.person = known
+            self._confirm(presence, sight, likeness(known.views, sight.look), jumped=True)
+        else:
+            self._make_room(others)
+            self._known.append(presence.person)
+        presence.person.meet(others)
+        return presence
 
-    def replace(
-        self, presence: Presence, last_seen: LastSeen, signature: np.ndarray, time_s: float
-    ) -> None:
-        """A followed face looks like someone else.
+    def holds(self, presence: Presence, sight: Sight, *, jumped: bool) -> bool:
+        """Whether a followed face is still the same person."""
+        evidence = likeness(presence.person.views, sight.look)
+        in_doubt = jumped or sight.time_s < presence.doubt_until_s
+        if evidence + (_JUMPED if in_doubt else _UNBROKEN) < 0:
+            return False
+        self._confirm(presence, sight, evidence, jumped=jumped)
+        return True
 
-        Blur or a flash can cause that, so the new id is provisional for a while, and the old one
-        comes back if the old appearance does.
-        """
-        if time_s >= presence.provisional_until_s:
-            self.note_loss(presence, last_seen)
-        presence.person = self.arrive(signature, time_s).person
-        presence.provisional_until_s = time_s + _PROVISIONAL_S
+    def reconsider(self, presence: Presence, others: list[Person]) -> bool:
+        """Whether a new face is known after all. One often comes back half hidden."""
+        new = presence.person
+        is_new = new.latest.time_s - new.first.time_s < _NEW_FOR_S
+        if not (is_new and (known := self._recall(new, [*others, *new.company]))):
+            return False
+        known.absorb(new)
+        self._known.remove(new)
+        presence.person = known
+        return True
 
-    def confirm(self, presence: Presence, signature: np.ndarray, time_s: float) -> None:
-        """A followed face looks as it did."""
-        if time_s < presence.provisional_until_s and (former := self._recall(signature, time_s)):
-            presence.person, presence.provisional_until_s = former, -math.inf
+    def _confirm(self, presence: Presence, sight: Sight, evidence: float, *, jumped: bool) -> None:
+        """Nothing is learned in doubt, or a stranger would soon match their own looks."""
+        if evidence >= _SURE:
+            presence.doubt_until_s = -math.inf
+        elif jumped:
+            presence.doubt_until_s = sight.time_s + _DOUBT_S
+        if sight.time_s >= presence.doubt_until_s and evidence + _JUMPED >= 0:
+            presence.person.learn(sight.look)
+        presence.person.note(sight)
+        presence.next_look_s = sight.time_s + LOOK_EVERY_S
 
-    def _recall(self, signature: np.ndarray, time_s: float) -> Person | None:
-        """A lately lost person, if exactly one matches."""
-        matches = [
-            loss
-            for loss in self._losses
-            if abs(time_s - loss.last_seen.time_s) < _REMEMBER_S
-            and loss.person.recognizes(signature)
+    def _recall(self, new: Person, others: list[Person]) -> Person | None:
+        """The likeliest of those who had gone when `new` came, if likelier than a stranger."""
+        gone = [
+            person
+            for person in self._known
+            if person.latest.time_s < new.first.time_s and person not in others
         ]
-        if len(matches) != 1:
-            return None
-        self._losses.remove(matches[0])
-        return matches[0].person
+        # The more people there are to be mistaken for, the closer a likeness has to be.
+        weights = [min(p.latest.time_s - p.first.time_s + 0.5, _WELL_KNOWN_AFTER_S) for p in gone]
+        total, found, best = sum(weights), None, 0.0
+        for person, weight in zip(gone, weights, strict=True):
+            odds = _prior(person.latest, new.first, weight / total) + likeness(
+                person.views, new.views
+            )
+            if odds > best:
+                found, best = person, odds
+        return found
+
+    def _make_room(self, in_view: list[Person]) -> None:
+        if len(self._known) + len(self._past) < MOST_REMEMBERED:
+            return
+        # The newest are spared, as they have had no time to be seen.
+        gone = [p for p in self._past + self._known[: -MOST_REMEMBERED // 4] if p not in in_view]
+        if (person := min(gone, key=lambda person: person.frames, default=None)) is None:
+            return
+        (self._past if person in self._past else self._known).remove(person)
+        if person.ids:
+            self._forgotten.append(Piece(tuple(person.ids), person.frames))
+
+
+def _prior(then: Sight, now: Sight, share: float) -> float:
+    """`share` is this person's among all who might come back."""
+    gap_s = now.time_s - then.time_s
+    later = (_IN_THEIR_SEAT if now.same_seat(then) else _ELSEWHERE) + math.log(share)
+    if abs(now.place.centre - then.place.centre) > (1 + _WIDTHS_PER_S * gap_s) * then.place.scale:
+        return later
+    passed = (gap_s - _NO_TIME_S) / (_TIME_TO_SWAP_S - _NO_TIME_S)
+    return _JUMPED + (later - _JUMPED) * min(max(passed, 0), 1)

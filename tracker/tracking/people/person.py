@@ -1,42 +1,111 @@
-"""Whether a fit still shows the same person, from how their face differs from the average."""
+"""What is remembered of one person, for as long as the recording lasts."""
 
-import math
+from typing import NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 
-from tracker.tracking.signatures import cosine, mix_in
+from tracker.aam.shape import Similarity
+from tracker.tracking.people.looks import most_needless
 
-# A short memory catches a cut to another person, and a long one catches a slow slide onto them.
-_MEMORIES_S = 0.1, 1.0
-# Cosines, as shares of how well this face usually matches itself, which noise and mode lower.
-# Two people in one pose and light reach 0.45 once in a hundred pairs.
-_STAYS_ABOVE = 0.53, 0.27
-_RETURNS_ABOVE = 0.62
-_FIRST_SELF_LIKENESS, _LEAST_SELF_LIKENESS = 0.85, 0.65
+MOST_VIEWS = 12
+# In face widths. Fits of one picture differ by less than the first; a calm listener sways by more.
+_LEAST_STIR, _CLEAR_MOVE = 0.015, 0.03
+# One move, and one back, may be the fit of a picture that something passed in front of.
+_MOVES_OF_THE_LIVING = 3
+_STILL_AFTER_S = 3.0
+_ROOM_SAMPLES, _SAME_SHADE, _SAME_ROOM_SHARE = 12, 10, 0.35
+
+
+class Sight(NamedTuple):
+    """One face in one frame."""
+
+    look: np.ndarray
+    points: np.ndarray
+    place: Similarity
+    time_s: float
+    frame_size: tuple[int, int]
+    room: np.ndarray
+    """From `room_of`."""
+
+    @property
+    def prominence(self) -> float:
+        return prominence(self.place, self.frame_size)
+
+    def same_seat(self, other: "Sight") -> bool:
+        smaller, larger = sorted((self.place.scale, other.place.scale))
+        return abs(self.place.centre - other.place.centre) < smaller and larger < 1.5 * smaller
+
+    def same_room(self, other: "Sight") -> bool:
+        """False if a film has cut to another shot in between."""
+        if self.frame_size != other.frame_size:
+            return False
+        alike = np.abs(self.room.astype(int) - other.room) < _SAME_SHADE
+        return bool(alike.mean() > _SAME_ROOM_SHARE)
+
+
+def prominence(place: Similarity, frame_size: tuple[int, int]) -> float:
+    """A face's width in pixels, falling to half of that in a corner of the frame."""
+    return place.scale * (1 - 0.5 * min(abs(2 * place.centre / complex(*frame_size) - 1), 1))
+
+
+def room_of(frame: np.ndarray) -> np.ndarray:
+    """A few pixels from all over a frame."""
+    rows, columns = frame.shape[0] // _ROOM_SAMPLES + 1, frame.shape[1] // _ROOM_SAMPLES + 1
+    return frame[rows // 2 :: rows, columns // 2 :: columns, 1].copy()
 
 
 class Person:
-    """One person, known by their recent signatures."""
+    def __init__(self, sight: Sight) -> None:
+        self.first = self.latest = self._anchor = sight
+        self.views = sight.look
+        """Their latest look, last, and the most varied of the earlier ones."""
+        self.ids: list[int] = []
+        """Their own, then any that they had until they were recognized."""
+        self.frames = 0
+        """How many they were reported in."""
+        self.company: WeakSet[Person] = WeakSet()
+        """Those who were in one frame with them, and so are other people."""
+        self._moves, self._stirred = 0, False
 
-    def __init__(self, signature: np.ndarray) -> None:
-        self.relearn(signature)
+    @property
+    def is_living(self) -> bool:
+        return self._moves >= _MOVES_OF_THE_LIVING
 
-    def relearn(self, signature: np.ndarray) -> None:
-        self._short, self._long = signature.astype(np.float32), signature.astype(np.float32)
-        self._usual = _FIRST_SELF_LIKENESS
+    @property
+    def is_still(self) -> bool:
+        """Whether it is a picture on the wall. A face can be neither this nor known to live."""
+        return not self._stirred and self.latest.time_s - self.first.time_s >= _STILL_AFTER_S
 
-    def likeness(self, signature: np.ndarray) -> float:
-        """Positive if a face that was followed without a break is still this person."""
-        short, long = (share * self._usual for share in _STAYS_ABOVE)
-        return min(cosine(self._short, signature) - short, cosine(self._long, signature) - long)
+    def note(self, sight: Sight) -> None:
+        self.latest, before = sight, self._anchor.points
+        if self.is_living:
+            return
+        move = np.abs((sight.points - before).view(complex)).mean() / sight.place.scale
+        self._stirred |= move > _LEAST_STIR
+        if move > _CLEAR_MOVE:
+            self._moves, self._anchor = self._moves + 1, sight
 
-    def recognizes(self, signature: np.ndarray) -> bool:
-        """Whether a face that appears anew is surely this person."""
-        return cosine(self._long, signature) > _RETURNS_ABOVE * self._usual
+    def leave(self, time_s: float, place: Similarity | None = None) -> None:
+        """They were followed until then, which may be after their latest look."""
+        self.latest = self.latest._replace(time_s=time_s, place=place or self.latest.place)
 
-    def learn(self, signature: np.ndarray, step_s: float) -> None:
-        self._usual += 0.1 * (
-            max(cosine(self._short, signature), _LEAST_SELF_LIKENESS) - self._usual
-        )
-        for memory, span_s in zip((self._short, self._long), _MEMORIES_S, strict=True):
-            mix_in(memory, signature, -math.expm1(-step_s / span_s))
+    def learn(self, look: np.ndarray) -> None:
+        if len(self.views) <= MOST_VIEWS:
+            self.views = np.concatenate((self.views, look))
+        else:
+            # The latest view moves in among the kept ones, and the new one takes its place.
+            self.views[most_needless(self.views)], self.views[-1] = self.views[-1], look[0]
+
+    def meet(self, others: "list[Person]") -> None:
+        for other in others:
+            self.company.add(other)
+            other.company.add(self)
+
+    def absorb(self, other: "Person") -> None:
+        """They turned out to be one person."""
+        self.ids += other.ids
+        self.frames += other.frames
+        self.meet(list(other.company))
+        self.note(other.latest)
+        self.learn(other.views[-1:])

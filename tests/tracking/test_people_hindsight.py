@@ -1,0 +1,102 @@
+"""Joining each person's pieces. A cut makes the tracker give new ids, and so makes pieces."""
+
+import itertools
+import random
+from functools import cache
+
+import pytest
+
+from helpers.people import A, B, owners, play, still
+from helpers.scenes import Viewer
+from tracker import AamtrackError
+from tracker.tracking.people import people
+from tracker.tracking.people.hindsight import join
+
+LEFT, RIGHT = (180, 140), (470, 130)
+
+
+def tracked(*parts, max_faces=2):
+    """The pieces of some (seconds, cast) parts, and who each id was on."""
+    see, frames = Viewer(fps=10, max_faces=max_faces), []
+    for seconds, cast in parts:
+        frames += play(see, seconds, **cast)
+        see.tracker.cut()
+    return see.tracker.pieces(), {i: name for i, (name,) in owners(frames).items()}
+
+
+@cache
+def interview():
+    casts = {A: LEFT}, {B: LEFT}, {A: LEFT, B: RIGHT}, {A: RIGHT}, {B: RIGHT}
+    return tracked(*((0.8, cast) for cast in casts))
+
+
+@pytest.mark.parametrize("count", [None, 2])
+def test_each_person_becomes_one_series(count):
+    pieces, names = interview()
+    assert len(pieces) == 6
+    assert join(pieces, count) == {i: [A, B].index(name) for i, name in names.items()}
+
+
+@pytest.mark.parametrize("count", range(1, 9))
+def test_a_count_gives_that_many_series_and_never_joins_two_seen_at_once(count):
+    pieces, _ = interview()
+    final = join(pieces, count)
+    assert set(final.values()) - {None} == set(range(min(count, 6)))
+    assert final[2] is None or final[2] != final[3]
+
+
+def test_twins_who_were_seen_at_once_stay_apart_even_through_a_third_piece():
+    one = interview()[0][0]
+    twins = [one._replace(company=frozenset({1})), one._replace(ids=(1,)), one._replace(ids=(2,))]
+    for order in itertools.permutations(twins):
+        final = join(order)
+        assert {final[0], final[1]} == {0, 1} and final[2] is not None
+
+
+def test_a_single_frame_is_joined_if_it_is_known_and_else_dropped():
+    pieces, _ = tracked((0.5, {A: LEFT}), (0.1, {B: LEFT}), (0.1, {A: LEFT}))
+    assert join(pieces) == join(pieces, 2) == {0: 0, 1: None, 2: 0}
+    assert join(pieces[1:]) == {1: 0, 2: 1}
+
+
+def test_a_count_drops_a_picture_that_was_there_longer_than_the_person():
+    see, poster = Viewer(fps=10, max_faces=2), still(470, 130)
+    ids = (play(see, 2, grace_hopper=poster) + play(see, 2, grace_hopper=poster, astronaut=LEFT))[
+        -1
+    ]
+    assert join(see.tracker.pieces(), 1) == {ids[A]: 0, ids[B]: None}
+
+
+def test_a_crowd_leaves_only_ids_behind(monkeypatch):
+    monkeypatch.setattr(people, "MOST_REMEMBERED", 4)
+    pieces, names = tracked(*[(0.2, {A: LEFT}), (0.2, {B: LEFT})] * 5)
+    assert sum(piece.views is not None for piece in pieces) == 4
+    final = join(pieces)
+    assert final.keys() == names.keys() and None not in final.values()
+
+
+def test_a_long_piece_is_no_larger_than_a_short_one():
+    short, long = (tracked((seconds, {A: LEFT}), max_faces=1)[0] for seconds in (6, 12))
+    assert short[0].views.shape == long[0].views.shape and long[0].frames == 120
+
+
+def test_any_company_is_respected():
+    rng, models = random.Random(0), interview()[0]
+    for _ in range(50):
+        pieces = [
+            rng.choice(models)._replace(
+                ids=(i,),
+                frames=rng.choice([1, 2, 500]),
+                company=frozenset(j for j in range(i) if rng.random() < 0.3),
+            )
+            for i in range(rng.randrange(9))
+        ]
+        final = join(pieces, count := rng.choice([None, 1, 2, 3]))
+        assert len(set(final.values()) - {None}) <= (count or 9)
+        for piece in pieces:
+            assert all(final[j] is None or final[j] != final[piece.ids[0]] for j in piece.company)
+
+
+def test_no_people_is_refused():
+    with pytest.raises(AamtrackError, match="number of people"):
+        join([], 0)

@@ -1,0 +1,251 @@
+"""The faces that are followed: where searching, following and knowing people meet."""
+
+import itertools
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.aam import ibug
+from tracker.aam.fit import Fit
+from tracker.aam.model import Model
+from tracker.aam.shape import Similarity
+from tracker.errors import AamtrackError
+from tracker.measures.meter import FaceMeter
+from tracker.results.face import Face
+from tracker.tracking.fits import LastSeen, same_place
+from tracker.tracking.follow.track import Track
+from tracker.tracking.people.claims import Claims
+from tracker.tracking.people.looks import likeness, shipped_describer
+from tracker.tracking.people.people import People, Presence
+from tracker.tracking.people.person import Person, Sight, prominence, room_of
+from tracker.tracking.search.search import Search, everywhere
+
+_USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 3.0
+_PLACES_WATCHED = 2
+_PASSED_OVER_FOR_S = 0.4
+"""A face that got no slot is not fitted again so soon, or it would use up the search."""
+_METER_LASTS_S = 0.5
+"""Blinks are still seen if a face is lost in every other frame, as under a strobing lamp."""
+_REACH_OF_A_CLICK = 0.9
+"""In face widths from the centre, which takes in the hair."""
+
+
+class Shot(NamedTuple):
+    model: Model
+    frame: np.ndarray
+    time_s: float
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.frame.shape[1], self.frame.shape[0]
+
+
+@dataclass(eq=False, slots=True)
+class Slot:
+    track: Track
+    presence: Presence
+    meter: FaceMeter | None = None
+    face: Face | None = None
+    """As it was last reported."""
+
+
+class _Loss(NamedTuple):
+    last_seen: LastSeen
+    meter: FaceMeter | None
+
+
+def faces_of_photograph(shot: Shot) -> list[Track]:
+    return _by_prominence(shot, everywhere(shot.model, shot.frame, []))
+
+
+def _by_prominence(shot: Shot, fits: Iterable[Fit]) -> list[Track]:
+    tracks = [Track(shot.model, fit, shot.time_s) for fit in fits]
+    return sorted(tracks, key=lambda track: -prominence(track.pose, shot.size))
+
+
+class Cast:
+    _search: Search
+
+    def __init__(self, size: int = 1) -> None:
+        self.size = size
+        self.slots: list[Slot] = []
+        self.people, self._claims = People(), Claims()
+        self.wanted_at: complex | None = None
+        """The face here in the next frame is to be chosen."""
+        self._losses: dict[Person, _Loss] = {}
+        self._passed_over: list[Person] = []
+        self._frame_size, self._time_s = (0, 0), -math.inf
+        self._clock_s = self._before_s = self._rivals_due_s = 0.0
+        """Unlike timestamps, the clock only goes forwards."""
+
+    @property
+    def chosen_id(self) -> int | None:
+        chosen = self._claims.chosen
+        return chosen.ids[0] if chosen and chosen.ids else None
+
+    def choose(self, face_id: int | None) -> None:
+        person = None if face_id is None else self.people.with_id(face_id)
+        if face_id is not None and person is None:
+            raise AamtrackError(f"no face that is remembered has the id {face_id}")
+        self._claims.choose(person)
+        self.wanted_at, self._rivals_due_s = None, self._clock_s
+
+    def resize(self, size: int) -> None:
+        self.size = size
+        for person in self._claims.in_order(self._followed())[size:]:
+            self._dismiss(person)
+
+    def renumber(self) -> None:
+        self.people.renumber(self._claims.keep_only(self._followed()))
+        self._losses, self._passed_over = {}, []
+
+    def cut(self) -> None:
+        if self._claims.chosen and self.wanted_at is None:  # A choice outlasts a seek.
+            self.wanted_at = self._claims.chosen.latest.place.centre
+        self.interrupt()
+        self.people.cut()
+        self._claims = Claims()
+
+    def interrupt(self) -> None:
+        """Find the faces afresh in the next frame, and know them by their looks."""
+        for slot in self.slots:
+            slot.presence.person.leave(self._clock_s)
+        self.slots, self._losses, self._passed_over = [], {}, []
+        self._frame_size, self._time_s = (0, 0), -math.inf
+
+    def advance(self, shot: Shot, steadiness: float) -> None:
+        model, frame, time_s = shot
+        if shot.size != self._frame_size:
+            self.interrupt()
+            self._frame_size, self._search = shot.size, Search(shot.size)
+        gap_s, self._time_s = time_s - self._time_s, time_s
+        passed_s = max(gap_s, 1e-3) if 0 < gap_s < math.inf else _USUAL_STEP_S
+        self._before_s, self._clock_s = self._clock_s, self._clock_s + passed_s
+
+        step_s, due = min(passed_s, _LONGEST_STEP_S), []
+        for slot in self.slots.copy():
+            if not slot.track.follow(model, frame, time_s, step_s, steadiness):
+                self._lose(slot, slot.track.pose)
+            elif slot.track.jumped or self._clock_s >= slot.presence.next_look_s:
+                due.append(slot)
+        if len(self.slots) > 1:
+            self._drop_doubles(shot)
+        if due:
+            self._check(shot, [slot for slot in due if slot in self.slots])
+        if self.wanted_at is not None:
+            self._choose_at(shot, self.wanted_at)
+        elif len(self.slots) < self.size:
+            self._fill(shot, gap_s)
+        elif self._clock_s >= self._rivals_due_s:
+            self._contest(shot)
+
+    def _followed(self) -> list[Person]:
+        return [slot.presence.person for slot in self.slots]
+
+    def _sight(self, shot: Shot, track: Track) -> Sight:
+        look = shipped_describer().look(shot.model, shot.frame, track.fit.points, track.pose)
+        points = track.points[: ibug.N_POINTS].copy()
+        return Sight(look, points, track.pose, self._clock_s, shot.size, room_of(shot.frame))
+
+    def _lose(self, slot: Slot, place: Similarity | None = None) -> None:
+        """With no `place`, the track has left this person for another."""
+        person = slot.presence.person
+        self.slots.remove(slot)
+        person.leave(self._before_s, place)
+        self._losses[person] = _Loss(slot.track.last_seen(), slot.meter)
+
+    def _dismiss(self, person: Person) -> None:
+        del self.slots[self._followed().index(person)]
+        self._claims.withdraw(person)
+
+    def _drop_doubles(self, shot: Shot) -> None:
+        """Of two tracks on one face, the one that it resembles more keeps it."""
+        for pair in itertools.combinations(self.slots, 2):
+            if same_place(*(s.track.pose for s in pair)) and all(s in self.slots for s in pair):
+                looks = np.vstack([self._sight(shot, slot.track).look for slot in pair])
+                self._lose(min(pair, key=lambda slot: likeness(slot.presence.person.views, looks)))
+
+    def _check(self, shot: Shot, slots: list[Slot]) -> None:
+        """All let go before any is known again, since at a cut two may have changed places."""
+        changed = []
+        for slot in slots:
+            sight, person = self._sight(shot, slot.track), slot.presence.person
+            if not self.people.holds(slot.presence, sight, jumped=slot.track.jumped):
+                self._lose(slot)
+                changed.append((slot.track, sight))
+            elif self.people.reconsider(slot.presence, self._followed()):
+                self._claims.hand_over(person, slot.presence.person)
+                self._losses.pop(slot.presence.person, None)
+        for track, sight in changed:
+            self._admit(track, self._identify(sight))
+
+    def _identify(self, sight: Sight) -> Presence:
+        beside = [p for p in self._passed_over if p.latest.time_s == self._clock_s]
+        return self.people.identify(sight, self._followed() + beside)
+
+    def _admit(self, track: Track, presence: Presence) -> None:
+        person, followed = presence.person, self._followed()
+        if self.size - len(followed) <= self._claims.kept_from(person, followed):
+            if (loser := self._claims.displaced_by(person, followed)) is None:
+                self._passed_over.append(person)
+                return
+            self._dismiss(loser)
+        self._claims.grant(person)
+        loss = self._losses.pop(person, None)
+        is_brief = loss and abs(self._time_s - loss.last_seen.time_s) < _METER_LASTS_S
+        self.slots.append(Slot(track, presence, loss.meter if loss and is_brief else None))
+
+    def _taken_and_awaited(self) -> tuple[list[Similarity], list[LastSeen]]:
+        """Where not to search, and where to search first: people come back to their seat."""
+        self._claims.expire(self._followed(), self._clock_s)
+        self._losses = {p: loss for p, loss in self._losses.items() if p in self._claims}
+        since_s = self._clock_s - _PASSED_OVER_FOR_S
+        self._passed_over = [p for p in self._passed_over if p.latest.time_s > since_s]
+        taken = [s.track.pose for s in self.slots] + [p.latest.place for p in self._passed_over]
+        newest = itertools.islice(reversed(self._losses.values()), _PLACES_WATCHED)
+        return taken, [loss.last_seen for loss in newest]
+
+    def _fill(self, shot: Shot, gap_s: float) -> None:
+        model, frame, time_s = shot
+        fits = self._search.find(model, frame, *self._taken_and_awaited(), time_s, gap_s)
+        if gap_s == math.inf:  # A first frame, whose faces are all compared.
+            self._offer(shot, _by_prominence(shot, fits))
+            self._rivals_due_s = self._clock_s + self._claims.rivals_wanted(self._followed())[1]
+            return
+        for fit in fits:
+            self._offer(shot, [Track(model, fit, time_s)])
+            if len(self.slots) == self.size:
+                return
+
+    def _contest(self, shot: Shot) -> None:
+        """Every slot is full. Look for a face with a better right to one."""
+        taken, _ = self._taken_and_awaited()
+        smallest_px, wait_s = self._claims.rivals_wanted(self._followed())
+        self._rivals_due_s = self._clock_s + wait_s
+        if smallest_px < min(shot.size):
+            fits = self._search.rivals(shot.model, shot.frame, taken, smallest_px)
+            self._offer(shot, _by_prominence(shot, fits))
+
+    def _offer(self, shot: Shot, tracks: list[Track]) -> None:
+        for track in tracks:
+            self._admit(track, self._identify(self._sight(shot, track)))
+
+    def _choose_at(self, shot: Shot, point: complex) -> None:
+        """Everyone else in the frame becomes known too, and so can never pass for the chosen."""
+        self.wanted_at, found = None, []
+        for track in faces_of_photograph(shot):
+            if not any(same_place(track.pose, slot.track.pose) for slot in self.slots):
+                others = [slot.presence.person for slot in self.slots + found]
+                found.append(Slot(track, self.people.identify(self._sight(shot, track), others)))
+
+        def distance(slot: Slot) -> float:
+            return abs(slot.track.pose.centre - point) / slot.track.pose.scale
+
+        nearest = min(self.slots + found, key=distance, default=None)
+        if nearest and distance(nearest) < _REACH_OF_A_CLICK:
+            self._claims.choose(nearest.presence.person)
+        for slot in found:
+            self._admit(slot.track, slot.presence)

@@ -1,0 +1,221 @@
+"""What one sight of a face says about whose it is, whichever model placed the points.
+
+A look is a row of numbers: the network's marks, then the colours of the hair and of the clothes.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from tracker.aam import ibug
+from tracker.aam.arrays import ArrayReader, Arrays, read_shipped
+from tracker.aam.model import Model
+from tracker.aam.network import Network, predict
+from tracker.aam.orientations import PATCH_LENGTH, describe_patches, pool_gradients
+from tracker.aam.shape import Similarity
+from tracker.jit import kernel
+
+CROP_PX, GRID = 48, 14
+_PATCHES_ACROSS, _CELL_PX = 5, 3.0
+N_GROUPS = _PATCHES_ACROSS**2 + 12
+N_OUTPUTS, SCALES = 66, (8.0, 5.0)
+"""The outputs are two amounts, as log-odds of shares of these, and then a direction.
+
+Marks are the second amount, then the direction with the first as its length. Both amounts shrink
+for a dark, blurred or covered face, which then speaks neither for a person nor against.
+"""
+_N_MARKS = N_OUTPUTS - 1
+LOOK_LENGTH = _N_MARKS + 6
+
+# Left, top, width and height, in face widths from the face's centre.
+_HAIR_AND_CLOTHES = (-0.3, -0.95, 0.6, 0.17), (-0.6, 1.0, 1.2, 0.35)
+_SAMPLES_ACROSS = 6
+# Many people share a colour, and a hand or a hat can hide one, so each says little either way.
+_COLOUR_EVIDENCE, _COLOUR_TOLERANCE = 1.0, 0.35
+
+
+def crop(frame: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    """The face alone, pulled square. The grid's outermost places lie just outside it."""
+    side, margin = 2 * CROP_PX * GRID // (GRID - 2), 2 * CROP_PX // (GRID - 2)
+    places = cv2.resize(grid.reshape(GRID, GRID, 2), (side, side))[margin:-margin, margin:-margin]
+    pixels = cv2.remap(frame, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    return cv2.resize(pixels, (CROP_PX, CROP_PX), interpolation=cv2.INTER_AREA)
+
+
+@kernel
+def read(pixels: np.ndarray, out: np.ndarray) -> None:
+    """Fill `out` with a crop's patches of gradients, then its shades, then its hues."""
+    n_patches, half, quarter = _PATCHES_ACROSS**2, CROP_PX // 2, CROP_PX // 4
+    gray = np.empty((CROP_PX, CROP_PX), np.float32)
+    shades, colours = (
+        np.zeros((half, half), np.float32),
+        np.zeros((quarter, quarter, 3), np.float32),
+    )
+    for y in range(CROP_PX):
+        for x in range(CROP_PX):
+            total = np.float32(0)
+            for c in range(3):
+                total += np.float32(pixels[y, x, c])
+                colours[y >> 2, x >> 2, c] += np.float32(pixels[y, x, c])
+            gray[y, x] = total * np.float32(1 / 3)
+            shades[y >> 1, x >> 1] += total * np.float32(1 / 12)
+    sites, order = np.empty((n_patches, 2)), np.empty(n_patches, np.int32)
+    for i in range(n_patches):
+        order[i] = i
+        sites[i, 0], sites[i, 1] = (
+            6.5 + 8.5 * (i % _PATCHES_ACROSS),
+            6.5 + 8.5 * (i // _PATCHES_ACROSS),
+        )
+    at = n_patches * PATCH_LENGTH
+    patches = out[:at].reshape(n_patches, PATCH_LENGTH)
+    describe_patches(pool_gradients(gray), sites, order, complex(_CELL_PX), patches, (0.05, 144.0))
+    for i in range(at):
+        out[i] = np.float32(14) * out[i] - np.float32(1.4)
+    gain = np.float32(1 / (gray.mean() + 8))
+    for left in (0, half // 2):
+        for y in range(half):
+            for x in range(left, left + half // 2):
+                out[at] = np.float32(5) * np.sqrt(shades[y, x] * gain) - np.float32(4.7)
+                at += 1
+    for y in range(quarter):
+        for x in range(quarter):
+            blue, green, red = colours[y, x, 0], colours[y, x, 1], colours[y, x, 2]
+            share = np.float32(1) / (blue + green + red + np.float32(400))
+            out[at] = np.float32(7) * (red - blue) * share - np.float32(0.8)
+            out[at + 1] = np.float32(7) * (2 * green - red - blue) * share
+            at += 2
+
+
+@kernel
+def _colours(
+    frame: np.ndarray, turn: complex, centre: complex, pixels: np.ndarray, out: np.ndarray
+) -> None:
+    """Against the face's own, so that the light cancels. NaN where mostly out of the frame."""
+    skin, sums = np.zeros(3), np.empty(3)
+    for y in range(CROP_PX // 4, CROP_PX - CROP_PX // 4):
+        for x in range(CROP_PX // 4, CROP_PX - CROP_PX // 4):
+            for c in range(3):
+                skin[c] += pixels[y, x, c]
+    for k in range(2):
+        left, top, width, height = _HAIR_AND_CLOTHES[k]
+        sums[:], count = 0, 0
+        for i in range(_SAMPLES_ACROSS**2):
+            across, down = i % _SAMPLES_ACROSS + 0.5, i // _SAMPLES_ACROSS + 0.5
+            at = complex(left, top) + complex(across * width, down * height) / _SAMPLES_ACROSS
+            at = centre + turn * at
+            if 0 <= at.real < frame.shape[1] and 0 <= at.imag < frame.shape[0]:
+                count += 1
+                for c in range(3):
+                    sums[c] += frame[int(at.imag), int(at.real), c]
+        for c in range(3):
+            ratio = (sums[c] / count + 10) / (skin[c] / (CROP_PX // 2) ** 2 + 10)
+            sums[c] = np.log(ratio) if 2 * count >= _SAMPLES_ACROSS**2 else np.nan
+        # Shade changes brightness far more than hue.
+        out[3 * k] = (sums[0] + sums[1] + sums[2]) / 3
+        out[3 * k + 1], out[3 * k + 2] = 2 * (sums[2] - sums[1]), 2 * (sums[0] - sums[1])
+
+
+@kernel
+def _mark(network: Network, pixels: np.ndarray, out: np.ndarray) -> None:
+    features, outputs = (
+        np.empty(N_GROUPS * PATCH_LENGTH, np.float32),
+        np.empty(N_OUTPUTS, np.float32),
+    )
+    read(pixels, features)
+    predict(network, features, outputs)
+    squares = 1e-12
+    for i in range(2, N_OUTPUTS):
+        squares += outputs[i] ** 2
+    out[0] = SCALES[1] / (1 + np.exp(-outputs[1]))
+    length = SCALES[0] / (1 + np.exp(-outputs[0])) / np.sqrt(squares)
+    for i in range(2, N_OUTPUTS):
+        out[i - 1] = length * outputs[i]
+
+
+@kernel
+def _evidence(one: np.ndarray, other: np.ndarray) -> float:
+    total = -one[0] * other[0]
+    for i in range(1, _N_MARKS):
+        total += one[i] * other[i]
+    for first in range(_N_MARKS, LOOK_LENGTH, 3):
+        squares = 0.0
+        for i in range(first, first + 3):
+            squares += (one[i] - other[i]) ** 2
+        if not np.isnan(squares):
+            total += _COLOUR_EVIDENCE * max(1 - squares / _COLOUR_TOLERANCE**2, -1)
+    return total
+
+
+@kernel
+def likeness(views: np.ndarray, looks: np.ndarray) -> float:
+    """Log-odds that `looks` show the person of `views`, were both answers as likely before.
+
+    The nearest view knows a pose that the others lack, and their mean knows a stranger.
+    """
+    total = 0.0
+    for k in range(len(looks)):
+        mean, best = 0.0, -np.inf
+        for v in range(len(views)):
+            evidence = _evidence(views[v], looks[k])
+            mean, best = mean + evidence / len(views), max(best, evidence)
+        total += (mean + best) / 2
+    return total / len(looks)
+
+
+@kernel
+def most_needless(views: np.ndarray) -> int:
+    """The view, other than the last, that is vaguest or that another stands in for best."""
+    lengths = np.zeros(len(views), np.float32)
+    for v in range(len(views)):
+        for i in range(1, _N_MARKS):
+            lengths[v] += views[v, i] ** 2
+        lengths[v] = np.sqrt(lengths[v])
+    found, least = 0, np.inf
+    for v in range(len(views) - 1):
+        for other in range(len(views)):
+            product = np.float32(0)
+            for i in range(1, _N_MARKS):
+                product += views[v, i] * views[other, i]
+            worth = (1 - product / (lengths[v] * lengths[other])) * lengths[v] ** 4
+            if other != v and worth < least:
+                found, least = v, worth
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Describer:
+    warp: np.ndarray
+    """(GRID², 68): the places of a crop's grid, as weights of iBUG's points."""
+    mean: np.ndarray
+    """(68, 2), which stands in for the points of a model that has others."""
+    network: Network
+
+    def look(
+        self, model: Model, frame: np.ndarray, points: np.ndarray, place: Similarity
+    ) -> np.ndarray:
+        """(1, LOOK_LENGTH) for the face at a model's `points`, whose pose is `place`."""
+        points = points if model.scheme.begins_with_ibug else place.apply(self.mean)
+        pixels = crop(frame, self.warp @ points[: ibug.N_POINTS].astype(np.float32))
+        look, frame = np.empty((1, LOOK_LENGTH), np.float32), frame.view()
+        frame.flags.writeable = False  # One array type for numba, whichever the caller has.
+        _mark(self.network, pixels, look[0])
+        _colours(frame, place.turn, place.centre, pixels, look[0, _N_MARKS:])
+        return look
+
+    def to_arrays(self) -> Arrays:
+        return {"warp": self.warp, "mean": self.mean, **self.network._asdict()}
+
+    @classmethod
+    def from_arrays(cls, reader: ArrayReader) -> "Describer":
+        return cls(
+            reader.floats("warp", (GRID**2, ibug.N_POINTS)),
+            reader.floats("mean", (ibug.N_POINTS, 2), np.float64),
+            Network.from_arrays(reader, N_GROUPS, 0, N_OUTPUTS),
+        )
+
+
+@cache
+def shipped_describer() -> Describer:
+    return read_shipped("identity.npz", Describer.from_arrays)
