@@ -54,12 +54,17 @@ class Pipeline:
         self._sinks.add(self.history)
 
     def run(
-        self, source: Source, max_frames: int | None = None, *, must_finish: bool = False
+        self,
+        source: Source,
+        max_frames: int | None = None,
+        *,
+        must_finish: bool = False,
+        at_end: Callable[[], object] = lambda: None,
     ) -> bool:
         """Track until the source ends or `source.stop()`. Raises AamtrackError if it fails.
 
         Files then end as partial, and this returns False, if the source was damaged, or was
-        stopped although it `must_finish`.
+        stopped although it `must_finish`. Unless it was stopped, `at_end` is called first.
         """
         self.source, self.latest, self.frame_count, self.dropped = source, None, 0, 0
         self._markers.restart()
@@ -76,6 +81,8 @@ class Pipeline:
                         # A paused file shows a new setting at once; sinks get each frame only once.
                         self._publish(self._trackers.fit(shown, 0))
             stopped_early = source.stopped.is_set() and self.frame_count != max_frames
+            if not stopped_early:
+                at_end()
             whole = not source.damage and not (must_finish and stopped_early)
         finally:
             self._note_markers()
@@ -115,6 +122,10 @@ class Pipeline:
 
     def clear_neutral(self) -> None:
         self._requests.append(lambda: self._neutral(self.tracker.clear_neutral, "cleared"))
+
+    def choose(self, face: int | tuple[float, float] | None) -> None:
+        """As `Tracker.choose`. Compared modes have ids of their own, so they heed only a point."""
+        self._requests.append(lambda: self._trackers.choose(face))
 
     def compare(self, modes: Sequence[str]) -> None:
         """Also track each frame in these modes, for `Result.comparisons`. Empty turns it off."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from tracker.errors import AamtrackError
@@ -64,6 +65,10 @@ class Trackers:
                     self.main.load_model(value)
                 else:
                     self.main.mode = value
+
+    def choose(self, face: int | tuple[float, float] | None) -> None:
+        for tracker in (self.main,) if isinstance(face, Integral) else self.all:
+            tracker.choose(face)
 
     def compare(self, modes: Sequence[str]) -> None:
         self._compared = {
