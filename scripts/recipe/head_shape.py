@@ -38,12 +38,13 @@ def head_shape(labelling: Labelling, faces: Faces) -> Arrays:
     heads /= np.linalg.norm(heads[:, RIGID], axis=(1, 2))[:, None, None]
     heads *= EYE_SPAN_MM / ibug.eye_span(heads[resting].mean(0))
     mean = heads[resting].mean(0)
-    return {
+    arrays = {
         "mean": mean - mean.mean(0),
         "modes": _modes(heads - mean, _N_MODES),
         "builds": _modes((heads - mean)[:, RIGID], _N_BUILDS),
         "resting_weights": np.quantile(weights[resting], _RESTING_QUANTILE, axis=0),
     }
+    return {name: array.astype(np.float32) for name, array in arrays.items()}
 
 
 def _with_even_jaws(heads: np.ndarray) -> np.ndarray:

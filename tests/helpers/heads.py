@@ -1,16 +1,20 @@
 """Heads of known pose and expression, projected without the code under test."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from tracker.aam import ibug
-from tracker.measures.head import HEAD
+from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.measures.head import HEAD, RESTING_WEIGHTS
 from tracker.measures.meter import FaceMeter
 from tracker.measures.observation import Lens, Observation
 from tracker.results.scheme import Scheme
 
 SIZE = (640, 480)
 IBUG = Scheme(68, ibug.CONTOURS, np.array([[0, 1, 2]]), ibug.PARTS)
+WITH_WEIGHTS = replace(IBUG, readings={"blendshape_weights": len(BLENDSHAPES)})
 SURE = np.ones(68, np.float32)
 
 
@@ -46,14 +50,17 @@ def pulling(head=HEAD, *, left=1.0, right=1.0, mouth_mm=0.0, smile_mm=0.0, brow_
 class Sitting:
     """One person in front of a camera."""
 
-    def __init__(self, fps=30, size=SIZE, fov_deg=None, turn_deg=0, scheme=IBUG):
-        self.meter, self.time_s = FaceMeter(scheme), 0.0
+    def __init__(self, fps=30, size=SIZE, fov_deg=None, turn_deg=0, scheme=IBUG, steadiness=0.0):
+        self.meter, self.time_s, self._steadiness = FaceMeter(scheme), 0.0, steadiness
         self._step_s, self._lens = 1 / fps, Lens.of(size, fov_deg, turn_deg)
 
-    def face(self, points, confidence=SURE):
+    def face(self, points, confidence=SURE, **weights):
+        """`weights` are the blendshapes that the model reads otherwise than at rest."""
         self.time_s += self._step_s
-        self.seen = Observation(points, points, confidence, self.time_s, self._lens)
-        return self.meter.face(0, 1.0, self.seen)
+        read = dict(zip(BLENDSHAPES, RESTING_WEIGHTS, strict=True)) | weights
+        readings = {name: np.float32([*read.values()]) for name in self.meter.scheme.readings}
+        when = self.time_s, self._lens, readings, self._steadiness
+        return self.meter.face(0, 1.0, Observation(points, points, confidence, *when))
 
     def show(self, points, confidence=SURE):
         face = self.face(points, confidence)
@@ -62,3 +69,15 @@ class Sitting:
     def hold(self, points, seconds, confidence=SURE):
         """The expressions of every frame."""
         return [self.show(points, confidence)[1] for _ in range(round(seconds / self._step_s))]
+
+
+def covering(*parts):
+    confidence = SURE.copy()
+    confidence[np.concatenate(parts)] = 0.05
+    return confidence
+
+
+def reading(points=None, confidence=SURE, **weights):
+    """The face that a model with blendshapes gives on a first frame."""
+    points = project() if points is None else points
+    return Sitting(scheme=WITH_WEIGHTS).face(points, confidence, **weights)

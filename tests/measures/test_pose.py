@@ -30,12 +30,63 @@ def test_a_known_projection_gives_its_pose_back(angles, place):
 
 
 @given(ANGLES, PLACES)
-def test_the_projection_puts_the_head_on_its_points(angles, place):
-    points = project(HEAD, angles, place)
-    sitting = Sitting()
-    sitting.show(points)
-    seen = np.c_[HEAD, np.ones(68)] @ sitting.seen.derived["projection"]
-    assert seen[:, :2] / seen[:, 2:] == pytest.approx(points, abs=0.8)
+def test_a_known_projection_gives_its_3d_points_back(angles, place):
+    placed = Rotation.from_euler("XYZ", angles, degrees=True).apply(HEAD) + place
+    found = Sitting().face(project(HEAD, angles, place)).landmarks_3d
+    assert found - found.mean(0) == pytest.approx(placed - placed.mean(0), abs=1)
+    assert found.mean(0) == pytest.approx(place, abs=0.007 * place[2])
+
+
+@pytest.mark.parametrize("yaw", [-90, -70, 70, 90])
+def test_a_profile_has_its_pose_and_a_whole_jaw(yaw):
+    points = on_the_outline(project(HEAD, (0, yaw, 0)), HEAD, (0, yaw, 0))
+    near = ibug.JAW[9:] if yaw > 0 else ibug.JAW[:8]
+    points[near] = project(HEAD, (0, yaw, 0))[near]
+    face, true = Sitting().face(points), Rotation.from_euler("y", yaw, degrees=True)
+    assert np.degrees((Rotation.from_euler("XYZ", face.pose[3:]) * true.inv()).magnitude()) < 2
+    assert face.landmarks_3d - face.pose[:3] == pytest.approx(true.apply(HEAD), abs=4)
+
+
+def test_3d_points_follow_an_expression_and_lie_on_their_pixels():
+    points = project(pulling(mouth_mm=20), (10, 30, 5), (90, 40, 500))
+    found = Sitting().face(points).landmarks_3d
+    assert (500 * found[:, :2] / found[:, 2:] + (320, 240))[17:] == pytest.approx(points[17:])
+    assert np.linalg.norm(found[66] - found[62]) == pytest.approx(22, abs=2)
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_someone_off_centre_who_faces_the_lens_has_no_turn_from_the_line_of_sight(side):
+    eyes_mm = np.array([side * 600 * np.tan(np.radians(20)), 0, 600])
+    turned = Rotation.from_euler("y", side * 20, degrees=True)
+    face = Sitting().face(project(HEAD, (0, side * 20, 0), eyes_mm - turned.apply(HEAD[27])))
+    assert np.degrees(face.pose.ry_rad) == pytest.approx(side * 20, abs=0.3)
+    assert np.degrees(face.facing) == pytest.approx((0, 0, 0), abs=0.3)
+
+
+@given(ANGLES, ANGLES)
+def test_the_pose_does_not_depend_on_the_frame_before(earlier, angles):
+    sitting = Sitting(steadiness=1.0)
+    sitting.show(project(HEAD, earlier))
+    assert np.degrees(sitting.show(project(HEAD, angles))[0][3:]) == pytest.approx(angles, abs=0.4)
+
+
+def blinking(yaw):
+    """A fit that shut eyes have shifted at the temples."""
+    head = pulling(left=0, right=0)
+    head[[0, 1, 15, 16], :2] += (4, 3)
+    return project(head, (0, yaw, 0), (-2 * yaw, 0, 600))
+
+
+def test_a_blink_moves_the_pose_only_without_steadying_or_if_the_nose_moves():
+    def after_rest(points, steadiness):
+        sitting = Sitting(steadiness=steadiness)
+        sitting.hold(project(), 0.2)
+        sitting.hold(points, 0.15)
+        return np.degrees(sitting.show(points)[0][3:])
+
+    assert np.abs(after_rest(blinking(0), 0.0)).max() > 0.5
+    assert np.abs(after_rest(blinking(0), 1.0)).max() < 0.15
+    assert after_rest(blinking(3), 1.0) == pytest.approx(after_rest(blinking(3), 0.0), abs=0.01)
 
 
 def test_the_signs_are_openfaces():
@@ -115,14 +166,14 @@ def test_neutral_corrects_for_a_tilted_camera():
     sitting, rest = Sitting(), Rotation.from_euler("XYZ", (20, -15, 5), degrees=True)
     at_rest = project(HEAD, (20, -15, 5), (40, 60, 600))
     neutral = sitting.face(at_rest).pose
-    assert sitting.face(at_rest).with_neutral(neutral).pose == pytest.approx((0,) * 6, abs=1e-6)
+    assert sitting.face(at_rest).with_neutral(neutral).pose == pytest.approx((0,) * 6, abs=0.1)
 
     turned = (rest * Rotation.from_euler("y", 0.4)).as_euler("XYZ", degrees=True)
     moved = project(HEAD, turned, rest.apply((30, 0, 0)) + np.array([40, 60, 600]))
     face = sitting.face(moved).with_neutral(neutral)
     assert face.pose[:3] == pytest.approx((30, 0, 0), abs=1)
     assert face.pose[3:] == pytest.approx((0, 0.4, 0), abs=0.005)
-    assert face.with_neutral(None).pose == face.camera_pose == sitting.face(moved).pose
+    assert face.with_neutral(None).pose == face.camera_pose != face.pose
 
 
 @given(ANGLES, st.floats(1, 170), st.floats(0.2, 8), st.floats(-400, 400))

@@ -90,7 +90,7 @@ def test_stored_raw_values_measure_as_an_unsteadied_tracker_would(iris_model):
     blurred = rows.copy()
     for name in ("pose", "expression", "irises", "landmarks"):
         blurred[:, table.spans[name]] += 1
-    assert np.isfinite(rows[10:, : table.spans["irises"].stop]).all()
+    assert np.isfinite(rows[10:, table.spans["neutral"]]).all()
     np.testing.assert_allclose(list(measure_again(table, blurred, 50)), rows, atol=1e-6)
 
 

@@ -76,7 +76,8 @@ def test_a_frame_with_no_face_has_one_row():
 def test_new_columns_follow_the_released_ones_and_no_name_repeats():
     assert CSV.names.index("gap_s") == 155 and SESSION.names[: len(CSV.names)] == CSV.names
     assert len(set(SESSION.names)) == len(SESSION.names)
-    assert osc_spans()["pose"] == SPANS["pose"] and osc_spans()["smile"] == slice(9, 10)
+    smile = [column.name for column in MEASURED].index("smile")
+    assert osc_spans()["pose"] == SPANS["pose"] and osc_spans()["smile"] == slice(smile, smile + 1)
 
 
 @given(POSES, POSES)
@@ -90,7 +91,7 @@ def test_a_relative_pose_composes_back(pose, neutral):
 
 def test_a_format_1_header_shows_ibugs_points_by_its_contours():
     old = {key: IBUG.to_json()[key] for key in ("n_points", "contours", "triangles")}
-    assert list(Scheme.from_json(old).measures) == ["pose", "expression", "facing", "landmarks_3d"]
+    assert list(Scheme.from_json(old).measures) == ["pose", "facing", "landmarks_3d", "expression"]
     assert not Scheme.from_json(old | {"contours": []}).measures
 
 

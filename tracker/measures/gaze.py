@@ -12,9 +12,9 @@ from tracker.measures.pose import SIGHT
 from tracker.results.scheme import Scheme
 
 # scripts/check_measures.py measures these on training faces that look into the lens.
-_ACROSS_RAD, _DOWN_RAD, _LEVEL_RAD = math.radians(35), math.radians(44), math.radians(-4.5)
-_ACROSS_ERROR_RAD, _DOWN_ERROR_RAD = math.radians(4.2), math.radians(5.9)
-_BEST_LOG_ODDS = 2.5
+_ACROSS_RAD, _DOWN_RAD, _LEVEL_RAD = math.radians(33), math.radians(38), math.radians(-3.5)
+_ACROSS_ERROR_RAD, _DOWN_ERROR_RAD = math.radians(2.5), math.radians(4)
+_BEST_LOG_ODDS = 2.0
 _SHUT_FROM = 0.75
 """The eyeBlink weight past which an eye shows too little."""
 

@@ -2,7 +2,7 @@
 
 The head's build is fitted along with its pose, under a Gaussian prior, so that a long nose or a
 wide face is not taken for a turn. The last frame gives only a place to start from, so the pose has
-no lag. The `head_turn` that a model reads is not used, as it is less exact than this.
+no lag.
 
 It leaves these for other measures:
 
@@ -20,6 +20,7 @@ from tracker.measures.arithmetic import dot, mixed, put, row, solve, turn, unit
 from tracker.measures.head import BUILDS, HEAD
 from tracker.measures.observation import Observation
 from tracker.measures.parts import RIGID, TEMPLES, places_in
+from tracker.measures.stillness import hold_through_blinks, new_memory
 from tracker.results.pose import Vector
 from tracker.results.scheme import Scheme
 
@@ -38,25 +39,30 @@ _SLACK = np.c_[np.where(_IS_TEMPLE, 3.0, 1.0), 100.0 * _IS_TEMPLE * np.sign(HEAD
 _BLINK = np.outer(6 * np.isin(RIGID, (36, 45)) + 2 * np.isin(RIGID, (39, 42)), (0, 1, 0))
 """The eyes' corners sink as they shut, which is no nod."""
 _BASIS = np.concatenate([HEAD[RIGID], _BLINK, *BUILDS])
-_BRIDGE, _N_RIGID = list(RIGID).index(28), len(RIGID)
+_BRIDGE, _N_RIGID = 27, len(RIGID)
 
 
 class Meter:
     def __init__(self, scheme: Scheme) -> None:
         self.leaves = {"placement": np.full((6, 3), np.nan), "rays": np.empty((4, 3))}
-        self._state = places_in(scheme)[RIGID], *self.leaves.values()
+        self._state = places_in(scheme), new_memory(scheme.n_fitted_points), *self.leaves.values()
 
     def measure(self, seen: Observation, out: np.ndarray) -> None:
-        _measure(seen.points, *seen.lens, *self._state, out)
+        pace = seen.step_s, seen.steadiness
+        _measure(seen.points, seen.raw_points, *seen.lens, *pace, *self._state, out)
 
 
 @kernel
 def _measure(
     points: np.ndarray,
+    raw_points: np.ndarray,
     focal: float,
     centre_x: float,
     centre_y: float,
-    rigid: np.ndarray,
+    step_s: float,
+    steadiness: float,
+    places: np.ndarray,
+    memory: tuple[np.ndarray, np.ndarray],
     placement: np.ndarray,
     rays: np.ndarray,
     out: np.ndarray,
@@ -65,15 +71,16 @@ def _measure(
     put(rays, 0, (1 / focal, 0.0, 0.0))
     put(rays, 1, (0.0, 1 / focal, 0.0))
     put(rays, 2, (-centre_x / focal, -centre_y / focal, 1.0))
-    aim = unit(mixed(rays, (points[rigid[_BRIDGE], 0], points[rigid[_BRIDGE], 1], 1.0)))
+    aim = unit(mixed(rays, (points[places[_BRIDGE], 0], points[places[_BRIDGE], 1], 1.0)))
     gx, gy = aim[1] / (1 + aim[2]), -aim[0] / (1 + aim[2])
     turn(rays[:3], gx, gy, 0.0)
-    seen = np.empty((len(rigid), 2))
-    for p in range(len(rigid)):
-        x, y, z = mixed(rays, (points[rigid[p], 0], points[rigid[p], 1], 1.0))
+    seen = np.empty((_N_RIGID, 2))
+    for p in range(_N_RIGID):
+        x, y, z = mixed(rays, (points[places[RIGID[p]], 0], points[places[RIGID[p]], 1], 1.0))
         seen[p, 0], seen[p, 1] = x / z, y / z
     last = row(placement, SIGHT)
     _fit(seen, last if last[2] > 0 else (0.0, 0.0, 1.0), placement)
+    hold_through_blinks(points, raw_points, places, focal, step_s, steadiness, memory, placement)
 
     x, y, z = row(placement, 3)
     stretch = max(_NEAREST_MM / z, 1.0)
@@ -103,7 +110,8 @@ def _fit(seen: np.ndarray, sight: Vector, placement: np.ndarray) -> None:
     gx, gy = sight[1] / (1 + sight[2]), -sight[0] / (1 + sight[2])
     turn(axes, gx, gy, 0.0)
     turn(shape, gx, gy, 0.0)
-    similarity = _similarity(shape, seen)
+    nearness = min(abs(_similarity(shape, seen, 0.0)), 1 / _NEAREST_MM)
+    similarity = _similarity(shape, seen, nearness)
     scale, shift_x, shift_y = abs(similarity), 0.0, 0.0
     gx, gy, gz = 0.0, 0.0, math.tan(math.atan2(similarity.imag, similarity.real) / 2)
     turn(axes, gx, gy, gz)
@@ -143,7 +151,7 @@ def _fit(seen: np.ndarray, sight: Vector, placement: np.ndarray) -> None:
 
 
 @kernel
-def _similarity(shape: np.ndarray, seen: np.ndarray) -> complex:
+def _similarity(shape: np.ndarray, seen: np.ndarray, nearness: float) -> complex:
     """The scale and roll that best take the first rows of `shape` to `seen`."""
     centre = product = 0j
     spread = 0.0
@@ -151,7 +159,7 @@ def _similarity(shape: np.ndarray, seen: np.ndarray) -> complex:
         centre += complex(shape[p, 0], shape[p, 1]) * (1 / len(seen))
     for p in range(len(seen)):
         own = complex(shape[p, 0], shape[p, 1]) - centre
-        product += own.conjugate() * complex(seen[p, 0], seen[p, 1])
+        product += own.conjugate() * complex(seen[p, 0], seen[p, 1]) * (1 + nearness * shape[p, 2])
         spread += own.real**2 + own.imag**2
     return product * (1 / spread)
 
