@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from recipe.layouts import PLANS
 from recipe.practice import Trial, nudged
 from recipe.training import Pupil
 from tracker.aam.appearance import AppearanceModel, Example
+from tracker.aam.confidence import GOOD_FIT_ERROR
 from tracker.aam.model import Model
 from tracker.aam.nonlinear import NonlinearFitter
+from tracker.tracking.fits import CARRIED_MODES
 from tracker.training.regression import logistic
 
 _TEXTURE_MODES, _TEXTURE_FACE_PX = 12, 48
@@ -21,7 +22,7 @@ def uncalibrated(pupil: Pupil, examples: list[Example]) -> Model:
         mode, shape, examples, face_px=_TEXTURE_FACE_PX, most_texture_modes=_TEXTURE_MODES
     )
     return Model(
-        appearance, "nonlinear", NonlinearFitter(mode, shape, pupil.levels(), (0.5, 0.5, 0))
+        appearance, "nonlinear", NonlinearFitter(mode, shape, pupil.levels(), (0.5, 0.5, 0, 1, 0))
     )
 
 
@@ -37,13 +38,14 @@ def calibrated(model: Model, trials: list[Trial], rng: np.random.Generator) -> M
     """The fits that it is calibrated on start as a search's do, and are then followed a frame."""
     fitter, shape = model.fitter, model.shape
     assert isinstance(fitter, NonlinearFitter)
-    alone = [replace(fitter, calibration=weights) for weights in ((1, 0, 0), (0, 1, 0))]
-    cues, right = [], []
+    alone = [replace(fitter, calibration=(*only, 0, 1, 0)) for only in ((1, 0), (0, 1))]
+    rows = []
     for trial in trials:
         start = nudged(trial.place, rng, 0.13, 0.15, 0.27).apply(shape.mean)
-        start = shape.simplified(fitter.fit(trial.image, start).points, 8)
+        start = shape.simplified(fitter.fit(trial.image, start).points, CARRIED_MODES)
         middle, fine = (each.fit(trial.image, start, near=True) for each in alone)
-        cues.append((middle.evidence, fine.evidence))
-        right.append(error_of(fine.points, trial) < PLANS["fine"].right_within)
-    weights, _ = logistic(np.array(cues, np.float32), np.array(right), [], 1.0)
+        rows.append((middle.evidence, fine.evidence, error_of(fine.points, trial)))
+    cues, errors = np.split(np.array(rows, np.float32), [2], axis=1)
+    right = errors[:, 0] < GOOD_FIT_ERROR
+    weights = np.concatenate([logistic(some, right, [], 1.0)[0] for some in (cues, cues[:, 1:])])
     return replace(model, fitter=replace(fitter, calibration=tuple(weights.tolist())))

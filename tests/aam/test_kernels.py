@@ -217,7 +217,7 @@ def test_fused_stages(mode, face):
 def test_the_confidence(model):
     known, layout = model.fitter.confidence, model.fitter.fine.layout
     features = np.random.default_rng(0).uniform(0, 0.2, layout.n_features).astype(np.float32)
-    patches = features[: known.mean_patches.size]
+    patches = features[: 68 * 72]
     weights = known.patch_weights
     sure = expit((patches.reshape(68, -1) * weights[:, :-1]).sum(1) + weights[:, -1])
     cues, sureness = confidence.gather_cues(weights, features, (1.0, 2.0), 0.004, 30)
@@ -225,12 +225,6 @@ def test_the_confidence(model):
     mean, oddness = sure.mean(), np.linalg.norm(features[-30:])
     expected = [1, 2, mean, (sure**2).mean(), np.log(mean + 0.01), np.log(0.005), oddness]
     np.testing.assert_allclose(cues, expected, atol=1e-3)
-
-    modes, rest = known.common_modes / known.common_mode_scale, patches - known.mean_patches
-    signature = confidence.signature(
-        features, known.mean_patches, known.common_modes, known.common_mode_scale
-    )
-    np.testing.assert_allclose(signature, rest - rest @ modes.T @ modes, atol=2e-3)
 
 
 @pytest.mark.parametrize(("mode", "reads_colour"), [("i1i2i3", True), ("gray", False)])

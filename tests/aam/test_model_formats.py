@@ -73,4 +73,4 @@ def test_a_model_runs_on_its_own_constants(fitter, name, frames, tmp_path):
     value = arrays[name] * factors.get(name, 2)
     np.savez(tmp_path / "other.npz", **arrays | {name: value})
     own, other = (first_fit(tmp_path / f"{which}.npz", frames) for which in ("own", "other"))
-    assert not np.array_equal(own.signature, other.signature) or (own.points != other.points).any()
+    assert own.evidence != other.evidence or (own.points != other.points).any()

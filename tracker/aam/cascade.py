@@ -1,17 +1,16 @@
 """The cascade fitter: a learned R for each of several coarse-to-fine stages."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from tracker.aam.appearance import AppearanceModel
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
-from tracker.aam.confidence import ConfidenceModel, gather_cues, linear_score, signature
+from tracker.aam.confidence import ConfidenceModel, gather_cues, linear_score
 from tracker.aam.fit import Fit
 from tracker.aam.modes import Mode
-from tracker.aam.shape import ShapeModel, Similarity
+from tracker.aam.shape import ShapeModel
 from tracker.aam.stage import FeatureConstants, FeatureLayout, Stages, run_stages
 from tracker.aam.warp import Mesh
 from tracker.aam.window import MOST_WINDOW_PX, Window, cut_window
@@ -124,33 +123,20 @@ class Cascade:
         window = cut_window(image, pose, *self.fine.window)
         half = window.halved()
         middle = self.middle.run(half, start)
-        fit = self._finish(window, half, middle.points, middle.score)
-        return fit._replace(redo=partial(self._redo, pose, middle))
-
-    def _redo(self, pose: Similarity, middle: Outcome, image: np.ndarray, move: Similarity) -> Fit:
-        moved = Similarity(move.turn * pose.turn, move.turn * pose.centre + move.centre)
-        window = cut_window(image, moved, *self.fine.window)
-        return self._finish(window, window.halved(), move.apply(middle.points), middle.score)
-
-    def _finish(self, window: Window, half: Window, points: np.ndarray, middle_score: float) -> Fit:
-        fine = self.fine.run(window, points)
+        fine = self.fine.run(window, middle.points)
         model = self.confidence
         cues, confidence = gather_cues(
             model.patch_weights,
             fine.features,
-            (middle_score, fine.score),
+            (middle.score, fine.score),
             fine.last_step,
             len(self.fine.layout.whitened_modes),
         )
-        return Fit(
-            fine.points,
-            linear_score(model.cue_weights, cues),
-            confidence[model.nearest_anchor],
-            signature(
-                fine.features, model.mean_patches, model.common_modes, model.common_mode_scale
-            ),
-            half,
-        )
+        evidence = linear_score(model.cue_weights, cues)
+        return Fit(fine.points, evidence, confidence[model.nearest_anchor], half)
+
+    def refine(self, image: np.ndarray, start: np.ndarray) -> Fit:
+        return self.fit(image, start, near=True)
 
     def to_arrays(self) -> Arrays:
         arrays = prefixed("confidence", self.confidence._asdict())

@@ -32,8 +32,6 @@ _RECENTRE_PAST = 0.08
 _MOST_WINDOWS = 4
 # How far a start's points are trusted, in face widths.
 _START_NOISE = 0.03
-# The mean of a one-person model is that person, so a signature must keep some of it.
-_SIGNATURE_CENTRING = 0.4
 _MOST_EVIDENCE = 30.0
 
 
@@ -173,7 +171,6 @@ class Outcome(NamedTuple):
     points: np.ndarray
     cues: np.ndarray
     """Signs that the points are right, which `cue_weights` turn into evidence."""
-    signature: np.ndarray
     window: Window
 
 
@@ -215,20 +212,22 @@ class Classic:
             np.sqrt(np.sum(parameters**2) / max(len(parameters), 1)),
             np.sqrt(np.linalg.norm(predicted_step(self.update[:POSE_PARAMETERS], residual))),
         ]
-        signature = (seen - np.float32(_SIGNATURE_CENTRING) * self._pattern).ravel()
-        return Outcome(points, np.array(cues, np.float32), signature, scene.window)
+        return Outcome(points, np.array(cues, np.float32), scene.window)
 
     def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
-        points, cues, signature, window = self.search(image, start)
+        points, cues, window = self.search(image, start)
         score = np.nan_to_num(linear_score(self.cue_weights, cues), nan=-_MOST_EVIDENCE)
         evidence = float(np.clip(score, -_MOST_EVIDENCE, _MOST_EVIDENCE))
         # The whole face is fitted as one, so no point is surer than another.
         confidence = np.full(len(points), 1 / (1 + np.exp(-evidence)), np.float32)
-        return Fit(points, evidence, confidence, signature, window)
+        return Fit(points, evidence, confidence, window)
 
     @property
     def readings(self) -> dict[str, int]:
         return {}
+
+    def refine(self, image: np.ndarray, start: np.ndarray) -> Fit:
+        return self.fit(image, start)
 
     def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
         return self.fit(image, start)[:2]

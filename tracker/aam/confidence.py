@@ -21,11 +21,6 @@ class ConfidenceModel(NamedTuple):
     """(N,) int32, the anchor that speaks for each point."""
     cue_weights: np.ndarray
     """(8,) a logistic model of the cues; the bias is last."""
-    mean_patches: np.ndarray
-    """(72 A,) of the average face."""
-    common_modes: np.ndarray
-    """(K, 72 A) int8, unit rows times the scale below: how pose and light change the patches."""
-    common_mode_scale: float
 
     @classmethod
     def from_arrays(cls, reader: ArrayReader, n_points: int, n_anchors: int) -> "ConfidenceModel":
@@ -33,9 +28,6 @@ class ConfidenceModel(NamedTuple):
             reader.floats("patch_weights", (n_anchors, PATCH_LENGTH + 1)),
             reader.integers("nearest_anchor", (n_points,), 0, n_anchors - 1),
             reader.floats("cue_weights", (N_CUES + 1,)),
-            reader.floats("mean_patches", (n_anchors * PATCH_LENGTH,)),
-            reader.integers("common_modes", (None, n_anchors * PATCH_LENGTH), -127, 127, np.int8),
-            reader.number("common_mode_scale", 1, 1e6),
         )
 
 
@@ -46,24 +38,6 @@ def linear_score(weights: np.ndarray, values: np.ndarray) -> float:
     for i in range(len(weights) - 1):
         total += weights[i] * values[i]
     return total
-
-
-@kernel
-def signature(
-    features: np.ndarray, mean: np.ndarray, common_modes: np.ndarray, scale: float
-) -> np.ndarray:
-    """The patches less the average face's and the common modes, which leaves the person."""
-    rest = np.empty(len(mean), np.float32)
-    for i in range(len(rest)):
-        rest[i] = features[i] - mean[i]
-    for mode in common_modes:
-        amount = np.float32(0)
-        for i in range(len(rest)):
-            amount += np.float32(mode[i]) * rest[i]
-        amount *= np.float32(scale**-2.0)
-        for i in range(len(rest)):
-            rest[i] -= amount * np.float32(mode[i])
-    return rest
 
 
 @kernel

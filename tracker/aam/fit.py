@@ -1,13 +1,12 @@
 """What the tracker needs of a fitter."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from tracker.aam.arrays import Arrays
-from tracker.aam.shape import Similarity
 from tracker.aam.window import Window
 
 
@@ -18,12 +17,8 @@ class Fit(NamedTuple):
     """The log-odds, from this image alone, that the points lie on a face."""
     point_confidence: np.ndarray
     """(N,) from 0 to 1."""
-    signature: np.ndarray
-    """How this face differs from the average one, as a vector; alike for the same person."""
     window: Window
     """The face about 50 to 64 px wide, as the fitter cut it. Steadying reuses these pixels."""
-    redo: "Callable[[np.ndarray, Similarity], Fit] | None" = None
-    """Repeats only the finest steps in another image, after a small move of the face."""
     readings: Mapping[str, np.ndarray] = MappingProxyType({})
     """Any other outputs, for measures: flat arrays by name, which the fitter never reuses."""
 
@@ -35,6 +30,9 @@ class Fitter(Protocol):
 
     def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
         """Fit from the points `start`. `near` promises that they are close already."""
+
+    def refine(self, image: np.ndarray, start: np.ndarray) -> Fit:
+        """The cheapest fit, for a start that is all but right."""
 
     def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
         """A cheap first look: better points, and rough log-odds that a face is there."""

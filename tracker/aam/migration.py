@@ -33,7 +33,6 @@ _FORMAT_1_CASCADE: Arrays = {
     "coarse.window": np.array([28, 48]),
     "middle.window": np.array([96, 136]),
     "fine.window": np.array([96, 136]),
-    "confidence.common_mode_scale": np.array(1000.0),
     **prefixed("coarse", _FORMAT_1_FEATURES),
     **prefixed("middle", _FORMAT_1_FEATURES),
     **prefixed("fine", _FORMAT_1_FEATURES),

@@ -1,7 +1,7 @@
 """The non-linear fitter: three levels, each with a learned update δp = V · h(r)."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +29,6 @@ class Outcome(NamedTuple):
     points: np.ndarray
     evidence: float
     outputs: np.ndarray
-    features: np.ndarray
 
 
 @kernel
@@ -40,18 +39,18 @@ def _settle(
     placement: tuple[complex, complex],
     start: np.ndarray,
     settled: float,
-    n_features: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The points in the frame after a level's steps, and the last step's outputs and features."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The points in the frame after a level's steps, and the last step's outputs."""
     turn, origin = placement
-    points, features = placed(start, 1 / turn, -origin / turn), np.empty(n_features, np.float32)
+    points = placed(start, 1 / turn, -origin / turn)
+    features = np.empty(level.network.projection[:, 0].size + points.size, np.float32)
     outputs = np.empty(level.network.output.shape[1], np.float32)
     for _ in range(_MOST_STEPS):
         if step(level, channels, cells, points, features, outputs) < settled:
             break
     for i in range(len(outputs)):
         outputs[i] = outputs[i] if abs(outputs[i]) < 100 else -100  # NaN too.
-    return placed(points, turn, origin), outputs, features
+    return placed(points, turn, origin), outputs
 
 
 @kernel
@@ -72,7 +71,7 @@ class NonlinearFitter:
     shape: ShapeModel
     levels: dict[str, Level]
     calibration: tuple[float, ...]
-    """A logistic model of the middle and fine levels' evidence; the bias is last."""
+    """Logistic weights: of the middle and fine levels' evidence, and a bias; then of fine alone."""
 
     @property
     def readings(self) -> dict[str, int]:
@@ -86,25 +85,24 @@ class NonlinearFitter:
     def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
         if not near:
             start, _ = self.screen(image, start)
-        place = self.shape.pose_of(start)
-        window = self._cut("fine", image, place)
+        window = self._cut("fine", image, self.shape.pose_of(start))
         half = window.halved()
-        middle = self._run("middle", half, start)
-        fit = self._finish(window, half, middle.points, middle.evidence)
-        return fit._replace(redo=partial(self._redo, place, middle))
+        points, evidence, _ = self._run("middle", half, start)
+        of_middle, of_fine, bias = self.calibration[:3]
+        return self._finish(window, half, points, of_fine, bias + of_middle * evidence)
 
-    def _redo(self, place: Similarity, middle: Outcome, image: np.ndarray, move: Similarity) -> Fit:
-        moved = Similarity(move.turn * place.turn, move.turn * place.centre + move.centre)
-        window = self._cut("fine", image, moved)
-        return self._finish(window, window.halved(), move.apply(middle.points), middle.evidence)
+    def refine(self, image: np.ndarray, start: np.ndarray) -> Fit:
+        window = self._cut("fine", image, self.shape.pose_of(start))
+        return self._finish(window, window.halved(), start, *self.calibration[3:])
 
-    def _finish(self, window: Window, half: Window, start: np.ndarray, before: float) -> Fit:
-        points, evidence, outputs, features = self._run("fine", window, start)
+    def _finish(
+        self, window: Window, half: Window, start: np.ndarray, weight: float, bias: float
+    ) -> Fit:
+        points, evidence, outputs = self._run("fine", window, start)
         _interpret(outputs, len(points), window.placement.turn)
-        at, (of_middle, of_fine, bias) = self._outputs["fine"], self.calibration
+        at = self._outputs["fine"]
         readings = {HEAD_TURN: outputs[at.rotation], BLENDSHAPE_WEIGHTS: outputs[at.blendshapes]}
-        evidence = of_middle * before + of_fine * evidence + bias
-        return Fit(points, evidence, outputs[at.seen], features[:5040], half, readings=readings)
+        return Fit(points, weight * evidence + bias, outputs[at.seen], half, readings)
 
     def _cut(self, name: str, image: np.ndarray, place: Similarity) -> Window:
         constants = self.levels[name].layout.constants
@@ -113,11 +111,10 @@ class NonlinearFitter:
     def _run(self, name: str, window: Window, start: np.ndarray) -> Outcome:
         level, channels = self.levels[name], self.mode.channels.compute(window.pixels)
         cells = self.mode.channels.orientations(channels)
-        limits = _SETTLED[name], level.layout.n_features
-        points, outputs, features = _settle(
-            level, channels, cells, tuple(window.placement), start, *limits
+        points, outputs = _settle(
+            level, channels, cells, tuple(window.placement), start, _SETTLED[name]
         )
-        return Outcome(points, outputs.item(self._outputs[name].evidence), outputs, features)
+        return Outcome(points, outputs.item(self._outputs[name].evidence), outputs)
 
     @cached_property
     def _outputs(self) -> dict[str, Outputs]:
@@ -139,7 +136,7 @@ class NonlinearFitter:
         middle, fine = (levels[name].layout.constants for name in LEVELS[1:])
         halved = (2 * middle.face_px, 2 * int(middle.side_px)) == (fine.face_px, fine.side_px)
         reader.require(halved, "middle.constants", "must describe the fine window, halved")
-        return cls(mode, shape, levels, tuple(reader.floats("calibration", (3,)).tolist()))
+        return cls(mode, shape, levels, tuple(reader.floats("calibration", (5,)).tolist()))
 
 
 def _outputs_of(shape: ShapeModel) -> dict[str, Outputs]:

@@ -75,6 +75,19 @@ def similarity(
     return complex(along / norm, across / norm), complex(x / len(mean), y / len(mean))
 
 
+@kernel
+def _projected(mean: np.ndarray, modes: np.ndarray, points: np.ndarray) -> np.ndarray:
+    out = mean.copy()
+    usual, given, kept = mean.ravel(), points.ravel(), out.ravel()
+    for k in range(len(modes)):
+        amount = 0.0
+        for i in range(len(given)):
+            amount += modes[k, i] * (given[i] - usual[i])
+        for i in range(len(kept)):
+            kept[i] += amount * modes[k, i]
+    return out
+
+
 def procrustes(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean of (M, N, 2) shapes, and each shape in the mean's tangent space."""
     z = np.ascontiguousarray(shapes, np.float64).view(np.complex128)[..., 0]
@@ -160,14 +173,17 @@ class ShapeModel:
         """The shape for the leading parameters, in the model's frame."""
         return self.mean + (parameters @ self.modes[: len(parameters)]).reshape(-1, 2)
 
-    def rough(self, points: np.ndarray, pose: Similarity, n_modes: int) -> np.ndarray:
-        """Points at `pose` with only the leading modes, in the model's frame."""
-        return self.instance(self.modes[:n_modes] @ (pose.undo(points) - self.mean).ravel())
+    def carried(
+        self, points: np.ndarray, at: Similarity, to: Similarity, n_modes: int
+    ) -> np.ndarray:
+        """The points of a face at one pose, moved to another with only the leading modes."""
+        modes = self.basis[POSE_PARAMETERS : POSE_PARAMETERS + n_modes]
+        return to.apply(_projected(self.mean, modes, at.undo(points)))
 
     def simplified(self, points: np.ndarray, n_modes: int) -> np.ndarray:
         """The same pose with only the leading modes."""
         pose = self.pose_of(points)
-        return pose.apply(self.rough(points, pose, n_modes))
+        return self.carried(points, pose, pose, n_modes)
 
     def to_arrays(self) -> Arrays:
         return prefixed("scheme", self.scheme.to_arrays()) | {

@@ -6,7 +6,6 @@ import numpy as np
 
 from tracker.aam.fit import Fit
 from tracker.aam.shape import Similarity
-from tracker.tracking.signatures import SureSignature
 
 CARRIED_MODES = 6
 """A fit starts from only these modes of the last one. With more, the fine ones drift."""
@@ -16,9 +15,6 @@ CARRIED_MODES = 6
 class LastSeen:
     """What following leaves of a lost face, for the search to find it by."""
 
-    signature: SureSignature
-    seat: Similarity
-    """Where the face was last sure."""
     place: Similarity
     """Where it was last held."""
     time_s: float
@@ -33,7 +29,6 @@ def mean_fit(fits: list[Fit]) -> Fit:
         np.mean([fit.points for fit in fits], 0),
         float(np.mean([fit.evidence for fit in fits])),
         np.mean([fit.point_confidence for fit in fits], 0),
-        np.mean([fit.signature for fit in fits], 0),
         fits[0].window,
         readings={name: np.mean([f.readings[name] for f in fits], 0) for name in fits[0].readings},
     )

@@ -12,7 +12,7 @@ from tracker.aam.confidence import ConfidenceModel, gather_cues
 from tracker.aam.modes import Mode
 from tracker.aam.normalization import normalize_examples
 from tracker.aam.orientations import PATCH_LENGTH
-from tracker.aam.shape import POSE_PARAMETERS, ShapeModel, Similarity, principal_components
+from tracker.aam.shape import POSE_PARAMETERS, ShapeModel, Similarity
 from tracker.aam.stage import FeatureLayout, Stages, read_features
 from tracker.aam.warp import Mesh
 from tracker.aam.window import Window, cut_window
@@ -22,8 +22,6 @@ from tracker.training.regression import Neighbourhood, logistic, ridge
 from tracker.training.trials import Trials, in_threads
 
 _SHAPE_FEATURES = 30
-_COMMON_MODE_SCALE = 1000.0
-_COMMON_MODES = 20
 _POINT_IN_PLACE = 0.05
 _STRAY_SHARE = 0.2
 _STRAYS_TRIED_FOR_EACH_KEPT = 6
@@ -216,15 +214,9 @@ class CascadeTrainer:
         )
         cue_weights, _ = logistic(cues, good, [], 0.1, steps=300)
         gaps = np.linalg.norm(self.shape.mean[:, None] - self.shape.mean[anchors], axis=2)
-        held = np.flatnonzero(good | trials.teaches)
-        sample = patches[held[:: len(held) // 1500 + 1]].reshape(-1, patches[0].size)
-        modes, _ = principal_components(sample - sample.mean(0), _COMMON_MODES)
-        common = np.rint(modes * _COMMON_MODE_SCALE).clip(-127, 127).astype(np.int8)
         self.report("confidence")
         nearest = gaps.argmin(1).astype(np.int32)
-        return ConfidenceModel(
-            patch_weights, nearest, cue_weights, sample.mean(0), common, _COMMON_MODE_SCALE
-        )
+        return ConfidenceModel(patch_weights, nearest, cue_weights)
 
 
 def _spread_out(points: np.ndarray, count: int) -> np.ndarray:

@@ -8,85 +8,61 @@ from tracker.aam.fit import Fit
 from tracker.aam.model import Model
 from tracker.aam.shape import Similarity
 from tracker.tracking.fits import LastSeen
-from tracker.tracking.follow.effort import SURE_EVIDENCE, Shortcut, following_fit
+from tracker.tracking.follow.effort import SURE_EVIDENCE, following_fit
 from tracker.tracking.follow.steadying import Steadier
-from tracker.tracking.signatures import SureSignature
 
-# A face that was there a moment ago is likelier than a fit, which sees one frame, assumes.
-# Its odds carry over up to a cap, so a doubtful frame is bridged and a run of them is a loss.
-_MOST_CARRIED_EVIDENCE = 2.0
-# In face widths a frame.
-_LEAST_MOVE, _CALM_MOVE = 0.01, 0.04
+# In face widths a frame. A start that does not move at rest gives a steadier fit.
+_LEAST_MOVE, _CALM_MOVE = 0.01, 0.05
 _LONGEST_PREDICTION_S = 0.1
+# Two modes place the points a little differently, and a switch spreads that over this long.
+_HANDOVER_S = 0.6
 
 
 class Track:
-    """For each frame, call `refit`, then `holds`, and if it does, `accept`."""
-
     def __init__(self, model: Model, fit: Fit, time_s: float) -> None:
-        self.model = model
         self.fit = fit
         self.pose = model.shape.pose_of(fit.points)
         self.points = fit.points
         """After steadying, like `pose`."""
-        self._signature = SureSignature(fit.signature)
-        self._sure_pose = self.pose
-        self._log_odds = fit.evidence
-        self._seen_s = time_s
-        self._velocity = 0j
+        self._model, self._seen_s, self._velocity, self._calm = model, time_s, 0j, False
         self._steadier = Steadier(model.shape, fit)
-        self._shortcut: Shortcut | None = None
+        self._handover, self._handover_left_s = np.zeros_like(fit.points), 0.0
 
     @property
     def confidence(self) -> float:
-        return 1 / (1 + math.exp(-self._log_odds))
-
-    def last_seen(self) -> LastSeen:
-        return LastSeen(self._signature, self._sure_pose, self.pose, self._seen_s)
+        return 1 / (1 + math.exp(-self.fit.evidence))
 
     @property
     def jumped(self) -> bool:
         """Whether the face's pixels did not continue those of the frame before."""
         return self._steadier.jumped
 
+    def last_seen(self) -> LastSeen:
+        return LastSeen(self.pose, self._seen_s)
+
     def follow(
         self, model: Model, frame: np.ndarray, time_s: float, step_s: float, steadiness: float
     ) -> bool:
         """Fit this face in a new frame. False if it is lost."""
-        fit = self.refit(model, frame, step_s)
-        if held := fit.evidence > 0:
-            self._log_odds = fit.evidence
-            self.accept(fit, time_s, step_s, steadiness)
-        return held
-
-    def refit(self, model: Model, frame: np.ndarray, step_s: float) -> Fit:
-        """Fit this face in a new frame."""
-        # The steadied points give a start that barely moves at rest, and so a steadier fit.
-        turn, centre = self.pose
+        turn, centre = last = self.pose
         expected = Similarity(turn, centre + self._velocity * min(step_s, _LONGEST_PREDICTION_S))
-        switched, self.model = model is not self.model, model
-        shortcut = None if switched else self._shortcut
-        fit = shortcut.take(frame, expected, step_s) if shortcut else None
-        if fit is None:
-            self._shortcut, fit = None, following_fit(model, frame, self.points, expected)
-        if switched:  # Signatures of two models cannot be compared.
-            self._signature = SureSignature(fit.signature)
-        return fit
+        calm = self._calm and model is self._model
+        fit = following_fit(model, frame, self.points, last, expected, calm=calm)
+        if not fit.evidence > 0:
+            return False
+        if model is not self._model:
+            former = following_fit(self._model, frame, self.points, last, expected, calm=False)
+            self._handover = self._eased(former, 0.0).points - fit.points
+            self._model, self._handover_left_s = model, _HANDOVER_S * (former.evidence > 0)
+        eased = self._eased(fit, step_s) if self._handover_left_s and steadiness else fit
+        self.points = self._steadier.update(model.shape, eased, step_s, steadiness)
+        self.fit, self.pose, self._seen_s = fit, model.shape.pose_of(self.points), time_s
+        move = abs(self.pose.centre - centre) / last.scale
+        self._velocity = (self.pose.centre - centre) / step_s if move > _LEAST_MOVE else 0j
+        self._calm = move < _CALM_MOVE and fit.evidence >= SURE_EVIDENCE and not self.jumped
+        return True
 
-    def holds(self, fit: Fit, *, familiar: bool) -> bool:
-        """Update the odds that the face is still held. One that looks new has no past to help."""
-        carried = min(self._log_odds, _MOST_CARRIED_EVIDENCE) if familiar else 0
-        self._log_odds = fit.evidence + self._signature.evidence(fit.signature) + carried
-        return self._log_odds > 0
-
-    def accept(self, fit: Fit, time_s: float, step_s: float, steadiness: float) -> None:
-        self.points = self._steadier.update(self.model.shape, fit, step_s, steadiness)
-        pose = self.model.shape.pose_of(self.points)
-        move = pose.centre - self.pose.centre
-        self._velocity = move / step_s if abs(move) > _LEAST_MOVE * pose.scale else 0j
-        self._signature.learn(fit, step_s)
-        if fit.evidence >= SURE_EVIDENCE:
-            self._sure_pose = pose
-        if fit.redo and abs(move) < _CALM_MOVE * pose.scale:
-            self._shortcut = Shortcut(fit, pose)
-        self.fit, self.pose, self._seen_s = fit, pose, time_s
+    def _eased(self, fit: Fit, step_s: float) -> Fit:
+        self._handover_left_s = max(self._handover_left_s - step_s, 0.0)
+        share = self._handover_left_s / _HANDOVER_S
+        return fit._replace(points=fit.points + share * self._handover)
