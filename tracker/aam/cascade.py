@@ -135,9 +135,6 @@ class Cascade:
         evidence = linear_score(model.cue_weights, cues)
         return Fit(fine.points, evidence, confidence[model.nearest_anchor], half)
 
-    def refine(self, image: np.ndarray, start: np.ndarray) -> Fit:
-        return self.fit(image, start, near=True)
-
     def to_arrays(self) -> Arrays:
         arrays = prefixed("confidence", self.confidence._asdict())
         for name in LEVELS:

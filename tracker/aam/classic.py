@@ -226,9 +226,6 @@ class Classic:
     def readings(self) -> dict[str, int]:
         return {}
 
-    def refine(self, image: np.ndarray, start: np.ndarray) -> Fit:
-        return self.fit(image, start)
-
     def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
         return self.fit(image, start)[:2]
 

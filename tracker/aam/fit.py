@@ -31,9 +31,6 @@ class Fitter(Protocol):
     def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
         """Fit from the points `start`. `near` promises that they are close already."""
 
-    def refine(self, image: np.ndarray, start: np.ndarray) -> Fit:
-        """The cheapest fit, for a start that is all but right."""
-
     def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
         """A cheap first look: better points, and rough log-odds that a face is there."""
 

@@ -85,15 +85,19 @@ class NonlinearFitter:
     def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
         if not near:
             start, _ = self.screen(image, start)
-        window = self._cut("fine", image, self.shape.pose_of(start))
-        half = window.halved()
+        window, half = self.windows(image, self.shape.pose_of(start))
         points, evidence, _ = self._run("middle", half, start)
         of_middle, of_fine, bias = self.calibration[:3]
         return self._finish(window, half, points, of_fine, bias + of_middle * evidence)
 
-    def refine(self, image: np.ndarray, start: np.ndarray) -> Fit:
-        window = self._cut("fine", image, self.shape.pose_of(start))
-        return self._finish(window, window.halved(), start, *self.calibration[3:])
+    def windows(self, image: np.ndarray, place: Similarity) -> tuple[Window, Window]:
+        """The fine level's, and the middle one's."""
+        window = self._cut("fine", image, place)
+        return window, window.halved()
+
+    def refine(self, window: Window, half: Window, start: np.ndarray) -> Fit:
+        """The fine level alone, for a start that is all but right."""
+        return self._finish(window, half, start, *self.calibration[3:])
 
     def _finish(
         self, window: Window, half: Window, start: np.ndarray, weight: float, bias: float

@@ -8,36 +8,26 @@ from tracker.aam.shape import Similarity
 from tracker.tracking.fits import CARRIED_MODES
 
 SURE_EVIDENCE = 3.0
-# The finest level alone corrects little, so it needs more of the last shape to start from.
-_CALM_MODES = 14
-# How far, in face widths, the finest level and the whole fit can be trusted to move a face.
-_CALM_REACH, _NEAR_REACH = 0.02, 0.07
+_NEAR_REACH = 0.07
+"""How far, in face widths, a fit with no coarse level can be trusted to move a face."""
 _LEAPS = [0.3 * np.exp(2j * np.pi * k / 5) for k in range(5)]
 
 
+def apart(one: Similarity, other: Similarity) -> float:
+    """About how far the points of a face at one pose are from those at the other, in its widths."""
+    return (abs(one.centre - other.centre) + abs(one.turn - other.turn) / 2) / other.scale
+
+
 def following_fit(
-    model: Model,
-    frame: np.ndarray,
-    points: np.ndarray,
-    last: Similarity,
-    expected: Similarity,
-    *,
-    calm: bool,
+    model: Model, frame: np.ndarray, points: np.ndarray, last: Similarity, expected: Similarity
 ) -> Fit:
     """The face that had `points` at `last`, and should now be at `expected`."""
     shape, fitter = model.shape, model.fitter
-
-    def is_as_expected(fit: Fit, reach: float) -> bool:
-        turn, centre = shape.pose_of(fit.points)
-        surprise = abs(centre - expected.centre) + abs(turn - expected.turn) / 2
-        return fit.evidence >= SURE_EVIDENCE and surprise < reach * last.scale
-
-    if calm:
-        fit = fitter.refine(frame, shape.carried(points, last, expected, _CALM_MODES))
-        if is_as_expected(fit, _CALM_REACH):
-            return fit
     fits = [fitter.fit(frame, shape.carried(points, last, expected, CARRIED_MODES), near=True)]
-    if is_as_expected(fits[0], _NEAR_REACH):
+    if (
+        fits[0].evidence >= SURE_EVIDENCE
+        and apart(shape.pose_of(fits[0].points), expected) < _NEAR_REACH
+    ):
         return fits[0]
 
     rough = shape.carried(points, last, last, CARRIED_MODES)

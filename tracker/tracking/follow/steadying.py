@@ -5,11 +5,13 @@ each point then pulls it towards the new fit, as hard as the pixels around it re
 """
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from tracker.aam.fit import Fit
-from tracker.aam.shape import ShapeModel, placed
+from tracker.aam.shape import ShapeModel, Similarity, placed
+from tracker.aam.window import Window
 from tracker.jit import kernel
 from tracker.tracking.follow.flow import carry
 
@@ -86,40 +88,22 @@ def _blend(
 
 
 @kernel
-def _advance(
-    state: np.ndarray,
-    neighbours: np.ndarray,
+def _carry(
     gray: np.ndarray,
     before: tuple[complex, complex, complex, complex],
     pixels: np.ndarray,
     after: tuple[complex, complex, complex, complex],
     points: np.ndarray,
-    fitted: np.ndarray,
-    step_s: float,
-    steadiness: float,
-) -> tuple[np.ndarray, np.ndarray, bool]:
-    """The new points and grey window, and whether the two pictures were too unlike to carry over.
-
-    `before` and `after` are each a window's placement, and then the fit's pose in the frame.
-    """
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+    """`before` and `after` are each a window's placement, then the face's pose in the frame."""
     (old_step, old_origin, old_turn, old_centre), (step, origin, turn, centre) = before, after
     face = old_turn / old_step, (old_centre - old_origin) / old_step
     ratio = turn / step / face[0]
     guess = ratio, (centre - origin) / step - ratio * face[1]
     points, changes = placed(points, 1 / old_step, -old_origin / old_step), np.empty(points.shape)
     new_gray = _gray(pixels)
-    jumped = not carry(gray, new_gray, face, guess, points, changes) < _UNEXPLAINED_LIMIT
-    if jumped or not steadiness:
-        _restart(state)
-        return fitted.copy(), new_gray, jumped
-    points = placed(points, step, origin)
-    # A filter with this drift and noise settles in _SETTLING_TIME_S at any frame rate.
-    drift = (_FIT_NOISE * step_s / _SETTLING_TIME_S) ** 2
-    drift += (_SLIP_OF_MOVE * abs(centre - old_centre) / abs(turn)) ** 2
-    noise, lag_share = (_FIT_NOISE * steadiness) ** 2, min(step_s / _LAG_TIME_S, 1.0)
-    widths = abs(turn), abs(face[0])
-    _blend(points, state, fitted, changes, neighbours, widths, drift, noise, lag_share)
-    return points, new_gray, False
+    continues = carry(gray, new_gray, face, guess, points, changes) < _UNEXPLAINED_LIMIT
+    return placed(points, step, origin), changes, new_gray, continues
 
 
 @kernel
@@ -129,23 +113,47 @@ def _restart(state: np.ndarray) -> None:
         state[p, _LAG_X] = state[p, _LAG_Y] = 0
 
 
+class Carried(NamedTuple):
+    """The last points, moved as the picture has."""
+
+    points: np.ndarray
+    changes: np.ndarray
+    gray: np.ndarray
+    continues: bool
+    """False if the two pictures are too unlike to carry anything over."""
+
+
 class Steadier:
     def __init__(self, shape: ShapeModel, fit: Fit) -> None:
-        self.jumped = False
-        """Whether the last window did not continue the one before."""
-        self._points, self._gray = fit.points.copy(), _gray(fit.window.pixels)
-        self._places = *fit.window.placement, *shape.pose_of(fit.points)
-        self._neighbours, self._state = _neighbours(shape), np.empty((len(fit.points), 4))
+        self.points, self.pose = fit.points.copy(), shape.pose_of(fit.points)
+        self._gray, self._placement = _gray(fit.window.pixels), fit.window.placement
+        self._shape, self._neighbours = shape, _neighbours(shape)
+        self._state = np.empty((len(fit.points), 4))
         _restart(self._state)
 
-    def update(self, shape: ShapeModel, fit: Fit, step_s: float, steadiness: float) -> np.ndarray:
-        """The points to report for a new fit. With `steadiness` 0 they are the fit's."""
-        before, self._places = self._places, (*fit.window.placement, *shape.pose_of(fit.points))
-        self._points, self._gray, self.jumped = _advance(
-            self._state, self._neighbours, self._gray, before, fit.window.pixels, self._places,
-            self._points, fit.points, step_s, steadiness,
-        )  # fmt: skip
-        return self._points
+    def carry(self, window: Window, guess: Similarity) -> Carried:
+        """Into a new frame's window, where the face is at about `guess`."""
+        before, after = (*self._placement, *self.pose), (*window.placement, *guess)
+        return Carried(*_carry(self._gray, before, window.pixels, after, self.points))
+
+    def update(self, carried: Carried, fit: Fit, step_s: float, steadiness: float) -> None:
+        """Pull the carried points towards a fit. With `steadiness` 0 they become the fit's."""
+        last, placement = self.pose, fit.window.placement
+        if carried.continues and steadiness:
+            self.points, face_px = carried.points, last.scale
+            # A filter with this drift and noise settles in _SETTLING_TIME_S at any frame rate.
+            move = abs(placement.centre - self._placement.centre) / face_px
+            drift = (_FIT_NOISE * step_s / _SETTLING_TIME_S) ** 2 + (_SLIP_OF_MOVE * move) ** 2
+            _blend(
+                self.points, self._state, fit.points, carried.changes, self._neighbours,
+                (face_px, face_px / placement.scale), drift, (_FIT_NOISE * steadiness) ** 2,
+                min(step_s / _LAG_TIME_S, 1.0),
+            )  # fmt: skip
+        else:
+            self.points = fit.points.copy()
+            _restart(self._state)
+        self._gray, self._placement = carried.gray, placement
+        self.pose = self._shape.pose_of(self.points)
 
 
 @kernel

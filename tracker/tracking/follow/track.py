@@ -6,13 +6,21 @@ import numpy as np
 
 from tracker.aam.fit import Fit
 from tracker.aam.model import Model
+from tracker.aam.nonlinear import NonlinearFitter
 from tracker.aam.shape import Similarity
+from tracker.jit import kernel
 from tracker.tracking.fits import LastSeen
-from tracker.tracking.follow.effort import SURE_EVIDENCE, following_fit
-from tracker.tracking.follow.steadying import Steadier
+from tracker.tracking.follow.effort import SURE_EVIDENCE, apart, following_fit
+from tracker.tracking.follow.steadying import Carried, Steadier
 
-# In face widths a frame. A start that does not move at rest gives a steadier fit.
-_LEAST_MOVE, _CALM_MOVE = 0.01, 0.05
+# In face widths a frame. A window that does not move at rest gives a steadier fit.
+_LEAST_MOVE = 0.01
+# The fine level alone starts from these modes of the carried points. With all, they would drift.
+_REFINED_MODES = 8
+# In face widths: how far the flow can find a face, and the fine level alone move a point.
+_FLOW_REACH, _FINE_REACH = 0.05, 0.05
+# Refining keeps what it starts with, right or wrong, so now and then a whole fit checks it.
+_CHECK_EVERY_S, _SAME_FIT = 0.5, 0.02
 _LONGEST_PREDICTION_S = 0.1
 # Two modes place the points a little differently, and a switch spreads that over this long.
 _HANDOVER_S = 0.6
@@ -21,21 +29,25 @@ _HANDOVER_S = 0.6
 class Track:
     def __init__(self, model: Model, fit: Fit, time_s: float) -> None:
         self.fit = fit
-        self.pose = model.shape.pose_of(fit.points)
-        self.points = fit.points
-        """After steadying, like `pose`."""
-        self._model, self._seen_s, self._velocity, self._calm = model, time_s, 0j, False
+        self.jumped = False
+        """Whether the face's pixels did not continue those of the frame before."""
+        self._model, self._seen_s, self._velocity = model, time_s, 0j
         self._steadier = Steadier(model.shape, fit)
+        self._unchecked_s = 0.0
         self._handover, self._handover_left_s = np.zeros_like(fit.points), 0.0
+
+    @property
+    def points(self) -> np.ndarray:
+        """After steadying, like `pose`."""
+        return self._steadier.points
+
+    @property
+    def pose(self) -> Similarity:
+        return self._steadier.pose
 
     @property
     def confidence(self) -> float:
         return 1 / (1 + math.exp(-self.fit.evidence))
-
-    @property
-    def jumped(self) -> bool:
-        """Whether the face's pixels did not continue those of the frame before."""
-        return self._steadier.jumped
 
     def last_seen(self) -> LastSeen:
         return LastSeen(self.pose, self._seen_s)
@@ -44,25 +56,61 @@ class Track:
         self, model: Model, frame: np.ndarray, time_s: float, step_s: float, steadiness: float
     ) -> bool:
         """Fit this face in a new frame. False if it is lost."""
-        turn, centre = last = self.pose
+        turn, centre = self.pose
         expected = Similarity(turn, centre + self._velocity * min(step_s, _LONGEST_PREDICTION_S))
-        calm = self._calm and model is self._model
-        fit = following_fit(model, frame, self.points, last, expected, calm=calm)
+        fit, carried = self._fit(model, frame, expected, step_s)
         if not fit.evidence > 0:
             return False
         if model is not self._model:
-            former = following_fit(self._model, frame, self.points, last, expected, calm=False)
+            former, _ = self._fit(self._model, frame, expected, 0.0)
             self._handover = self._eased(former, 0.0).points - fit.points
             self._model, self._handover_left_s = model, _HANDOVER_S * (former.evidence > 0)
         eased = self._eased(fit, step_s) if self._handover_left_s and steadiness else fit
-        self.points = self._steadier.update(model.shape, eased, step_s, steadiness)
-        self.fit, self.pose, self._seen_s = fit, model.shape.pose_of(self.points), time_s
-        move = abs(self.pose.centre - centre) / last.scale
-        self._velocity = (self.pose.centre - centre) / step_s if move > _LEAST_MOVE else 0j
-        self._calm = move < _CALM_MOVE and fit.evidence >= SURE_EVIDENCE and not self.jumped
+        self._steadier.update(carried, eased, step_s, steadiness)
+        self.fit, self.jumped, self._seen_s = fit, not carried.continues, time_s
+        move = self.pose.centre - centre
+        self._velocity = move / step_s if abs(move) > _LEAST_MOVE * abs(turn) else 0j
         return True
+
+    def _fit(
+        self, model: Model, frame: np.ndarray, expected: Similarity, step_s: float
+    ) -> tuple[Fit, Carried]:
+        refined = self._refined(model, frame, expected)
+        self._unchecked_s += step_s
+        if refined and self._unchecked_s < _CHECK_EVERY_S:
+            return refined
+        self._unchecked_s = 0.0
+        fit = following_fit(model, frame, self.points, self.pose, expected)
+        if refined and np.abs(fit.points - refined[0].points).mean() < _SAME_FIT * expected.scale:
+            return refined
+        return fit, self._steadier.carry(fit.window, model.shape.pose_of(fit.points))
+
+    def _refined(
+        self, model: Model, frame: np.ndarray, expected: Similarity
+    ) -> tuple[Fit, Carried] | None:
+        """The picture's own motion carries the points, and the fine level corrects them."""
+        fitter, shape = model.fitter, model.shape
+        if not isinstance(fitter, NonlinearFitter) or self.fit.evidence < SURE_EVIDENCE:
+            return None
+        window, half = fitter.windows(frame, expected)
+        carried = self._steadier.carry(half, expected)
+        place = shape.pose_of(carried.points)
+        if not (carried.continues and apart(place, expected) < _FLOW_REACH):
+            return None
+        start = shape.carried(carried.points, place, place, _REFINED_MODES)
+        fit = fitter.refine(window, half, start)
+        is_near = largest_gap(fit.points, carried.points) < _FINE_REACH * place.scale
+        return (fit, carried) if is_near and fit.evidence >= SURE_EVIDENCE else None
 
     def _eased(self, fit: Fit, step_s: float) -> Fit:
         self._handover_left_s = max(self._handover_left_s - step_s, 0.0)
         share = self._handover_left_s / _HANDOVER_S
         return fit._replace(points=fit.points + share * self._handover)
+
+
+@kernel
+def largest_gap(one: np.ndarray, other: np.ndarray) -> float:
+    largest = 0.0
+    for i in range(len(one)):
+        largest = max(largest, abs(one[i, 0] - other[i, 0]), abs(one[i, 1] - other[i, 1]))
+    return largest
