@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from scipy.special import expit
 
-from helpers.scenes import scene
+from helpers.models import FORMAT_1
+from helpers.scenes import scene, with_irises
 from tracker.aam import channels, confidence, normalization, orientations, stage
 from tracker.aam.cascade import FINE_WINDOW
-from tracker.aam.model import shipped_model
-from tracker.aam.modes import MODES
+from tracker.aam.model import load_model, shipped_model
 from tracker.aam.shape import ShapeModel, Similarity, similarity
 from tracker.aam.warp import Mesh, sample_texture
 from tracker.aam.window import cut_window
@@ -26,7 +26,7 @@ poses = st.builds(
 
 @pytest.fixture(scope="module")
 def model():
-    return shipped_model("i1i2i3")
+    return load_model(FORMAT_1 / "cascade.npz")
 
 
 @pytest.fixture(scope="module")
@@ -156,9 +156,11 @@ def test_photometric_normalization_follows_equations_8_to_10(kind):
     np.testing.assert_allclose(gains, np.broadcast_to(np.c_[alpha, beta], (3, 2)), atol=1e-3)
 
 
-def test_a_grey_camera_leaves_the_colour_channels_at_zero(model):
+def test_a_grey_camera_leaves_the_colour_channels_at_zero():
     frame, truth = scene()
-    texture, _ = model.appearance.texture(cv2.merge([frame[..., 1]] * 3), truth)
+    texture, _ = shipped_model("i1i2i3").appearance.texture(
+        cv2.merge([frame[..., 1]] * 3), with_irises(truth)
+    )
     assert np.abs(texture[1:]).max() < 1e-3 < texture[0].std()
 
 
@@ -184,12 +186,11 @@ def test_pooled_nearness(face):
     np.testing.assert_allclose(pooled, plain_pooled(votes), atol=0.01)
 
 
-@pytest.mark.parametrize("mode", ["i1i2i3", "distance-map"])
-def test_fused_stages(mode, face):
-    level = shipped_model(mode).fitter.fine
+def test_fused_stages(model, face):
+    level = model.fitter.fine
     layout, stages, shape = level.layout, level.stages, level.shape
-    planes = MODES[mode].channels.compute(face[0])
-    cells = MODES[mode].channels.orientations(planes)
+    planes = model.mode.channels.compute(face[0])
+    cells = model.mode.channels.orientations(planes)
     points = face[1] + 1.5
     expected = points.copy()
     for weights, scales, biases in zip(*stages, strict=True):
@@ -232,5 +233,7 @@ def test_colour_drives_the_fit_in_a_colour_mode_alone(mode, reads_colour):
     frame, truth = scene()
     fitter = shipped_model(mode).fitter
     # Swapping red and blue keeps I1 and I3, and negates I2.
-    plain, swapped = (fitter.fit(f, truth + 3).points for f in (frame, frame[..., ::-1].copy()))
+    plain, swapped = (
+        fitter.fit(f, with_irises(truth) + 3).points for f in (frame, frame[..., ::-1].copy())
+    )
     assert (np.abs(plain - swapped).max() > 0.05) == reads_colour

@@ -1,5 +1,4 @@
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers.annotated import labelled_clip
+from helpers.models import DAMAGE, FORMAT_1
 from helpers.scenes import scene
 from tracker import AamtrackError, Tracker
 from tracker.aam.migration import from_format_1
@@ -15,12 +15,12 @@ from tracker.aam.modes import MODES
 from tracker.resources import MODELS
 
 SHIPPED = MODELS / "i1i2i3.npz"
-ARRAYS = from_format_1(dict(np.load(Path(__file__).with_name("format-1") / "cascade.npz")))
+ARRAYS = from_format_1(dict(np.load(FORMAT_1 / "cascade.npz")))
 ARRAYS["format"] = np.array(2)
 
 
 def test_every_mode_ships_in_under_25_mb():
-    assert {path.stem for path in MODELS.glob("*.npz")} >= set(MODES)
+    assert {path.stem for path in MODELS.glob("*.npz")} == {*MODES, "detector", "identity"}
     assert all(shipped_model(name).mode.name == name for name in MODES)
     assert sum(path.stat().st_size for path in MODELS.glob("*.npz")) < 25e6
 
@@ -64,19 +64,6 @@ def test_a_model_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
         archive.writestr("format.npy", bytes(2**21))
     with pytest.raises(AamtrackError, match="limit of 1 MB"):
         load_model(tmp_path / "model.npz")
-
-
-DAMAGE = [
-    lambda a: a.ravel()[:-1],
-    lambda a: a[:0] if a.ndim else a[None],
-    lambda a: a[1:] if a.ndim else a.astype("S"),
-    lambda a: a.T,
-    lambda a: np.zeros_like(a),
-    lambda a: np.full_like(a, 120),
-    lambda a: np.full(a.shape, -1e8),
-    lambda a: np.full(a.shape, 1e-30),
-    lambda a: np.full(a.shape, 2**40),
-]
 
 
 @settings(max_examples=150)

@@ -4,20 +4,19 @@ fits.json holds that release's fits on the first frame. Never make them again.
 """
 
 import json
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
 from helpers.media import CARPHONE
+from helpers.models import FORMAT_1
 from tracker import Tracker
 from tracker.aam import ibug
 from tracker.aam.channels import ChannelConstants
 from tracker.aam.model import load_model, save_model
 from tracker.aam.stage import FeatureConstants
 
-FORMAT_1 = Path(__file__).with_name("format-1")
 FITS = json.loads((FORMAT_1 / "fits.json").read_text())
 
 

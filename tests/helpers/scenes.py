@@ -49,6 +49,11 @@ def scene(name="astronaut", size=SIZE, **where):
     return frame, place(frame, name, **where)
 
 
+def with_irises(landmarks):
+    """All 70 points of a shipped model."""
+    return np.vstack([landmarks, landmarks[36:42].mean(0), landmarks[42:48].mean(0)])
+
+
 def noisy(frame, rng, sigma=3):
     noise = sigma * rng.standard_normal((*frame.shape[:2], 1), np.float32)
     return (frame + noise).round().clip(0, 255).astype(np.uint8)

@@ -1,0 +1,91 @@
+"""Rebuild the shipped models from the public sets. models/README.md says how to lay them out.
+
+    python scripts/build_models.py DATA WORK
+
+Each step keeps its results in WORK, so a run that is stopped goes on where it was.
+"""
+
+import os
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # One thread makes pictures while another learns.
+
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import cv2
+import numpy as np
+import typer
+from recipe.faces import Faces
+from recipe.finishing import calibrated, uncalibrated
+from recipe.labelling import Labelling
+from recipe.layouts import shape_model
+from recipe.pictures import SIGHT_PITCHES, SIGHT_YAWS, Pictures
+from recipe.practice import Trials
+from recipe.rendering import SITTINGS, Studio, sight_table
+from recipe.scenes import Scenes
+from recipe.self_teaching import self_taught
+from recipe.training import Pupil, examples_of, train
+from recipe.workshop import Arrays, Workshop
+from rich.progress import track
+
+from tracker.aam.model import save_model
+from tracker.aam.modes import DEFAULT_MODE
+from tracker.resources import MODELS
+
+
+class Run(NamedTuple):
+    name: str
+    starts: dict[str, str]
+    """Each mode that it trains, and the mode whose latest weights that one starts from."""
+    pictures: int
+    rate: float
+
+
+FIRST = Run("first", {DEFAULT_MODE: ""}, 100_000, 0.002)
+LATER = (
+    Run("second", {DEFAULT_MODE: DEFAULT_MODE}, 420_000, 0.0016),
+)
+_CALIBRATION_TRIALS = 3000
+
+
+def main(
+    data: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
+    work: Path,
+    out: Path = MODELS,
+    seed: int = 0,
+) -> None:
+    cv2.setNumThreads(1)
+    shop, scenes = Workshop(data, work, seed), Scenes(data)
+    labelling = Labelling(shop)
+    studio = Studio(labelling, scenes)
+    parts = labelling.faces() + [part for sitting in SITTINGS for part in studio.faces(sitting)]
+    sight = shop.kept("sight", lambda: {"table": sight_table(labelling, SIGHT_PITCHES, SIGHT_YAWS)})
+    pictures = Pictures(Faces(parts), scenes, sight["table"])
+    shape, examples = shape_model(pictures.faces), examples_of(pictures)
+    weights: dict[str, Arrays] = {}
+
+    def study(run: Run) -> None:
+        starts = {mode: weights.get(start) for mode, start in run.starts.items()}
+        weights.update(train(shop, run.name, starts, pictures, shape, run.pictures, run.rate))
+
+    def pupil(mode: str) -> Pupil:
+        return Pupil(mode, shape, examples, weights[mode], seed)
+
+    study(FIRST)
+    draft, left = uncalibrated(pupil(DEFAULT_MODE), examples), np.flatnonzero(~labelling.kept)
+    faces = Faces([*parts, self_taught(shop, "first", draft, left)])
+    pictures = Pictures(faces, scenes, sight["table"])
+    for run in LATER:
+        study(run)
+
+    held_out = Pictures(faces, Scenes(data, held_out=True), sight["table"], held_out=True)
+    supply, rng = Trials(held_out, shape), np.random.default_rng(seed)
+    trials = [supply.next(rng) for _ in range(_CALIBRATION_TRIALS)]
+    out.mkdir(parents=True, exist_ok=True)
+    for mode in track(weights, "confidence"):
+        model = calibrated(uncalibrated(pupil(mode), examples), trials, rng)
+        save_model(model, out / f"{mode}.npz")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,121 @@
+"""The parts of the models' recipe that need none of its data."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from recipe import learner, losses
+from recipe.faces import MIRRORED_SHAPES, Face, Faces, pitch_and_yaw, rotation_of
+from recipe.layouts import PLANS
+from recipe.optimizer import Optimizer
+from recipe.raster import rasterize
+from recipe.workshop import Workshop
+
+from helpers.scenes import scene, with_irises
+from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.network import predict
+
+
+def small_problem(rng, batch=16):
+    weights = learner.new_weights((6, 5), 4, 12, 15, (4, 3), rng)
+    weights = {
+        name: array + np.float32(rng.normal(0, 0.05, array.shape))
+        for name, array in weights.items()
+    }
+    return (
+        weights,
+        rng.normal(size=(batch, 6, 72)).astype("f4"),
+        rng.normal(size=(batch, 8)).astype("f4"),
+    )
+
+
+def test_the_kernel_gives_what_training_does():
+    weights, groups, shapes = small_problem(np.random.default_rng(0))
+    expected, network = learner.forward(weights, groups, shapes)[0], learner.quantized(weights)
+    for row, features in zip(expected, np.c_[groups.reshape(len(groups), -1), shapes], strict=True):
+        predict(network, features, outputs := np.empty(len(row), np.float32))
+        np.testing.assert_allclose(outputs, row, atol=0.02 * np.abs(expected).max())
+
+
+def test_the_gradients_are_the_slopes():
+    rng = np.random.default_rng(1)
+    weights, groups, shapes = small_problem(rng)
+    weights, groups = (
+        {name: array.astype(float) for name, array in weights.items()},
+        groups.astype(float),
+    )
+    outputs, backward = learner.forward(weights, groups, shapes)
+    pull = rng.normal(size=outputs.shape)
+    for name, gradient in backward(pull).items():
+        nudge = 1e-7 * rng.normal(size=gradient.shape)
+        moved, _ = learner.forward(weights | {name: weights[name] + nudge}, groups, shapes)
+        assert ((moved - outputs) * pull).sum() == pytest.approx((gradient * nudge).sum(), rel=1e-3)
+
+
+def test_the_optimizer_learns_a_small_problem():
+    rng = np.random.default_rng(2)
+    weights, groups, shapes = small_problem(rng, 64)
+    wanted, optimizer = rng.normal(size=(64, 15)).astype("f4"), Optimizer(weights, learner.LAYERS)
+    errors = []
+    for _ in range(400):
+        outputs, backward = learner.forward(weights, groups, shapes)
+        optimizer.step(backward(outputs - wanted), 0.02)
+        errors.append(np.mean((outputs - wanted) ** 2))
+    assert errors[-1] < 0.3 * errors[0]
+
+
+def test_clutter_teaches_only_that_it_is_no_face():
+    plan, labels = PLANS["fine"], np.zeros(1, losses.LABELS)
+    outputs = np.ones((1, plan.outputs.blendshapes.stop), np.float32)
+    (slope,), _ = losses.slope(outputs, labels, plan.outputs, 0.02, 0.08)
+    assert np.flatnonzero(slope).tolist() == [plan.outputs.evidence]
+    assert slope[plan.outputs.evidence] > 0
+
+
+def test_the_nearer_triangle_is_drawn():
+    corners = np.float32([(0, 0), (8, 0), (0, 8)])
+    vertices = np.r_[np.c_[corners, [2, 2, 2]], np.c_[corners / 2, [1, 1, 1]]].astype("f4")
+    depth, (x,) = rasterize(
+        vertices, np.int32([(3, 4, 5), (0, 1, 2)]), vertices[:, :1].copy(), 9, 9
+    )
+    assert (depth[1, 1], depth[1, 5], depth[8, 8]) == (1, 2, np.inf)
+    assert x[1, 5] == pytest.approx(5)
+
+
+@given(st.floats(-60, 60), st.floats(-100, 100), st.floats(-180, 180))
+def test_a_roll_of_the_picture_leaves_pitch_and_yaw(pitch, yaw, roll):
+    found = pitch_and_yaw(rotation_of(*np.radians([pitch, yaw, roll])))
+    assert found == pytest.approx((pitch, yaw), abs=1e-4)
+
+
+def test_a_face_keeps_its_labels_when_packed_and_mirrored():
+    frame, truth = scene(width=300)
+    shapes = np.float32([name == "eyeBlinkLeft" for name in BLENDSHAPES])
+    face = Face(frame, with_irises(truth), rotation_of(0.1, 0.5, 0), shapes, 0)
+    twin = Faces([face.packed(7)])[0].mirrored()
+    assert BLENDSHAPES[twin.shapes.argmax()] == "eyeBlinkRight"
+    assert (twin.shapes[MIRRORED_SHAPES] == shapes).all()
+    assert pitch_and_yaw(twin.rotation) == pytest.approx(np.degrees([0.1, -0.5]))
+    (x, y), (twin_x, twin_y) = (
+        np.rint(face.points[31]).astype(int),
+        np.rint(twin.points[35]).astype(int),
+    )
+    assert np.abs(twin.image[twin_y, twin_x].astype(int) - frame[y, x]).max() < 30
+
+
+def test_a_stopped_step_goes_on_where_it_was(tmp_path):
+    shop, made = Workshop(tmp_path, tmp_path), []
+
+    def square(n, stop_at=None):
+        if n == stop_at:
+            raise KeyboardInterrupt
+        made.append(n)
+        return {"square": np.array(n * n)}
+
+    with pytest.raises(KeyboardInterrupt):
+        shop.kept_for_each("squares", range(1500), lambda n: square(n, 1200))
+    made.clear()
+    assert (
+        shop.kept_for_each("squares", range(1500), square)["square"] == np.arange(1500) ** 2
+    ).all()
+    assert made == list(range(1000, 1500))
