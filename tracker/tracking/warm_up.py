@@ -9,6 +9,7 @@ from tracker.measures.meter import FaceMeter
 from tracker.measures.observation import Lens, Observation
 from tracker.results.scheme import Scheme
 from tracker.tracking.follow.steadying import Steadier
+from tracker.tracking.follow.track import Track
 from tracker.tracking.inspection import inspect_face
 from tracker.tracking.people import looks
 from tracker.tracking.search.search import Search
@@ -19,7 +20,9 @@ def warm_up(model: Model) -> None:
     for mode in MODES.values():
         mode.channels.orientations(mode.channels.compute(frame))
     fit = model.fitter.fit(frame, Similarity(50 + 0j, 48 + 48j).apply(model.shape.mean))
-    Steadier(model.shape, fit).update(model.shape, fit, 0.03, 1.0)
+    steadier = Steadier(model.shape, fit)
+    steadier.update(steadier.carry(fit.window, steadier.pose), fit, 0.03, 1.0)
+    Track(model, fit._replace(evidence=np.inf), 0.0).follow(model, frame, 0.03, 0.03, 1.0)
     look = looks.shipped_describer().look(model, frame, fit.points, model.shape.pose_of(fit.points))
     looks.likeness(look, look)
     looks.most_needless(look)

@@ -60,6 +60,6 @@ def _careful_fit(model: Model, frame: np.ndarray, points: np.ndarray) -> Fit:
     """The mean of fits from nudged starts. It is more exact, and a lucky fit of clutter fades."""
     shape = model.shape
     place = shape.pose_of(points)
-    rough = shape.rough(points, place, CARRIED_MODES)
+    rough = place.undo(shape.simplified(points, CARRIED_MODES))
     starts = (place.apply(nudge.apply(rough)) for nudge in _NUDGES)
     return mean_fit([model.fitter.fit(frame, start, near=True) for start in starts])
