@@ -42,8 +42,13 @@ class Run(NamedTuple):
 
 
 FIRST = Run("first", {DEFAULT_MODE: ""}, 100_000, 0.002)
+_NEAR_THE_DEFAULT = "i1i2", "rgb-none", "rgb-global", "rgb-channel", "gray", "clahe"
+_OF_EDGES = "gradient", "distance-map", "oriented-distance"
+_TWINS = {"gradient-raw": "gradient", "distance-photometric": "distance-map"}
 LATER = (
     Run("second", {DEFAULT_MODE: DEFAULT_MODE}, 420_000, 0.0016),
+    Run("edges", dict.fromkeys(_OF_EDGES, DEFAULT_MODE), 100_000, 0.0014),
+    Run("kin", dict.fromkeys(_NEAR_THE_DEFAULT, DEFAULT_MODE) | _TWINS, 10_000, 0.0003),
 )
 _CALIBRATION_TRIALS = 3000
 

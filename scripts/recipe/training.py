@@ -43,7 +43,8 @@ class Pupil:
         self._lessons: dict[str, Lessons] = {}
 
     def arrays(self) -> Arrays:
-        return {f"{level}.{n}": a for level, own in self.weights.items() for n, a in own.items()}
+        named = {f"{level}.{n}": a for level, own in self.weights.items() for n, a in own.items()}
+        return named | {"mode": np.array(self.mode.name)}
 
     def levels(self) -> dict[str, Level]:
         return {n: Level(self.layouts[n], learner.quantized(self.weights[n])) for n in PLANS}
@@ -70,18 +71,26 @@ class Pupil:
                 self._optimizers[name].step(backward(slope), rate)
 
     def _first_weights(self, level: str, start: Arrays | None) -> Arrays:
-        """Another mode's weights serve, for as many groups as the two have in common."""
-        plan, n_groups = PLANS[level], self.layouts[level].n_groups
+        plan, layout = PLANS[level], self.layouts[level]
         sizes = N_POINTS, plan.width, plan.outputs.blendshapes.stop, plan.direct
-        weights = learner.new_weights((n_groups, plan.depth), *sizes, self._rng)
-        for name, array in weights.items() if start else ():
-            theirs = start[f"{level}.{name}"]  # type: ignore[index]
-            if name == "hidden":
-                array *= 0.1
-                array[-2 * N_POINTS :], theirs = theirs[-2 * N_POINTS :], theirs[: -2 * N_POINTS]
-                array = array[: -2 * N_POINTS]
-            array[: len(theirs)] = theirs[: len(array)]
-        return weights
+        weights = learner.new_weights((layout.n_groups, plan.depth), *sizes, self._rng)
+        if not start:
+            return weights
+        # Another mode's weights serve. Channels that it lacks share those of its first.
+        ours, theirs = self.mode.channels.names, MODES[str(start["mode"])].channels.names
+        groups, shares = np.arange(layout.n_groups), np.ones((layout.n_groups, 1, 1), np.float32)
+        if ours != theirs[: len(ours)]:
+            first = len(layout.pairs)
+            groups[first:] = first + (groups[first:] - first) % ((len(groups) - first) // len(ours))
+            shares[first:] /= len(ours)
+        weights = {name: start[f"{level}.{name}"].copy() for name in weights}
+        of_groups, of_shape = np.split(weights["hidden"], [-2 * N_POINTS])
+        of_groups = of_groups.reshape(-1, plan.depth, plan.width)[groups] * shares
+        return weights | {
+            "projection": weights["projection"][groups],
+            "projection_bias": weights["projection_bias"][groups],
+            "hidden": np.vstack([of_groups.reshape(-1, plan.width), of_shape]),
+        }
 
 
 def train(
