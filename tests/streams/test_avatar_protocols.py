@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from helpers.avatars import AHEAD, FORWARD, RIGHT, UP, acting, at, read_openseeface, read_vmc
 from helpers.results import face, result
 from tracker.errors import AamtrackError
+from tracker.results.columns import SPANS
 from tracker.results.views import ARKIT_NAMES
 from tracker.streams import check_address, open_stream
 from tracker.streams.protocols import vmc
@@ -113,6 +114,7 @@ def test_openseeface_turns_as_its_own_tracker_does(last_sent, turn, euler, quate
 def test_openseeface_fields(last_sent):
     moved = AHEAD._replace(tx_mm=20, ty_mm=40)
     shown = acting(moved, eyeBlinkLeft=1, jawOpen=0.5, eyeLookOutLeft=1, eyeLookInRight=1)
+    shown.values[SPANS["irises"]] = 20, 21, np.nan, np.nan
     (datagram,) = last_sent("openseeface", acting(), shown)
     read = read_openseeface(datagram)
     assert len(datagram) == 1785 and (read.width, read.height, read.fitted) == (64, 48, 1)
@@ -120,6 +122,9 @@ def test_openseeface_fields(last_sent):
     assert (read.left_open, read.right_open) == (0, 1)
     assert read.features == (-1, *[0] * 11, 0.5, 0)
     assert read.points[[30, 48, 58, 62]] == pytest.approx(shown.landmarks[[30, 49, 60, 64]])
+    assert read.points[66:] == pytest.approx(
+        np.array([(20, 21), shown.landmarks[[43, 44, 46, 47]].mean(0)])
+    )
     looks = read.solid[66:68] - read.solid[68:]
     assert (looks[:, [0, 2]] < -0.03).all() and read.solid[66, 0] > 0 > read.solid[67, 0]
 

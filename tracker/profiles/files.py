@@ -53,13 +53,13 @@ def load_profile(name: str) -> Profile:
 
 def save_profile(profile: Profile) -> Path:
     """It replaces the profile of that name, but never a file that cannot be read as one."""
-    path, text = profile_path(profile.name), to_text(profile)
-    from_text(profile.name, text)  # What is saved must open again.
+    path, data = profile_path(profile.name), to_text(profile).encode(errors="backslashreplace")
+    from_text(profile.name, data)  # What is saved must open again.
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
     kind = Kind("a profile", lambda old: bool(_read(old)))
     with whole_or_absent(path, kind, overwrite=True) as draft:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_bytes(data)
     return path
 
 

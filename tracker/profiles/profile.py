@@ -29,7 +29,8 @@ def to_text(profile: Profile) -> str:
     tuning = profile.tuning
     neutral = tuning.neutral and {k: round(v, 4) for k, v in tuning.neutral._asdict().items()}
     values = FORMAT, profile.streams, profile.resume_sending, tuning.pose_steadiness, neutral
-    lines = [f'  "{key}": {json.dumps(value)},' for key, value in zip(_KEYS, values, strict=False)]
+    texts = (json.dumps(value, ensure_ascii=False) for value in values)
+    lines = [f'  "{key}": {text},' for key, text in zip(_KEYS, texts, strict=False)]
     ranges = (f'\n    "{name}": {json.dumps(ends)}' for name, ends in tuning.ranges.items())
     return "\n".join(("{", *lines, '  "ranges": {' + ",".join(ranges), "  }", "}", ""))
 

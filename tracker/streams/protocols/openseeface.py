@@ -12,6 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from tracker.aam import ibug
+from tracker.results.columns import SPANS
 from tracker.results.face import Face
 from tracker.results.pose import HeadPose
 from tracker.results.result import Result
@@ -87,7 +88,9 @@ def _points(face: Face, solid: np.ndarray, gaze: tuple[float, float], scheme: Sc
     sureness, flat, shape = floats[:68], floats[68:204].reshape(68, 2), floats[204:].reshape(70, 3)
     sureness[:n], flat[:n] = face.point_confidence[places], face.landmarks[places]
     sureness[n:] = _EYE_MIDDLES @ sureness[:n]
-    flat[n:] = _EYE_MIDDLES @ flat[:n] if (irises := face.irises) is None else irises
+    flat[n:] = irises = face.values[SPANS["irises"]].reshape(2, 2)
+    if math.isnan(irises.sum()):  # A shut eye shows none.
+        flat[n:] = np.where(np.isnan(irises), _EYE_MIDDLES @ flat[:n], irises)
 
     own = (solid[_KEPT] - solid[_NOSE_TIP]) @ matrix(*face.plain.pose[3:])
     across = _JAW_WIDTH / max(own[16, 0] - own[0, 0], 1)
