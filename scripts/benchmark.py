@@ -25,10 +25,11 @@ from benchmarking.steadiness import steadiness
 
 from tracker.aam.modes import DEFAULT_MODE
 from tracker.annotations import Dataset
-from tracker.cli.console import printable, say
+from tracker.cli.console import say
 from tracker.errors import AamtrackError
 from tracker.evaluation.report import table
 from tracker.limits import MAX_FRAME_SIDE
+from tracker.progress import printable
 
 RIVALS = ["mediapipe", "dlib"]
 DLIB_PREDICTOR = Path("/usr/share/dlib/shape_predictor_68_face_landmarks.dat")

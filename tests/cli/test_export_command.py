@@ -63,3 +63,16 @@ def test_a_personal_zero_holds_from_the_first_frame_and_can_be_undone():
     assert not live.left_eye_open.equals(pd.read_csv("plain.csv").left_eye_open)
     assert session["left_eye_open"] == pytest.approx(live.left_eye_open.values, abs=6e-4)
     assert np.array_equal(session.expression[:, 0], session["left_eye_open"])
+
+
+def test_openfaces_separator_gives_the_same_values_under_its_names():
+    track = ["track", "demo", "--frames", "3"]
+    assert run([*track, "--csv", "live.csv", "--record", "s", "--comma-space"]) == 0
+    assert run(["export", "s", "--csv", "spaced.csv", "--comma-space"]) == 0
+    assert run(["export", "s", "--csv", "bare.csv"]) == 0
+    spaced = Path("spaced.csv").read_bytes()
+    assert spaced == Path("live.csv").read_bytes()
+    assert spaced == Path("bare.csv").read_bytes().replace(b",", b", ")
+    table = pd.read_csv("spaced.csv")
+    assert " AU12_r" in table and table[" tongueOut"].dtype == float
+    assert run(["export", "s", "--csv", "spaced.csv", "--overwrite"]) == 0

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from tracker.cli import cameras, evaluate, export, gui, track, train
+from tracker.cli import cameras, evaluate, export, gui, summarize, track, train
 from tracker.cli.console import say
 from tracker.errors import AamtrackError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.callback(invoke_without_command=True)(gui.without_command)
 app.command()(gui.gui)
 app.command()(track.track)
+app.command()(summarize.summarize)
 app.command()(export.export)
 app.command()(cameras.cameras)
 app.command()(train.train)

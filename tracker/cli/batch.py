@@ -6,8 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from tracker import Tracker
-from tracker.cli.console import progress_bar, say
+from tracker.cli.console import say
 from tracker.pipeline.jobs import Job
+from tracker.progress import progress_bar
 from tracker.sessions.drafts import kept_in
 from tracker.sources.camera import CameraSource
 from tracker.sources.devices import notice_changes
@@ -51,7 +52,7 @@ def _watch(running: set[Future[None]], jobs: list[Job]) -> None:
     states = {camera: camera.status.state for _, camera in live}
     failed_files = set()
     description = str(jobs[0].name) if len(jobs) == 1 else f"{len(jobs)} sources"
-    with progress_bar(description, shown=not live) as progress:
+    with progress_bar(description, shown=False if live else None) as progress:
         while running := wait(running, POLL_S).not_done:
             progress(sum(job.frame_count for job in jobs), sum(job.expected_frames for job in jobs))
             notice_changes()
@@ -98,6 +99,8 @@ def _report(jobs: list[Job]) -> None:
 
 def _summary(job: Job) -> str:
     summary = f"{job.name}: {job.frame_count} frames, {job.frames_with_face} with a face"
+    if (count := job.people_found) > 1:
+        summary += f", {count} people"
     if isinstance(camera := job.source, CameraSource):
         summary += f", {job.dropped} dropped; {camera.name} was asked for {camera.requested}"
         summary += f" and gave {camera.delivered}"

@@ -1,7 +1,8 @@
 """`aamtrack cameras`."""
 
 from tracker.cli import options
-from tracker.cli.console import printable, say
+from tracker.cli.console import say
+from tracker.progress import printable
 
 
 def cameras(backend: options.Backend = None) -> None:

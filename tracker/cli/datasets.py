@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from tracker.cli.console import progress_bar
+from tracker.progress import progress_bar
 
 if TYPE_CHECKING:
     from tracker.aam.modes import Mode

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from tracker.cli import datasets, options
-from tracker.cli.console import printable, say
+from tracker.cli.console import say
 from tracker.cli.runtime import prepare_for_tracking
 from tracker.errors import AamtrackError
+from tracker.progress import printable
 
 if TYPE_CHECKING:
     from tracker.evaluation.scores import Score
 
-_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 _FURTHEST_OFFSET = 100
 
 
@@ -40,25 +40,16 @@ def evaluate(
     """Score models on annotated faces, by both papers' measures."""
     if offset and not all(abs(value) <= _FURTHEST_OFFSET for value in offset):
         raise AamtrackError(f"--offset takes -{_FURTHEST_OFFSET} to {_FURTHEST_OFFSET}")
-    if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
-        raise AamtrackError(f"--plot must end in one of {', '.join(_PLOT_SUFFIXES)}")
     prepare_for_tracking()
     from tracker.aam.model import load_model, shipped_model
     from tracker.annotations import Dataset
     from tracker.evaluation.measures import IONITA_OFFSET
-    from tracker.evaluation.report import check_plotting, plot_errors, table
+    from tracker.evaluation.report import plot_errors, table
     from tracker.evaluation.scores import score_fit, summary
     from tracker.sessions import kinds
-    from tracker.sessions.drafts import check_output, whole_or_absent
-    from tracker.sessions.files import same_path
+    from tracker.sessions.drafts import whole_or_absent
 
-    if csv and plot and same_path(csv, plot):
-        raise AamtrackError("--csv and --plot name the same file")
-    if csv:
-        check_output(csv, kinds.SCORES, overwrite)
-    if plot:
-        check_plotting()
-        check_output(plot, kinds.PLOT, overwrite)
+    options.check_table_and_plot(csv, kinds.SCORES, plot, overwrite)
     shipped = datasets.modes_named(mode) if mode or not model else []
     models = {each.name: shipped_model(each.name) for each in shipped}
     models |= {printable(str(path)): load_model(path) for path in model or []}

@@ -8,8 +8,11 @@ from typing import Annotated
 import typer
 
 from tracker.cli import options
-from tracker.cli.console import progress_bar, say
+from tracker.cli.console import say, saying_if_interrupted
 from tracker.errors import AamtrackError
+from tracker.progress import progress_bar
+
+FRAMES, MOST_FRAMES = 50, 5000
 
 
 def export(
@@ -20,6 +23,19 @@ def export(
     video: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write an MP4 with the overlay.")
     ] = None,
+    pts: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Write frames and landmarks, to correct and train on."),
+    ] = None,
+    frames: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, max=MOST_FRAMES, help=f"For --pts, how many (default {FRAMES})."
+        ),
+    ] = None,
+    imglab: Annotated[
+        bool, typer.Option("--imglab", help="For --pts, one XML file for dlib's imglab instead.")
+    ] = False,
     raw: Annotated[
         bool, typer.Option("--raw", help="In the CSV, give all values before steadying.")
     ] = False,
@@ -29,28 +45,46 @@ def export(
     no_rest: Annotated[
         bool, typer.Option("--no-rest", help="In the CSV, undo the personal zero of expression.")
     ] = False,
+    comma_space: options.CommaSpace = False,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Export a session as CSV, or as video with the landmarks drawn on."""
-    if csv is None and video is None:
-        raise AamtrackError("nothing to export: give --csv FILE, --video FILE or both")
-    if csv is None and (raw or camera_pose or no_rest):
-        raise AamtrackError("--raw, --camera-pose and --no-rest go with --csv")
+    """Export a session as CSV, as video with the landmarks drawn on, or as frames to train on."""
+    if csv is None and video is None and pts is None:
+        raise AamtrackError("nothing to export: give --csv FILE, --video FILE or --pts FOLDER")
+    if csv is None and (raw or camera_pose or no_rest or comma_space):
+        raise AamtrackError("--raw, --camera-pose, --no-rest and --comma-space go with --csv")
+    if pts is None and (frames or imglab):
+        raise AamtrackError("--frames and --imglab go with --pts")
     from tracker.sessions import kinds
     from tracker.sessions.drafts import check_output
     from tracker.sessions.export import export_csv, export_video
     from tracker.sessions.files import same_path
     from tracker.sessions.replay import Replay
+    from tracker.sessions.training_frames import check_frames_folder, export_training_frames
 
     if csv and video and same_path(csv, video):
         raise AamtrackError("--csv and --video name the same file")
     for path, kind in ((csv, kinds.RESULTS), (video, kinds.VIDEO)):
         if path is not None:
             check_output(path, kind, overwrite)
-    with closing(Replay(session)) as replay:
+    if pts is not None:
+        check_frames_folder(pts)
+    with closing(Replay(session)) as replay, saying_if_interrupted():
         try:
+            if pts is not None:  # First, as the other outputs may go in its folder.
+                with progress_bar(pts.name) as progress:
+                    count = export_training_frames(
+                        replay, pts, frames or FRAMES, imglab=imglab, progress=progress
+                    )
+                say(f"{pts}: {count} model-labelled faces")
             if csv is not None:
-                write = partial(export_csv, raw=raw, camera_pose=camera_pose, rest=not no_rest)
+                write = partial(
+                    export_csv,
+                    raw=raw,
+                    camera_pose=camera_pose,
+                    rest=not no_rest,
+                    spaced=comma_space,
+                )
                 with progress_bar(csv.name) as progress:
                     write(replay.session, csv, overwrite=overwrite, progress=progress)
                 say(f"{csv}: {len(replay.session.rows)} rows")
@@ -58,9 +92,6 @@ def export(
                 with progress_bar(video.name) as progress:
                     export_video(replay, video, overwrite=overwrite, progress=progress)
                 say(f"{video}: {len(replay)} frames")
-        except KeyboardInterrupt as interruption:
-            say("; ".join(["interrupted", *getattr(interruption, "__notes__", ())]))
-            raise
         finally:
             for warning in replay.session.warnings:
                 say(f"warning: {warning}")

@@ -1,11 +1,17 @@
 """Options that several commands share."""
 
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tracker.errors import AamtrackError
+
+if TYPE_CHECKING:
+    from tracker.sessions.kinds import Kind
+
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 Mode = Annotated[
     str | None,
@@ -24,10 +30,33 @@ Profile = Annotated[
     str | None,
     typer.Option("--profile", metavar="NAME", help="Use a profile's tuning and streams."),
 ]
+CommaSpace = Annotated[
+    bool, typer.Option("--comma-space", help="In the CSV, a space after each comma, as OpenFace.")
+]
 Backend = Annotated[
     str | None,
     typer.Option("--backend", metavar="NAME", help="On Windows: msmf (default) or dshow."),
 ]
+
+
+def check_table_and_plot(
+    csv: Path | None, kind: "Kind", plot: Path | None, overwrite: bool
+) -> None:
+    """Before the work that they are to show."""
+    from tracker.sessions import kinds
+    from tracker.sessions.drafts import check_output
+    from tracker.sessions.files import same_path
+
+    if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
+        raise AamtrackError(f"--plot must end in one of {', '.join(_PLOT_SUFFIXES)}")
+    if csv and plot and same_path(csv, plot):
+        raise AamtrackError("--csv and --plot name the same file")
+    if csv:
+        check_output(csv, kind, overwrite)
+    if plot:
+        if find_spec("matplotlib") is None:
+            raise AamtrackError("plots need matplotlib: run `python -m pip install matplotlib`")
+        check_output(plot, kinds.PLOT, overwrite)
 
 
 def check_mode_and_model(mode: str | None, model: Path | None) -> None:

@@ -26,12 +26,22 @@ def track(
     ],
     mode: options.Mode = None,
     model: options.Model = None,
-    faces: Annotated[int, Option(metavar="N", help="How many faces to follow.")] = 1,
+    people: Annotated[
+        int | None, Option(metavar="N", help="How many people each file has. Gives N series.")
+    ] = None,
+    faces: Annotated[
+        int | None,
+        Option(metavar="N", help="How many faces to follow at once (default: --people, or 1)."),
+    ] = None,
+    no_hindsight: Annotated[
+        bool, Option("--no-hindsight", help="In a file too, keep the ids as they were first given.")
+    ] = False,
     frames: Annotated[int | None, Option(metavar="N", min=1, help="Stop after N frames.")] = None,
     csv: Annotated[
         Path | None,
         Option(metavar="FILE|DIR", help="Write OpenFace's columns to a .csv file, or a folder."),
     ] = None,
+    comma_space: options.CommaSpace = False,
     record: Annotated[
         Path | None,
         Option(metavar="DIR", help="Save a session. For several sources, one each inside DIR."),
@@ -72,12 +82,17 @@ def track(
     rest_s = None if rest is None else _stretch_s(rest)
     if no_video and record is None:
         raise AamtrackError("--no-video goes with --record")
+    if comma_space and csv is None:
+        raise AamtrackError("--comma-space goes with --csv")
+    if people is not None and no_hindsight:
+        raise AamtrackError("give --people or --no-hindsight, not both")
     gc.set_threshold(50_000)  # Collecting while numba loads would add a sixth to the start.
     prepare_for_tracking()
     from tracker import Tracker
     from tracker.aam.modes import DEFAULT_MODE
     from tracker.cli.batch import run_jobs
     from tracker.pipeline import open_source
+    from tracker.pipeline.hindsight import slots_for
     from tracker.pipeline.jobs import Job
     from tracker.pipeline.naming import plan_outputs
     from tracker.pipeline.opening import find_sources
@@ -92,6 +107,7 @@ def track(
         sender = "--send" if send else "a profile with streams"
         raise AamtrackError(f"{sender} takes one source at a time")
     outputs = plan_outputs(sources, found, csv, record)
+    faces = slots_for(people, faces)
     new_tracker = partial(
         Tracker, mode or DEFAULT_MODE, faces, model=model, steadiness=steadiness, fov_deg=fov
     )
@@ -111,6 +127,9 @@ def track(
         tuning=chosen.tuning,
         max_frames=frames,
         overwrite=overwrite,
+        spaced=comma_space,
+        hindsight=not no_hindsight,
+        people=people,
         rest_s=rest_s,
     )
     planned = [job(name, **each._asdict()) for name, each in zip(found.names, outputs, strict=True)]

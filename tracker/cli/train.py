@@ -8,9 +8,10 @@ from typing import Annotated
 from typer import Option
 
 from tracker.cli import datasets, options
-from tracker.cli.console import progress_bar, say
+from tracker.cli.console import say
 from tracker.cli.runtime import prepare_for_training
 from tracker.errors import AamtrackError
+from tracker.progress import progress_bar
 
 _LEAST_PICTURES, _MOST_PICTURES = 300, 100_000
 

@@ -1,13 +1,11 @@
 """Scores as text tables and plots."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tracker.errors import AamtrackError
 from tracker.evaluation.measures import GIRI_LIMIT, IONITA_LIMIT
 from tracker.evaluation.scores import Score
 
@@ -33,12 +31,6 @@ def _cell(value: object) -> str:
     if isinstance(value, float):
         return "-" if np.isnan(value) else f"{value:.2f}"
     return str(value)
-
-
-def check_plotting() -> None:
-    """Call before the work that a plot is to show."""
-    if find_spec("matplotlib") is None:
-        raise AamtrackError("plots need matplotlib: run `python -m pip install matplotlib`")
 
 
 def new_figure(columns: int) -> "tuple[Figure, list[Axes]]":

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+import math
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tracker.errors import AamtrackError
+from tracker.pipeline.hindsight import Hindsight
 from tracker.pipeline.loop import Pipeline
 from tracker.pipeline.opening import open_source
+from tracker.progress import Progress
 from tracker.results.rest import RestingStretch
 from tracker.results.result import Result
+from tracker.results.sink import Sink
 from tracker.sessions.csv_writer import CsvWriter
 from tracker.sessions.disk_sink import DiskSink
+from tracker.sessions.drafts import is_pipe_or_device
 from tracker.sessions.recorder import Recorder
+from tracker.sessions.relabelling import FinalIds, changes_rows
 from tracker.sources.source import Source
 from tracker.streams import Tuning, open_stream
 
@@ -42,18 +49,28 @@ class Job:
     overwrite: bool = False
     make_folder: bool = False
     """For the CSV file, if it is not there."""
+    spaced: bool = False
+    """OpenFace's space after each comma of the CSV file."""
+    hindsight: bool = True
+    """Unless it is a camera, join each person's pieces afterwards, and drop strays."""
+    people: int | None = None
+    """How many series that is to leave."""
     rest_s: tuple[float, float] | None = None
     """When each person's face is at rest, for a personal zero."""
     settings: dict[str, Any] = field(default_factory=dict)
     """For `Pipeline.configure`."""
     source: Source | None = None
     """By default `name` is opened."""
+    sinks: Sequence[Sink] = ()
+    """Any further ones. They get the ids as they were reported."""
+    progress: Progress | None = None
 
     files: list[DiskSink] = field(default_factory=list, init=False)
     errors: list[AamtrackError] = field(default_factory=list, init=False)
     warnings: list[str] = field(default_factory=list, init=False)
     is_done: bool = field(default=False, init=False)
     """The source was tracked to its end, or a camera until it was stopped, and nothing was lost."""
+    final_ids: FinalIds = field(default_factory=dict, init=False)
     frame_count: int = field(default=0, init=False)
     frames_with_face: int = field(default=0, init=False)
     dropped: int = field(default=0, init=False)
@@ -67,6 +84,11 @@ class Job:
     @property
     def partials(self) -> list[Path]:
         return [file.partial for file in self.files if file.partial]
+
+    @property
+    def people_found(self) -> int:
+        """By hindsight."""
+        return len(set(self.final_ids.values()) - {None})
 
     def open(self, open_named: Callable[[Any], Source] = open_source) -> None:
         """Optional before `run`, to know the number of frames."""
@@ -102,20 +124,17 @@ class Job:
             self.errors.append(AamtrackError(f"internal error: {error!r}"))
 
     def _track(self, source: Source, tracker: Tracker) -> None:
+        self._check_people(source)
         with closing(Pipeline(tracker, on_result=self._count)) as pipeline:
             pipeline.configure(**self.settings)
-            if self.csv is not None:
-                writer = CsvWriter(self.csv, overwrite=self.overwrite, make_folder=self.make_folder)
-                self._attach(pipeline, writer)
-            if self.record is not None:
-                self._attach(pipeline, Recorder(self.record, video=self.video))
-            for url in self.urls:
-                pipeline.attach(open_stream(url, self.tuning))
-            rest = self.rest_s and RestingStretch(*self.rest_s, alone=tracker.max_faces == 1)
+            self._attach_outputs(pipeline)
+            alone = (self.people or tracker.max_faces) == tracker.max_faces == 1
+            rest = self.rest_s and RestingStretch(*self.rest_s, alone=alone)
+            has_hindsight = self.hindsight and not source.live
             if rest:
                 pipeline.configure(rest=rest)
             if rest and not source.live:
-                self._learn_rest(rest, source, tracker)
+                self._learn_rest(rest, source, tracker, with_hindsight=has_hindsight and not alone)
                 if self._stopped:
                     return
                 _check_rest(rest)
@@ -123,25 +142,77 @@ class Job:
                 tracker.warm_up()  # Compiling in mid-run would drop frames.
             elif self.urls:
                 source.in_real_time()  # As receivers expect.
-            self.is_done = pipeline.run(source, self.max_frames, must_finish=not source.live)
-            self.warnings = [warning for warning in source.warnings if warning != source.damage]
+            hindsight = Hindsight(self.people)
+            if has_hindsight:
+                pipeline.attach(hindsight)
+            self.is_done = pipeline.run(
+                source,
+                self.max_frames,
+                must_finish=not source.live,
+                at_end=lambda: has_hindsight and self._look_back(hindsight, tracker),
+            )
+            self.warnings += [warning for warning in source.warnings if warning != source.damage]
             self.warnings += [stream.error for stream in pipeline.streams if stream.error]
             if source.damage:
                 raise AamtrackError(source.damage)
             if rest:
                 _check_rest(rest)
 
-    def _learn_rest(self, rest: RestingStretch, source: Source, tracker: Tracker) -> None:
-        """A first pass, so that the zero also holds for what comes before the stretch."""
+    def _check_people(self, source: Source) -> None:
+        if self.people is None:
+            return
+        if source.live or not self.hindsight:
+            lack = "a camera has none" if source.live else "that is turned off"
+            raise AamtrackError(f"a number of people needs hindsight, and {lack}")
+        if self._has_pipe:
+            raise AamtrackError(f"a number of people needs a file to write again, not {self.csv}")
+
+    @property
+    def _has_pipe(self) -> bool:
+        return self.csv is not None and is_pipe_or_device(self.csv)
+
+    def _attach_outputs(self, pipeline: Pipeline) -> None:
+        if self.csv is not None:
+            writer = CsvWriter(
+                self.csv, overwrite=self.overwrite, make_folder=self.make_folder, spaced=self.spaced
+            )
+            self._attach(pipeline, writer)
+        if self.record is not None:
+            self._attach(pipeline, Recorder(self.record, video=self.video))
+        for sink in chain(self.sinks, (open_stream(url, self.tuning) for url in self.urls)):
+            pipeline.attach(sink)
+
+    def _look_back(self, hindsight: Hindsight, tracker: Tracker) -> None:
+        self.final_ids = hindsight.final_ids(tracker)
+        self.frames_with_face -= hindsight.frames_emptied_by(self.final_ids)
+        for file in self.files:
+            file.final_ids = self.final_ids
+        if self.people and self.people_found < self.people:
+            found = f"only {self.people_found} of {self.people} people were found"
+            self.warnings.append(f"{self.name}: {found}")
+        if self._has_pipe and changes_rows(self.final_ids):
+            self.warnings.append(f"{self.csv} is not a file, so it got the ids without hindsight")
+
+    def _learn_rest(
+        self, rest: RestingStretch, source: Source, tracker: Tracker, *, with_hindsight: bool
+    ) -> None:
+        """A first pass, so that the zero also holds for what comes before the stretch.
+
+        Only a whole pass tells which ids are one person's, and so share a zero.
+        """
+        least_frames = (self.max_frames or math.inf) if with_hindsight else 0
 
         def leave_after_it(result: Result) -> None:
-            if result.frame.timestamp_s >= rest.end_s:
+            if result.frame.timestamp_s >= rest.end_s and first_pass.frame_count >= least_frames:
                 raise _StretchIsOver
 
         first_pass = Pipeline(tracker, on_result=leave_after_it)
         first_pass.configure(**self.settings, rest=rest)
+        first_pass.attach(hindsight := Hindsight(self.people))
         with suppress(_StretchIsOver):
             first_pass.run(source)
+        if with_hindsight:
+            rest.join(hindsight.final_ids(tracker))
         rest.is_complete = True
 
     def _attach(self, pipeline: Pipeline, file: DiskSink) -> None:
@@ -152,6 +223,8 @@ class Job:
         self.frame_count += 1
         self.frames_with_face += bool(result.faces)
         self.dropped += result.frame.dropped
+        if self.progress:
+            self.progress(self.frame_count, self.expected_frames)
         if self.files and not self.urls and all(file.closed for file in self.files):
             self.stop()  # Every output has failed.
 

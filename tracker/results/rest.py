@@ -4,7 +4,7 @@ A rest has a value for each of REST_COLUMNS, and NaN leaves that column alone.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -53,6 +53,7 @@ class RestingStretch:
         """Set it once an earlier pass has noted the whole stretch."""
         self._shown: dict[int, list[np.ndarray]] = defaultdict(list)
         self._rests: dict[int, np.ndarray] = {}
+        self._joined: dict[int, int] = {}
 
     @property
     def is_empty(self) -> bool:
@@ -62,6 +63,15 @@ class RestingStretch:
         if self.start_s <= time_s <= self.end_s:
             for face in faces:
                 self._shown[self._person(face.id)].append(face.plain.values)
+
+    def join(self, final_ids: Mapping[int, int | None]) -> None:
+        """Ids that become one share a rest. Call it once the whole stretch has been noted."""
+        first: dict[int, int] = {}
+        for old, new in final_ids.items():
+            if new is not None and first.setdefault(new, old) != old:
+                self._joined[old] = first[new]
+                if old in self._shown:
+                    self._shown[first[new]] += self._shown.pop(old)
 
     def rest(self, face_id: int) -> np.ndarray | None:
         """None for someone who was not there. It is fixed when it is first asked for."""
@@ -74,4 +84,4 @@ class RestingStretch:
         return [face.with_rest(self.rest(face.id)) for face in faces]
 
     def _person(self, face_id: int) -> int:
-        return 0 if self._alone else face_id
+        return 0 if self._alone else self._joined.get(face_id, face_id)

@@ -1,6 +1,5 @@
 """Results as an OpenFace CSV file, written as they come."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,30 +11,23 @@ from tracker.results.table import Table
 from tracker.sessions import kinds
 from tracker.sessions.disk_sink import DiskSink, Entry
 from tracker.sessions.drafts import Draft, check_output
-from tracker.sessions.files import as_text_cell
-
-
-def heading(table: Table, names_files: bool = False) -> bytes:
-    return ",".join(table.names + ["file"] * names_files).encode() + b"\n"
-
-
-def lines(table: Table, rows: np.ndarray, files: Sequence[str | None] | None = None) -> bytes:
-    """`files` has each row's image, for the only column of text."""
-    from tracker.sessions.row_text import row_text  # The window opens before numba has loaded.
-
-    text = row_text(rows, table.decimals, table.session_decimals)
-    if files is None:
-        return text
-    cells = (as_text_cell(file or "").replace('"', '""').encode(errors="replace") for file in files)
-    return b"".join(b'%s,"%s"\n' % pair for pair in zip(text.splitlines(), cells, strict=True))
+from tracker.sessions.lines import heading, lines
+from tracker.sessions.relabelling import relabel_file
 
 
 class CsvWriter(DiskSink):
     batch_frames = 128
 
-    def __init__(self, path: Path, *, overwrite: bool = False, make_folder: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path,
+        *,
+        overwrite: bool = False,
+        make_folder: bool = False,
+        spaced: bool = False,
+    ) -> None:
         check_output(path, kinds.RESULTS, overwrite, make_folder=make_folder)
-        self._overwrite = overwrite
+        self._overwrite, self._spaced = overwrite, spaced
         self._draft: Draft | None = None
         super().__init__(path)
 
@@ -54,10 +46,15 @@ class CsvWriter(DiskSink):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._draft = Draft(self.path, kinds.RESULTS, self._overwrite)
             self._file = files.enter_context(self._draft.path.open("wb"))
-            self._file.write(heading(self._table, self._names_files))
+            self._file.write(heading(self._table, self._names_files, spaced=self._spaced))
         names = [e.file for e in entries for _ in e.rows] if self._names_files else None
-        self._file.write(lines(self._table, np.concatenate([e.rows for e in entries]), names))
+        rows = np.concatenate([entry.rows for entry in entries])
+        self._file.write(lines(self._table, rows, names, spaced=self._spaced))
         self._file.flush()
+
+    def _relabel(self) -> None:
+        if self._draft is not None and self._draft.path != self.path:  # A pipe has been read.
+            relabel_file(self._draft.path, self._table, self.final_ids)
 
     def _finish(self) -> None:
         if self._draft is not None:

@@ -15,6 +15,7 @@ from tracker.results.sink import Setup, Sink
 from tracker.sessions.backlog import Backlog
 from tracker.sessions.drafts import kept_in
 from tracker.sessions.files import writing
+from tracker.sessions.relabelling import FinalIds
 
 BACKLOG_BYTES = 256 * 2**20
 """Past this a file that plays in real time waits, and a camera's pictures are left out."""
@@ -51,6 +52,8 @@ class DiskSink(Sink):
         self.lost_pictures = 0
         self.partial: Path | None = None
         """Once it has finished, where an output that is not whole was left."""
+        self.final_ids: FinalIds = {}
+        """Set it before `end`, and the rows get these ids."""
         self.finished: Future[None] = Future()
         self._setup: Setup
         self._first_s = 0.0
@@ -108,6 +111,10 @@ class DiskSink(Sink):
     def _store(self, batch: list[Entry | Event], files: ExitStack) -> None: ...
 
     @abstractmethod
+    def _relabel(self) -> None:
+        """Apply `final_ids` to the closed files."""
+
+    @abstractmethod
     def _finish(self) -> None:
         """Give the closed files their name."""
 
@@ -135,6 +142,7 @@ class DiskSink(Sink):
                     self._store(batch, files)
             if self._overflow is not None:
                 raise self._overflow
+            self._relabel()
             if self._whole:
                 self._finish()
             else:

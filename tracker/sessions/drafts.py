@@ -15,7 +15,7 @@ from tracker.sessions.kinds import Kind
 def check_output(path: Path, kind: Kind, overwrite: bool, *, make_folder: bool = False) -> None:
     """Refuse now what would fail, or destroy something, once the work is done."""
     with writing(path):
-        if _is_pipe_or_device(path):
+        if is_pipe_or_device(path):
             return
         if is_session_file(path):
             raise AamtrackError(f"cannot write {path}: it is part of a session")
@@ -38,6 +38,13 @@ def check_output(path: Path, kind: Kind, overwrite: bool, *, make_folder: bool =
         check_folder_can_hold(path, folder)
 
 
+def check_new_folder(folder: Path, who_needs: str) -> None:
+    with writing(folder):
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise AamtrackError(f"{folder} already exists; {who_needs} a new or empty folder")
+        check_folder_can_hold(folder, folder)
+
+
 def check_folder_can_hold(path: Path, folder: Path) -> None:
     """`folder` need not be there yet."""
     existing = next(each for each in (folder, *folder.absolute().parents) if each.exists())
@@ -51,21 +58,23 @@ def partial_names(path: Path) -> Iterator[Path]:
     yield from (path.with_name(f"{path.name}.{n}.partial") for n in count(2))
 
 
+def new_partial(path: Path) -> Path:
+    """Creates an empty file under the first such name that is free."""
+    names = partial_names(path)
+    while True:
+        with suppress(FileExistsError):
+            (name := next(names)).touch(exist_ok=False)
+            return name
+
+
 class Draft:
     """Creates `path`, to be written in place of `final`. A pipe or a device is its own draft."""
 
     def __init__(self, final: Path, kind: Kind, overwrite: bool) -> None:
         check_output(final, kind, overwrite)
         self.final, self._kind, self._overwrite = final, kind, overwrite
-        self.path = final
         with writing(final):
-            if _is_pipe_or_device(final):
-                return
-            for path in partial_names(_target(final)):
-                with suppress(FileExistsError):
-                    path.touch(exist_ok=False)
-                    self.path = path
-                    return
+            self.path = final if is_pipe_or_device(final) else new_partial(_target(final))
 
     def finish(self) -> None:
         """Call with the file closed."""
@@ -131,7 +140,7 @@ def whole_or_partial(path: Path, kind: Kind, overwrite: bool) -> Iterator[Path]:
         raise
 
 
-def _is_pipe_or_device(path: Path) -> bool:
+def is_pipe_or_device(path: Path) -> bool:
     return path.is_fifo() or path.is_char_device()
 
 

@@ -1,6 +1,6 @@
 """A session as an OpenFace CSV file, or as an MP4 with the landmarks drawn on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -9,18 +9,16 @@ import cv2
 import numpy as np
 
 from tracker.errors import AamtrackError
+from tracker.progress import Progress
 from tracker.results.result import Result
 from tracker.results.table import Table
 from tracker.sessions import kinds
-from tracker.sessions.csv_writer import heading, lines
 from tracker.sessions.drafts import whole_or_partial
+from tracker.sessions.lines import heading, lines
 from tracker.sessions.replay import Replay
 from tracker.sessions.rows import BLOCK_ROWS
 from tracker.sessions.session import Session
 from tracker.sessions.video_file import VideoWriter
-
-Progress = Callable[[int, int], object]
-"""Called with the steps done and their total. It may raise `Cancelled`, which leaves no file."""
 
 CONTOUR_BGR = (120, 255, 60)
 TEXT_BGR = (255, 255, 255)
@@ -37,6 +35,7 @@ def export_csv(
     raw: bool = False,
     camera_pose: bool = False,
     rest: bool = True,
+    spaced: bool = False,
     overwrite: bool = False,
     progress: Progress = lambda done, total: None,
 ) -> None:
@@ -51,14 +50,14 @@ def export_csv(
             "ask for the camera's pose too (--camera-pose)"
         )
     with whole_or_partial(path, kinds.RESULTS, overwrite) as draft, draft.open("wb") as file:
-        file.write(heading(table, bool(session.files)))
+        file.write(heading(table, bool(session.files), spaced=spaced))
         for rows in _in_blocks(session.measured_again(raw=True)) if raw else session.rows.blocks():
             span = slice(done, done := done + len(rows))
             if camera_pose and not raw:
                 rows[:, table.spans["pose"]] = session.camera_pose[span]
             files = [*map(session.files.get, session.frame[span])] if session.files else None
             reported = session.table.csv_rows(rows, camera_pose=camera_pose, rest=rest)
-            file.write(lines(table, reported, files))
+            file.write(lines(table, reported, files, spaced=spaced))
             progress(done, len(session.rows))
 
 

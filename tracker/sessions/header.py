@@ -33,6 +33,14 @@ def is_session(path: Path) -> bool:
     return (path / HEADER_FILE).is_file()
 
 
+def is_unfinished(folder: Path) -> bool:
+    return (folder / UNFINISHED_FILE).exists()
+
+
+def partial_warning(path: Path) -> str:
+    return f"{path} is partial: its recording was cut short"
+
+
 def is_session_file(path: Path) -> bool:
     names = (HEADER_FILE, RESULTS_FILE, EVENTS_FILE, VIDEO_FILE, UNFINISHED_FILE)
     folder, name = os.path.split(os.path.realpath(path))

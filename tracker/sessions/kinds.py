@@ -64,4 +64,5 @@ RESULTS = Kind("a CSV file of results", heading(rb"frame, ?face_id,(?!.*video_ms
 VIDEO = Kind("an exported video", _is_exported_video)
 MODEL = Kind("a model", _is_model)
 SCORES = Kind("a CSV file of scores", heading(rb"model,image,.*meets_giri"))
+SUMMARY = Kind("a summary", heading(rb"source,face_id,.*tracked_s"))
 PLOT = Kind("a plot", _is_plot)

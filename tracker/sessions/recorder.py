@@ -7,24 +7,41 @@ from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
 
-from tracker.errors import AamtrackError
 from tracker.results.result import Event, Result
 from tracker.results.sink import Setup
 from tracker.results.table import Table
 from tracker.sessions import header as layout
-from tracker.sessions.csv_writer import heading, lines
 from tracker.sessions.disk_sink import DiskSink, Entry
-from tracker.sessions.drafts import check_folder_can_hold, partial_names
-from tracker.sessions.files import as_text_cell, writing
+from tracker.sessions.drafts import check_new_folder, partial_names
+from tracker.sessions.files import as_text_cell
 from tracker.sessions.header import Header
+from tracker.sessions.lines import heading, lines
+from tracker.sessions.relabelling import relabel_file
 from tracker.sessions.video_file import VideoWriter
+from tracker.sources.source import Frame
 
 
 def check_session_folder(folder: Path) -> None:
-    with writing(folder):
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise AamtrackError(f"{folder} already exists; a session needs a new or empty folder")
-        check_folder_can_hold(folder, folder)
+    check_new_folder(folder, "a session needs")
+
+
+class SessionClock:
+    """Is shown each frame of a session in turn."""
+
+    def __init__(self) -> None:
+        self.start: Event
+        """With the first frame's date and time."""
+        self._last_ms = -1
+
+    def video_ms(self, frame: Frame) -> int:
+        if self._last_ms < 0:
+            age_s = time.perf_counter() - frame.arrived_s if frame.arrived_s else 0.0
+            captured = datetime.fromtimestamp(time.time() - age_s).astimezone()
+            label = captured.isoformat(timespec="milliseconds")
+            self.start = Event(frame.timestamp_s, "start", label)
+        elapsed_ms = round(1000 * (frame.timestamp_s - self.start.timestamp_s))
+        self._last_ms = max(self._last_ms + 1, elapsed_ms)
+        return self._last_ms
 
 
 class Recorder(DiskSink):
@@ -35,8 +52,7 @@ class Recorder(DiskSink):
     def __init__(self, folder: Path, *, video: bool = True) -> None:
         check_session_folder(folder)
         self._has_video = video
-        self._video_ms = -1
-        self._start = ""
+        self._clock = SessionClock()
         self._early_events: list[Event] = []
         self._made_folder = False
         self._files: _SessionFiles | None = None
@@ -51,14 +67,10 @@ class Recorder(DiskSink):
 
     def _entry(self, result: Result) -> Entry:
         frame = result.frame
-        if self.frame_count == 0:
-            age_s = time.perf_counter() - frame.arrived_s if frame.arrived_s else 0.0
-            captured = datetime.fromtimestamp(time.time() - age_s).astimezone()
-            self._start = captured.isoformat(timespec="milliseconds")
-        self._video_ms = max(self._video_ms + 1, round(1000 * (frame.timestamp_s - self._first_s)))
-        rows = self._table.rows(result, self.frame_count + 1, self._video_ms)
+        video_ms = self._clock.video_ms(frame)
+        rows = self._table.rows(result, self.frame_count + 1, video_ms)
         picture = frame.image if self._has_video else None
-        return Entry(rows, frame.timestamp_s, frame.file, picture, self._video_ms)
+        return Entry(rows, frame.timestamp_s, frame.file, picture, video_ms)
 
     def _store(self, batch: list[Entry | Event], files: ExitStack) -> None:
         for item in batch:
@@ -79,9 +91,13 @@ class Recorder(DiskSink):
         setup = self._setup
         header = Header(setup.source_name, setup.settings, setup.scheme, self._has_video)
         self._files = _SessionFiles(self.path, header, self._table, files)
-        for event in (Event(self._first_s, "start", self._start), *self._early_events):
+        for event in (self._clock.start, *self._early_events):
             self._files.add_event(event)
         return self._files
+
+    def _relabel(self) -> None:
+        if self._files is not None:
+            relabel_file(self.path / layout.RESULTS_FILE, self._table, self.final_ids)
 
     def _finish(self) -> None:
         if self._files is not None:

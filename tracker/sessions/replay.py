@@ -7,7 +7,7 @@ import numpy as np
 
 from tracker.errors import AamtrackError
 from tracker.results.result import Result
-from tracker.sessions.header import VIDEO_FILE, read_header
+from tracker.sessions.header import VIDEO_FILE, partial_warning, read_header
 from tracker.sessions.session import read_session
 from tracker.sessions.video_file import VideoReader
 from tracker.sources.source import Frame, Frames, Status
@@ -122,7 +122,7 @@ class SessionSource(StoredSource):
             for warning in session.warnings:
                 self.warn(warning)
             if session.is_partial:
-                self.note_damage(session.partial_warning)
+                self.note_damage(partial_warning(self.folder))
             if lost := int(session.frame[-1]) - len(self.replay):
                 self.note_damage(f"{self.folder}: the results lack {lost} frame(s)")
             yield from super()._frames()

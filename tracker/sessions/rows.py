@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.errors import AamtrackError
 from tracker.limits import MAX_FRAME_SIDE
 from tracker.results.table import Table
+from tracker.sessions.relabelling import FinalIds, changes_rows, relabel_rows
 from tracker.sessions.spreadsheet import Sheet, open_sheet
 
 MAX_CELL = 1e10
 MAX_COORDINATE = 4 * MAX_FRAME_SIDE
 BLOCK_ROWS = 1024
 _CLOCKS = ("frame", "timestamp", "video_ms")
-_NEEDED = {
+RANGES = {
     "frame": (1, MAX_CELL),
     "timestamp": (-MAX_CELL, MAX_CELL),
     **dict.fromkeys(("face_id", "marker", "dropped", "video_ms"), (0, MAX_CELL)),
@@ -32,32 +32,40 @@ class Rows:
     Seven digits are enough for every column but the clocks, which are held apart.
     """
 
-    def __init__(self, path: Path, table: Table) -> None:
-        self._table = table
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.warnings: list[str] = []
         self._scales = 10.0**table.session_decimals
         self._clock_positions = [table.positions[name] for name in _CLOCKS]
-        self.warnings: list[str] = []
-        cells, clocks = bytearray(), bytearray()  # They grow in place; joining would need double.
+        # They grow in place; joining blocks would need double the memory.
+        self._cell_bytes, self._clock_bytes = bytearray(), bytearray()
+
+    @classmethod
+    def read(cls, path: Path, table: Table) -> "Rows":
+        rows = cls(table)
         with open_sheet(path) as sheet:
-            sheet.positions((*_NEEDED, *table.names[table.spans["landmarks"]]))
+            sheet.positions((*RANGES, *table.names[table.spans["landmarks"]]))
             present = set(sheet.names)
             names = [name for name in table.names if name in present]
             for block in sheet.numbers(names):
-                rows = _plausible(table, table.arranged(names, block), sheet)
-                cells += rows.astype(np.float32, "C").data.cast("B") if len(rows) else b""
-                clocks += rows[:, self._clock_positions].tobytes()
-        if not cells:
-            cause = f": {sheet.damage}" if sheet.damaged else ""
-            raise AamtrackError(f"{path} holds no readable frame{cause}")
-        self._cells = np.frombuffer(cells, np.float32).reshape(-1, len(table.names))
-        self._clocks = np.frombuffer(clocks).reshape(-1, len(_CLOCKS))
-        if (np.diff(self._clocks, axis=0) < 0).any():
-            kept = _in_order(self._clocks)
-            if len(kept) < len(self):
-                sheet.leave_out("a time is out of order", len(self) - len(kept))
-            self._cells, self._clocks = self._cells[kept], self._clocks[kept]
+                rows.extend(_plausible(table, table.arranged(names, block), sheet))
+        sheet.check_has_rows(len(rows))
+        if (kept := in_order(rows._clocks, sheet)) is not None:
+            rows._keep(kept)
         if sheet.damaged:
-            self.warnings.append(f"{path}: {sheet.damage}")
+            rows.warnings.append(f"{path}: {sheet.damage}")
+        return rows
+
+    def extend(self, rows: np.ndarray) -> None:
+        if len(rows):
+            self._cell_bytes += rows.astype(np.float32, "C").data.cast("B")
+            self._clock_bytes += rows[:, self._clock_positions].tobytes()
+
+    def relabel(self, final_ids: FinalIds) -> None:
+        if changes_rows(final_ids):
+            kept = relabel_rows(self._cells, self.table, final_ids)
+            if len(kept) < len(self):
+                self._keep(np.array(kept))
 
     def __len__(self) -> int:
         return len(self._cells)
@@ -77,16 +85,34 @@ class Rows:
     def column(self, name: str) -> np.ndarray:
         if name in _CLOCKS:
             return self._clocks[:, _CLOCKS.index(name)].copy()
-        position = self._table.positions[name]
+        position = self.table.positions[name]
         return _exact(self._cells[:, position], self._scales[position])
 
     def has_values(self, name: str) -> bool:
-        return not np.isnan(self._cells[:, self._table.spans[name]]).all()
+        return not np.isnan(self._cells[:, self.table.spans[name]]).all()
 
     def block(self, name: str) -> np.ndarray:
         """(rows, columns) of a measure, or of another of the table's spans."""
-        span = self._table.spans[name]
+        span = self.table.spans[name]
         return _exact(self._cells[:, span], self._scales[span])
+
+    @property
+    def _cells(self) -> np.ndarray:
+        return np.frombuffer(self._cell_bytes, np.float32).reshape(-1, len(self._scales))
+
+    @property
+    def _clocks(self) -> np.ndarray:
+        return np.frombuffer(self._clock_bytes).reshape(-1, len(_CLOCKS))
+
+    def _keep(self, kept: np.ndarray) -> None:
+        """A few columns at a time, so that no second copy is made."""
+        for cells in self._cells, self._clocks:
+            for start in range(0, cells.shape[1], 32):
+                cells[: len(kept), start : start + 32] = cells[kept, start : start + 32]
+        del cells  # An array that is in view cannot shrink.
+        count = len(self)
+        for held in self._cell_bytes, self._clock_bytes:
+            del held[len(held) // count * len(kept) :]
 
 
 def _exact(cells: np.ndarray, scales: np.ndarray) -> np.ndarray:
@@ -97,26 +123,37 @@ def _exact(cells: np.ndarray, scales: np.ndarray) -> np.ndarray:
 
 
 def _plausible(table: Table, rows: np.ndarray, sheet: Sheet) -> np.ndarray:
-    """The sheet is told of the other rows."""
     checks = {}
-    for name, (low, high) in _NEEDED.items():
+    for name, (low, high) in RANGES.items():
         checks[name] = (low <= (cells := rows[:, table.positions[name]])) & (cells <= high)
     has_points = np.abs(rows[:, table.spans["landmarks"]]).max(axis=1) < MAX_COORDINATE
     checks["a landmark"] = has_points | (rows[:, table.positions["success"]] == 0)
     checks["a cell"] = np.fmax.reduce(np.abs(rows), axis=1) <= MAX_CELL
+    return rows[passing(checks, sheet)]
+
+
+def passing(checks: dict[str, np.ndarray], sheet: Sheet) -> np.ndarray | slice:
+    """The rows that pass every check, which are by what they check. The sheet is told of others."""
     sound = np.logical_and.reduce(list(checks.values()))
     if sound.all():
-        return rows
+        return slice(None)
     name = next(name for name, passed in checks.items() if not passed.all())
     sheet.leave_out(f"{name} is empty or out of range", int(np.count_nonzero(~sound)))
-    return rows[sound]
+    return sound
 
 
-def _in_order(clocks: np.ndarray) -> np.ndarray:
-    """The rows by frame, less the fewest whose times disagree with that order."""
+def in_order(clocks: np.ndarray, sheet: Sheet) -> np.ndarray | None:
+    """The rows by frame, the first of the clocks, less the fewest whose times disagree with that.
+
+    None if they are in order as they are. The sheet is told of those that are left out.
+    """
+    if not (np.diff(clocks, axis=0) < 0).any():
+        return None
     kept = np.argsort(clocks[:, 0], kind="stable")
-    for column in (1, 2):
-        kept = kept[_longest_rising(clocks[kept, column].tolist())]
+    for times in clocks.T[1:]:
+        kept = kept[_longest_rising(times[kept].tolist())]
+    if len(kept) < len(clocks):
+        sheet.leave_out("a time is out of order", len(clocks) - len(kept))
     return kept
 
 

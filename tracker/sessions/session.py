@@ -3,21 +3,24 @@
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tracker.errors import AamtrackError
 from tracker.results.columns import MEASURED, SPANS
 from tracker.results.face import Face
-from tracker.results.result import Event
 from tracker.results.table import Table
 from tracker.sessions import header as layout
-from tracker.sessions.files import from_text_cell
+from tracker.sessions.events import FramedEvents, labels_of, read_events
 from tracker.sessions.header import Header, read_header
-from tracker.sessions.rows import BLOCK_ROWS, MAX_CELL, Rows
-from tracker.sessions.spreadsheet import open_sheet
+from tracker.sessions.rows import BLOCK_ROWS, Rows
+
+if TYPE_CHECKING:
+    import pandas
 
 _MEASURED = {column.name for column in MEASURED}
+_COUNTS = ("frame", "face_id", "success", "marker", "dropped")
 
 
 class Session:
@@ -28,21 +31,26 @@ class Session:
     the neutral and the rest wherever those were set. `rows` has the plain values.
     """
 
-    def __init__(self, folder: Path, header: Header) -> None:
+    def __init__(
+        self,
+        folder: Path | None,
+        header: Header,
+        rows: Rows,
+        events: FramedEvents,
+        *,
+        is_partial: bool,
+    ) -> None:
         self.path = folder
+        """None if it is only in memory."""
         self.header = header
-        self.table = Table(header.scheme, session=True)
+        self.table, self.rows = rows.table, rows
         self.columns = self.table.names
-        self.rows = Rows(folder / layout.RESULTS_FILE, self.table)
         self._columns: dict[str, np.ndarray] = {}
-        self.warnings = self.rows.warnings
+        self.warnings = rows.warnings
         """Damage that was passed over, one line each."""
-        self.is_partial = (folder / layout.UNFINISHED_FILE).exists()
+        self.is_partial = is_partial
         """Whether its recording was cut short."""
-        self.partial_warning = f"{folder} is partial: its recording was cut short"
-        if self.is_partial:
-            self.warnings.append(self.partial_warning)
-        self._framed_events = self._read_events()
+        self._framed_events = events
         self.events = [event for _, event in self._framed_events]
         self.files = self._labels("file")
         """The name of the image that each frame came from, by frame number. Empty for video."""
@@ -122,6 +130,25 @@ class Session:
         span = slice(first, after[0] if after else None)
         return [self.table.face(row) for row in self.rows[span][self.success[span]]]
 
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The rows and columns of its CSV file, with the session's decimals."""
+        try:
+            import pandas
+        except ImportError as error:
+            advice = "to_pandas needs pandas: run `python -m pip install pandas`"
+            raise AamtrackError(advice) from error
+        names = Table(self.header.scheme, session=False).names
+        cells = np.empty((len(self.rows), len(names)), order="F")
+        for start in range(0, len(cells), BLOCK_ROWS):
+            span = slice(start, start + BLOCK_ROWS)
+            cells[span] = self.table.csv_rows(self.rows[span])
+        table = pandas.DataFrame(cells, columns=names, copy=False)
+        for name in _COUNTS:
+            table[name] = table[name].astype(np.int64)
+        if self.files:
+            table["file"] = table["frame"].map(self.files)
+        return table
+
     def measured_again(self, *, raw: bool) -> Iterator[np.ndarray]:
         """Each row with its measures made anew; if `raw`, from the fits before steadying."""
         from tracker.measures.stored import measure_again
@@ -160,33 +187,14 @@ class Session:
         return self.rows.block(name).reshape(len(self.rows), 2, -1).swapaxes(1, 2)
 
     def _labels(self, kind: str) -> dict[int, str]:
-        return {frame: event.label for frame, event in self._framed_events if event.kind == kind}
-
-    def _read_events(self) -> list[tuple[int, Event]]:
-        """Each after the number of the frame that follows it."""
-        path = self.path / layout.EVENTS_FILE
-        events: list[tuple[int, Event]] = []
-        try:
-            with open_sheet(path) as sheet:
-                for *times, kind, label in sheet.rows(layout.EVENT_COLUMNS):
-                    try:
-                        frame, timestamp_s = map(sheet.number, times)
-                        if not (abs(timestamp_s) < MAX_CELL and 1 <= frame < MAX_CELL and kind):
-                            raise ValueError("it needs a frame, a time and a kind")
-                    except ValueError as error:
-                        sheet.leave_out_line(error)
-                        continue
-                    event = Event(timestamp_s, kind.strip(), from_text_cell(label))
-                    events.append((int(frame), event))
-            if sheet.damaged:
-                self.warnings.append(f"{path}: {sheet.damage}")
-            if any("\ufffd" in event.label for _, event in events):
-                self.warnings.append(f"{path} is not in UTF-8, so some of its labels are garbled")
-        except AamtrackError as error:
-            self.warnings.append(f"{error}; the markers and mode changes are lost")
-        return sorted(events, key=lambda pair: pair[0])
+        return labels_of(self._framed_events, kind)
 
 
 def read_session(folder: str | Path) -> Session:
     """Read a session, also one that a crash cut short. Raises AamtrackError if nothing is left."""
-    return Session(Path(folder), read_header(Path(folder)))
+    folder = Path(folder)
+    header = read_header(folder)
+    rows = Rows.read(folder / layout.RESULTS_FILE, Table(header.scheme, session=True))
+    if is_partial := layout.is_unfinished(folder):
+        rows.warnings.append(layout.partial_warning(folder))
+    return Session(folder, header, rows, read_events(folder, rows.warnings), is_partial=is_partial)

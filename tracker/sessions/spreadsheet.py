@@ -23,6 +23,10 @@ _NUMBER = re.compile(r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?"
 _GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
+class NoHeading(AamtrackError):
+    """The file is not one of our tables."""
+
+
 class Sheet:
     """The rows under the heading, which is the first line that names `frame` and `timestamp`."""
 
@@ -102,6 +106,11 @@ class Sheet:
         """The row that was read last."""
         self.leave_out(f"line {self._line_number}: {cause}")
 
+    def check_has_rows(self, count: int) -> None:
+        if not count:
+            cause = f": {self.damage}" if self.damaged else ""
+            raise AamtrackError(f"{self.path} holds no readable frame{cause}")
+
     @property
     def damage(self) -> str:
         return f"left out {self.damaged} damaged row(s) ({self._first_damage})"
@@ -114,7 +123,7 @@ class Sheet:
                 names = [cell.strip() for cell in _cells(line, separator)]
                 if "frame" in names and "timestamp" in names:
                     return names, separator
-        raise AamtrackError(
+        raise NoHeading(
             f"{self.path} is damaged, or was not saved as CSV in UTF-8: "
             "it has no heading with the columns frame and timestamp"
         )

@@ -12,8 +12,9 @@ from tracker.errors import Cancelled
 from tracker.gui.background import Worker
 from tracker.gui.context import Context
 from tracker.gui.controls import action
+from tracker.progress import Progress
 from tracker.sessions import read_session
-from tracker.sessions.export import Progress, export_csv, export_video
+from tracker.sessions.export import export_csv, export_video
 from tracker.sessions.replay import Replay
 from tracker.sources.source import Frame
 

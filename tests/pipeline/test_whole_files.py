@@ -1,0 +1,148 @@
+import os
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+
+from helpers.media import CARPHONE, write_video
+from helpers.scenes import place, wall
+from tracker import AamtrackError, Tracker, track
+from tracker.cli import run
+from tracker.pipeline import Pipeline, open_source
+from tracker.sessions import read_session
+
+LEFT, RIGHT = ("astronaut", (170, 240)), ("grace_hopper", (470, 240))
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def picture(*people):
+    frame = wall()
+    for name, at in people:
+        place(frame, name, at, width=120)
+    return frame
+
+
+def film(path, *frames):
+    """A second apart, so that each frame is searched."""
+    times_ms = range(0, 1000 * len(frames), 1000)
+    return write_video(path, [picture(*people) for people in frames], times_ms, preset="ultrafast")
+
+
+@pytest.fixture
+def cut_session():
+    """Two people, whom a cut after three frames gives new ids."""
+    track(film("pair.mp4", *[(LEFT, RIGHT)] * 6), max_faces=2, record="pair")
+    rows = pd.read_csv("pair/results.csv")
+    rows.loc[rows.frame == 4, "cut"] = 1
+    rows.to_csv("pair/results.csv", index=False)
+    return "pair"
+
+
+def test_people_gives_that_many_series_in_every_output(cut_session):
+    assert track(cut_session, max_faces=2, hindsight=False).to_pandas().face_id.nunique() == 4
+    assert run(["track", cut_session, "--people", "2", "--csv", "a.csv", "--record", "s"]) == 0
+    session, table = track(cut_session, people=2), pd.read_csv("a.csv")
+    sides = table.groupby("face_id").x_30
+    assert sides.size().tolist() == [6, 6] and (sides.std() < 5).all()
+    assert table.face_id.tolist() == session.face_id.tolist() == read_session("s").face_id.tolist()
+
+
+def test_a_personal_zero_holds_for_every_piece_of_a_person(cut_session):
+    session = track(cut_session, people=2, rest_s=(0, 1))
+    assert session.to_pandas().face_id.nunique() == 2
+    for face_id in 0, 1:
+        rests = session.rest[session.face_id == face_id]
+        assert np.array_equal(rests[0], rests[-1], equal_nan=True) and np.isfinite(rests).any()
+
+
+def test_a_stray_is_dropped_by_default_and_its_frame_stays(capsys):
+    clip = film("stray.mp4", [RIGHT], [], [LEFT], [LEFT], [LEFT])
+    assert run(["track", clip, "--faces", "2", "--csv", "a.csv", "--no-hindsight"]) == 0
+    assert pd.read_csv("a.csv").face_id.tolist() == [0, 0, 1, 1, 1]
+    assert run(["track", clip, "--faces", "2", "--csv", "b.csv"]) == 0
+    table = pd.read_csv("b.csv")
+    assert table.success.tolist() == [0, 0, 1, 1, 1] and not table.face_id.any()
+    assert "5 frames, 3 with a face" in capsys.readouterr().err
+
+
+def test_no_photograph_is_a_stray():
+    Path("photos").mkdir()
+    for name, person in ("a1", LEFT), ("a2", LEFT), ("b", RIGHT):
+        cv2.imwrite(f"photos/{name}.png", picture(person))
+    table = track("photos").to_pandas()
+    assert table.face_id.tolist() == [0, 0, 1] and table.file.tolist()[1:] == ["a2.png", "b.png"]
+
+
+def test_too_few_people_are_reported():
+    with pytest.warns(UserWarning, match="only 1 of 2 people"):
+        track("demo", people=2, max_frames=3)
+
+
+def test_one_call_writes_nothing_and_equals_a_recording(tmp_path, capsys):
+    session = track(CARPHONE, max_frames=12, progress=True)
+    assert not list(tmp_path.iterdir()) and "12/12" in capsys.readouterr().err
+    track(CARPHONE, max_frames=12, record="s", csv="a.csv")
+    assert capsys.readouterr().err == ""
+    table, written = session.to_pandas(), pd.read_csv("a.csv")
+    assert table.equals(read_session("s").to_pandas()) and not session.is_partial
+    assert table.columns.equals(written.columns) and table.frame.dtype == np.int64
+    assert table.values == pytest.approx(written.values, abs=0.051, nan_ok=True)
+
+
+def test_a_damaged_source_gives_a_partial_session_and_a_warning():
+    Path("frames").mkdir()
+    cv2.imwrite("frames/1.png", picture(LEFT))
+    Path("frames/2.png").write_text("no picture")
+    with pytest.warns(UserWarning, match=r"2\.png"):
+        session = track("frames")
+    assert session.is_partial and session.frame_count == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "cause"),
+    [
+        ("missing.mp4", {}, "cannot read"),
+        ("demo", {"people": 0}, "1 or more"),
+        ("demo", {"max_frames": 0}, "1 or more"),
+        ("demo", {"people": 2, "hindsight": False}, "turned off"),
+        ("demo", {"csv": "nowhere/a.csv"}, "no folder"),
+        (0, {}, "give max_frames"),
+        (0, {"people": 2, "max_frames": 3}, "a camera has none"),
+    ],
+)
+def test_a_mistake_is_raised(cameras, source, options, cause):
+    cameras.plug()
+    with pytest.raises(AamtrackError, match=cause):
+        track(source, **options)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="no such device there")
+def test_people_cannot_be_promised_to_a_device():
+    with pytest.raises(AamtrackError, match="a file to write again"):
+        track("demo", people=1, csv=os.devnull)
+
+
+def test_pandas_is_optional(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(AamtrackError, match="pip install pandas"):
+        track("demo", max_frames=1).to_pandas()
+
+
+def test_a_pipeline_follows_the_face_that_is_chosen():
+    noses = []
+
+    def choose_the_other(result):
+        noses.append(result.faces[0].landmarks[30, 0])
+        if len(noses) == 1:
+            pipeline.choose((640 - noses[0], 240))
+
+    pipeline = Pipeline(Tracker(), on_result=choose_the_other)
+    pipeline.run(open_source(film("pair.mp4", *[(LEFT, RIGHT)] * 3)))
+    assert noses[1:] == pytest.approx([640 - noses[0]] * 2, abs=40)

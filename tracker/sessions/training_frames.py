@@ -1,0 +1,123 @@
+"""Some of a session's frames with their landmarks, to correct and then train on."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from xml.etree import ElementTree
+
+import cv2
+import numpy as np
+
+from tracker.errors import AamtrackError
+from tracker.progress import Progress
+from tracker.sessions.drafts import check_new_folder
+from tracker.sessions.files import writing
+from tracker.sessions.replay import Replay
+from tracker.sessions.session import Session
+
+NOTE_FILE = "model-labelled.txt"
+IMGLAB_FILE = "faces.xml"
+NOTE = "These landmarks are model-labelled: aamtrack placed them, and nobody had checked them."
+_LEAST_INSIDE = 0.9
+
+
+def check_frames_folder(folder: Path) -> None:
+    check_new_folder(folder, "exported frames need")
+
+
+def export_training_frames(
+    replay: Replay,
+    folder: Path,
+    count: int,
+    *,
+    imglab: bool = False,
+    progress: Progress = lambda done, total: None,
+) -> int:
+    """Each face gets a PNG of its frame, and a .pts file or with `imglab` a place in one XML file.
+
+    Never both, as training would then read a face as corrected and again as it was. Gives how many
+    were written. If this fails, it leaves nothing behind.
+    """
+    session = replay.session
+    if not session.header.has_video:
+        raise AamtrackError(f"{session.path} was recorded without video, so it has no frames")
+    check_frames_folder(folder)
+    chosen = sorted(spread_rows(session, count), key=lambda pair: pair[0])
+    if not chosen:
+        raise AamtrackError(f"{session.path} has no face that lies within the picture")
+    is_new, written, faces = not folder.exists(), [], {}
+
+    def write(name: str, content: bytes) -> None:
+        with (folder / name).open("xb") as file:
+            written.append(folder / name)
+            file.write(content)
+
+    try:
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            write(NOTE_FILE, f"{NOTE}\n".encode())
+            for done, (row, points) in enumerate(chosen, 1):
+                index = int(np.searchsorted(session.first_rows, row, side="right")) - 1
+                if (frame := replay.frame(index)) is not None:
+                    # Training keeps the names that start alike, here a person's, in one fold.
+                    stem = f"id{session.face_id[row]}_{session.frame[row]:06}"
+                    write(f"{stem}.png", cv2.imencode(".png", frame.image)[1].tobytes())
+                    faces[f"{stem}.png"] = points
+                    if not imglab:
+                        write(f"{stem}.pts", _as_pts(points))
+                progress(done, len(chosen))
+            if not faces:
+                raise AamtrackError(f"the video of {session.path} lacks the chosen pictures")
+            if imglab:
+                write(IMGLAB_FILE, _as_imglab(faces))
+    except BaseException:
+        with suppress(OSError):
+            for path in written:
+                path.unlink()
+            if is_new:
+                folder.rmdir()
+        raise
+    if lost := len(chosen) - len(faces):
+        session.warnings.append(f"the video of {session.path} lacks {lost} of the chosen pictures")
+    return len(faces)
+
+
+def spread_rows(session: Session, count: int) -> Iterator[tuple[int, np.ndarray]]:
+    """Rows and their landmarks: from each of `count` equal shares of the people's time, the shape
+    that is least like those taken so far."""
+    points = session.landmarks
+    sizes = np.column_stack([session["width"], session["height"]])[:, None]
+    inside = ((points >= 0) & (points < sizes)).all(axis=2).mean(axis=1) >= _LEAST_INSIDE
+    rows = np.flatnonzero(session.success & inside)
+    rows = rows[np.argsort(session.face_id[rows], kind="stable")]
+    taken = np.empty((0, points[0].size))
+    for share in np.array_split(rows, min(count, len(rows))) if len(rows) else ():
+        shapes = (points[share] - points[share].mean(axis=1, keepdims=True)).reshape(len(share), -1)
+        shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-9
+        # They have unit length, so the greatest product is with the nearest.
+        best = (shapes @ taken.T).max(axis=1).argmin() if len(taken) else len(share) // 2
+        taken = np.vstack([taken, shapes[best]])
+        yield int(share[best]), points[share[best]]
+
+
+def _as_pts(points: np.ndarray) -> bytes:
+    """iBUG counts pixels from 1."""
+    rows = "".join(f"{x:.3f} {y:.3f}\n" for x, y in points + 1)
+    return f"version: 1\nn_points: {len(points)}\n{{\n{rows}}}\n".encode()
+
+
+def _as_imglab(faces: Mapping[str, np.ndarray]) -> bytes:
+    """dlib reads only whole pixels, and orders parts by their names as text."""
+    add, dataset = ElementTree.SubElement, ElementTree.Element("dataset")
+    add(dataset, "comment").text = NOTE
+    images = add(dataset, "images")
+    for name, points in faces.items():
+        pixels = np.rint(points).astype(int)
+        bounds = map(str, (*pixels.min(axis=0), *np.ptp(pixels, axis=0) + 1))
+        place = dict(zip(("left", "top", "width", "height"), bounds, strict=True))
+        box = add(add(images, "image", file=name), "box", place)
+        digits = len(str(len(points) - 1))
+        for number, (x, y) in enumerate(pixels):
+            add(box, "part", name=f"{number:0{digits}}", x=str(x), y=str(y))
+    ElementTree.indent(dataset)
+    return ElementTree.tostring(dataset, "ISO-8859-1")

@@ -1,0 +1,1 @@
+"""Result files and sessions to one table of figures, and to quality sheets. See docs/study.md."""

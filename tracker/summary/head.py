@@ -1,0 +1,69 @@
+"""How the head moves: its speeds, and its nods and shakes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.summary.recording import POSE
+from tracker.summary.series import Series, Stretches
+
+_RATE_OVER_S = 0.1
+_JUMP_MM_PER_S = 3000
+"""No head moves so fast: it is a cut in the video, or a neutral pose being set."""
+_SWINGING_DEG_PER_S = 10
+_LONGEST_SWING_S, _LONGEST_PAUSE_S = 0.6, 0.25
+
+
+class Gesture(NamedTuple):
+    axis: int
+    """0 for pitch, 1 for yaw."""
+    least_deg: float
+    least_swings: int
+
+
+NOD = Gesture(0, 3.0, 2)
+SHAKE = Gesture(1, 4.0, 3)
+"""Two swings of yaw are only a glance aside."""
+
+
+class HeadMotion:
+    """Each array has an entry for each row of the series."""
+
+    def __init__(self, series: Series) -> None:
+        position_mm, angles_rad = np.split(np.array([series[name] for name in POSE]), 2)
+        known = ~np.isnan(angles_rad).any(axis=0)
+        angles_rad[:, known] = np.unwrap(angles_rad[:, known])  # For a head that is upside down.
+        self.angles_deg = np.degrees(angles_rad)
+        """Pitch, yaw and roll."""
+        self._lengths_s = series.lengths_s
+        steps_mm = np.linalg.norm(np.diff(position_mm, append=0), axis=0)
+        jumps = steps_mm > _JUMP_MM_PER_S * series.lengths_s
+        self._stretches = stretches = Stretches(series.lengths_s, series.continues & ~jumps)
+        velocity = [stretches.rate(axis, _RATE_OVER_S) for axis in position_mm]
+        self.speed_mm_per_s = np.linalg.norm(velocity, axis=0)
+        self._rates = [stretches.rate(angle, _RATE_OVER_S) for angle in self.angles_deg]
+        # With R = Rx Ry Rz, the axes of pitch and roll are not square to each other.
+        pitch, yaw, roll = self._rates
+        squared = pitch**2 + yaw**2 + roll**2 + 2 * pitch * roll * np.sin(angles_rad[1])
+        self.turn_deg_per_s = np.sqrt(np.abs(squared))
+
+    def starts_of(self, gesture: Gesture) -> np.ndarray:
+        """True at the first row of each unbroken run of swings to and fro."""
+        rate, other_rate = np.nan_to_num([self._rates[gesture.axis], self._rates[1 - gesture.axis]])
+        way = np.sign(rate) * (np.abs(rate) >= _SWINGING_DEG_PER_S)
+        is_first = np.diff(way, prepend=2) != 0
+        firsts = np.flatnonzero(is_first | (np.diff(self._stretches.number, prepend=0) != 0))
+        length_s, swing_deg, across_deg = (
+            np.abs(np.add.reduceat(self._lengths_s * each, firsts))
+            for each in (way, rate, other_rate)
+        )
+        is_swing = (length_s > 0) & (length_s <= _LONGEST_SWING_S)
+        is_swing &= (swing_deg >= gesture.least_deg) & (swing_deg > across_deg)
+        firsts, length_s = firsts[is_swing], length_s[is_swing]
+        begins_s = self._stretches.clock_s[firsts]
+        pauses_s = begins_s - np.append(-np.inf, begins_s + length_s)[:-1]
+        answers = (pauses_s <= _LONGEST_PAUSE_S) & (np.diff(way[firsts], prepend=0) != 0)
+        runs = np.flatnonzero(~answers)
+        starts = np.zeros(len(rate), bool)
+        starts[firsts[runs[np.diff(runs, append=len(firsts)) >= gesture.least_swings]]] = True
+        return starts

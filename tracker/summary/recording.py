@@ -1,0 +1,159 @@
+"""The few columns that a summary needs, from a result file or a session."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, takewhile
+from pathlib import Path
+
+import numpy as np
+
+from tracker.errors import AamtrackError
+from tracker.results.columns import MEASURED, SPANS
+from tracker.results.table import Table
+from tracker.results.views import ACTION_UNITS
+from tracker.sessions import header as layout
+from tracker.sessions.events import labels_of, read_events
+from tracker.sessions.header import Header, read_header
+from tracker.sessions.rows import MAX_CELL, RANGES, in_order, passing
+from tracker.sessions.spreadsheet import Sheet, open_sheet
+from tracker.sources.folders import VIDEO_SUFFIXES
+
+POSE = tuple(column.name for column in MEASURED[SPANS["pose"]])
+_REQUIRED = ("frame", "timestamp", "success", "face_id")
+_NAMES = (
+    *_REQUIRED,
+    *("confidence", "marker", "gap_s", "video_ms", "width", "height"),
+    *POSE,
+    *("left_eye_open", "right_eye_open", "blink", "smile", "eye_contact"),
+    *(f"{unit}_r" for unit in ACTION_UNITS),
+)
+
+
+@dataclass(eq=False)
+class Recording:
+    path: Path
+    columns: dict[str, np.ndarray]
+    """By frame, then by id. A column that the file lacks is NaN."""
+    points: np.ndarray
+    """(rows, N, 2). N is 0 unless they were asked for and are there."""
+    header: Header | None
+    """A session's."""
+    marker_labels: dict[int, str]
+    """By frame number."""
+    is_whole: bool
+    warnings: list[str]
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.columns[name]
+
+    @cached_property
+    def first_rows(self) -> np.ndarray:
+        return np.flatnonzero(np.diff(self["frame"], prepend=-1))
+
+    @cached_property
+    def frame_of_row(self) -> np.ndarray:
+        """Counts the frames that are there, from 0."""
+        return np.cumsum(np.diff(self["frame"], prepend=-1) != 0) - 1
+
+    @cached_property
+    def times_s(self) -> np.ndarray:
+        """Of each frame."""
+        return self["timestamp"][self.first_rows]
+
+    @cached_property
+    def markers(self) -> np.ndarray:
+        """Each frame's marker, or 0. One typed into a spreadsheet may be on any of its rows."""
+        return np.maximum.reduceat(np.nan_to_num(self["marker"]), self.first_rows)
+
+    @cached_property
+    def continues(self) -> np.ndarray:
+        """Whether each frame is followed by the next, with no rows missing and no camera away."""
+        first = self.first_rows
+        return (
+            np.append((np.diff(self["frame"][first]) == 1) & ~(self["gap_s"][first[1:]] > 0), 0) > 0
+        )
+
+    @cached_property
+    def lengths_s(self) -> np.ndarray:
+        """Each frame lasts until the next, or else for the usual time. NaN for a lone frame."""
+        steps_s = np.diff(self.times_s)
+        each_s = steps_s / np.diff(self["frame"][self.first_rows])
+        usual_s = np.median(each_s) if len(each_s) else np.nan
+        return np.where(self.continues, np.append(steps_s, 0), usual_s)
+
+    @property
+    def end_s(self) -> float:
+        return float(self.times_s[-1] + self.lengths_s[-1])
+
+
+def read_recording(path: Path, *, with_points: bool = False) -> Recording:
+    """A session gives the camera's pose, in which setting a neutral is no movement."""
+    if path.suffix.lower() in VIDEO_SUFFIXES and path.is_file():
+        raise AamtrackError(f"{path} is a video: track it first, with `aamtrack track --csv`")
+    header = read_header(path) if path.is_dir() else None
+    cells, points = [], []
+    with open_sheet(path / layout.RESULTS_FILE if header else path) as sheet:
+        sheet.positions(_REQUIRED)
+        numbers = takewhile(lambda n: {f"x_{n}", f"y_{n}"} <= set(sheet.names), count())
+        numbered = list(numbers) if with_points else []
+        names = [*_NAMES, *(f"{axis}_{n}" for n in numbered for axis in "xy")]
+        if header and (len(numbered) > header.scheme.n_points):
+            raise AamtrackError(f"{sheet.path} has more landmarks than its session")
+        for block in _blocks(sheet, names, header and Table(header.scheme, session=True)):
+            block = block[passing(_checks(block), sheet)]
+            cells.append(block[:, : len(_NAMES)].copy())
+            points.append(block[:, len(_NAMES) :].astype(np.float32))
+    sheet.check_has_rows(sum(map(len, cells)))
+    rows = np.concatenate(cells)
+    kept = _sound_order(rows, sheet)
+    warnings = [f"{sheet.path}: {sheet.damage}"] if sheet.damaged else []
+    if is_partial := path.suffix == ".partial" or (bool(header) and layout.is_unfinished(path)):
+        warnings.append(layout.partial_warning(path))
+    return Recording(
+        path,
+        {name: rows[kept, position] for position, name in enumerate(_NAMES)},
+        np.concatenate(points)[kept].reshape(len(kept), len(numbered), 2),
+        header,
+        labels_of(read_events(path, warnings), "marker") if header else {},
+        not (is_partial or sheet.damaged),
+        warnings,
+    )
+
+
+def _blocks(sheet: Sheet, names: list[str], session: Table | None) -> Iterator[np.ndarray]:
+    """(rows, names). A session's rows are plain, so its personal zero is applied."""
+    rests = [f"rest_{name}" for name in names] if session else []
+    present = [name for name in names + rests if name in sheet.names]
+    sources = [present.index(name) if name in present else -1 for name in names]
+    n_named = sum(source >= 0 for source in sources)
+    for cells in sheet.numbers(present):
+        block = np.column_stack([cells, np.full(len(cells), np.nan)])[:, sources]
+        if session and not np.isnan(cells[:, n_named:]).all():
+            rows = session.arranged(present, cells)
+            reported = session.csv_rows(rows, camera_pose=True)
+            rows[:, : reported.shape[1]] = reported
+            block = rows[:, [session.positions[name] for name in names]]
+        yield block
+
+
+def _checks(block: np.ndarray) -> dict[str, np.ndarray]:
+    checks = {
+        name: (RANGES[name][0] <= cells) & (cells <= RANGES[name][1])
+        for name, cells in zip(_REQUIRED, block.T, strict=False)
+    }
+    checks["face_id"] |= block[:, _REQUIRED.index("success")] == 0
+    return checks | {"a cell": ~(np.abs(block) > MAX_CELL).any(axis=1)}
+
+
+def _sound_order(rows: np.ndarray, sheet: Sheet) -> np.ndarray:
+    """The rows by frame and id, without those that are out of time or there twice."""
+    kept = in_order(rows[:, :2], sheet)
+    kept = np.arange(len(rows)) if kept is None else kept
+    frames, _, found, ids = rows[kept, : len(_REQUIRED)].T
+    ids = np.where(found == 1, ids, -1)
+    order = np.lexsort((ids, frames))
+    is_new = np.append(True, (np.diff(frames[order]) != 0) | (np.diff(ids[order]) != 0))
+    if repeats := np.count_nonzero(~is_new & (ids[order] >= 0)):
+        sheet.leave_out("a face is twice in one frame", int(repeats))
+    return kept[order[is_new]]
