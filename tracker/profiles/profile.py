@@ -46,7 +46,9 @@ def from_text(name: str, text: bytes | str) -> Profile:
     except (RecursionError, ValueError) as error:
         raise AamtrackError("it is nested too deeply, or a number is too long") from error
     if isinstance(document, dict) and (version := document.get("format", FORMAT)) != FORMAT:
-        raise AamtrackError(f"it has format {version!r}, and this aamtrack reads format {FORMAT}")
+        if type(version) is not int:
+            raise AamtrackError('"format" must be a whole number, without quotes')
+        raise AamtrackError(f"it has format {version}, and this aamtrack reads format {FORMAT}")
     document = _table(document, "it", _KEYS)
 
     streams = document.get("streams", [])

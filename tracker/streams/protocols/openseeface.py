@@ -107,7 +107,9 @@ def _features(sent: SentFace) -> list[float]:
     shapes = sent.blendshapes
     inner, pursed = shapes["browInnerUp"], max(shapes["mouthPucker"], shapes["mouthFunnel"])
     sideways = shapes["mouthLeft"] - shapes["mouthRight"]
-    eyes, brows, corners, width = [], [], [], 0.0
+    brows: list[float] = []
+    corners: list[float] = []
+    eyes, width = [], 0.0
     for side, way in (("Left", 1), ("Right", -1)):
         blink, outer = shapes[f"eyeBlink{side}"], shapes[f"browOuterUp{side}"]
         eyes.append(shapes[f"eyeWide{side}"] * (1 - blink) - blink)
