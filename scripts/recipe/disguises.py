@@ -127,6 +127,17 @@ def sunglasses(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarr
     return blend(face.image, lens, mask)
 
 
+def eye_patch(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
+    """A patch or a glare over one eye or both, which must not pass for a shut lid."""
+    mask = np.zeros(face.image.shape[:2], np.uint8)
+    for eye in EYES if rng.random() < 0.5 else [EYES[rng.integers(2)]]:
+        centre = face.points[eye].mean(0) + rng.normal(0, 0.012 * face.width_px, 2)
+        size = rng.uniform((0.22, 0.13), (0.36, 0.28)) * face.width_px
+        cv2.ellipse(mask, (tuple(centre), tuple(size), rng.normal(0, 15)), _WHITE, -1, cv2.LINE_AA)
+    glare = np.full_like(face.image, rng.integers(210, 256))
+    return blend(face.image, glare if rng.random() < 0.4 else _cloth(len(mask), scenes, rng), mask)
+
+
 def cut_out(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
     """A real hand, mostly in the face's own colour, or a real object."""
     is_hand = rng.random() < 0.75

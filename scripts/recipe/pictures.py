@@ -21,6 +21,7 @@ _RARE += [k for k, name in enumerate(BLENDSHAPES) if name.startswith(("cheek", "
 _COVERS = {
     disguises.face_mask: 0.13,
     disguises.sunglasses: 0.04,
+    disguises.eye_patch: 0.06,
     disguises.cut_out: 0.2,
     disguises.slab: 0.2,
 }
