@@ -7,8 +7,17 @@ from PyQt6.QtWidgets import QApplication
 from helpers.annotated import write_image
 from helpers.media import portrait
 from helpers.window import until
+from tracker.gui.commands.modes import MAIN_MODES
+from tracker.gui.engine import warm_tracker
 from tracker.gui.preferences import Preferences
 from tracker.gui.window import MainWindow
+
+
+@pytest.fixture(scope="session")
+def compiled():
+    """So that no wait in a test has to outlast numba."""
+    for mode in MAIN_MODES:
+        warm_tracker(mode)
 
 
 @pytest.fixture
@@ -24,7 +33,7 @@ def still(tmp_path):
 
 
 @pytest.fixture
-def open_window(qtbot, stored, tmp_path, cameras):
+def open_window(qtbot, stored, tmp_path, cameras, compiled):
     """Makes started windows, and fails a test that leaves a thread behind."""
     threads, windows = set(threading.enumerate()), []
 

@@ -29,7 +29,7 @@ def test_every_tab_stop_is_in_view_and_shows_that_it_has_the_focus(open_window):
         accent = window.palette().link().color().getRgb()[2::-1]
         for stop in tab_stops(window):
             name = stop.accessibleName() or stop.property("text") or type(stop).__name__
-            reached.add(name)
+            reached.add(name.rstrip("…"))
             assert window.rect().contains(stop.mapTo(window, stop.rect().center())), name
             top_edge = pixels(stop)[1, 6:-6]
             assert (top_edge == accent).all(), name

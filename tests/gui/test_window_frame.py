@@ -1,6 +1,6 @@
 import pytest
 from PyQt6.QtCore import QUrl
-from PyQt6.QtGui import QAction, QFontDatabase
+from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import (
     QAbstractButton,
     QComboBox,
@@ -23,6 +23,7 @@ def test_settings_and_panels_are_remembered(open_window):
         press(window, keys)
     window.preferences.theme.set("light")
     window.preferences.max_faces.set(3)
+    window.showNormal()  # On a small screen it starts maximized.
     window.resize(780, 640)
     until(lambda: window.width() == 780)
     window.close()
@@ -91,8 +92,8 @@ def test_the_picture_dominates_and_everything_fits_a_small_screen(open_window, r
     box = window.commands.modes.box
     longest = max(box.fontMetrics().horizontalAdvance(box.itemText(i)) for i in range(box.count()))
     assert box.width() > longest + 30
-    if not QFontDatabase.families():
-        pytest.skip("without fonts, text has no true width")
+    if len({box.fontMetrics().horizontalAdvance(letter) for letter in "iW"}) == 1:
+        pytest.skip("this platform has no fonts, so text has no true width")
     window.resize(800, 600)
     start_recording(window)
     until(lambda: window.status.recording.isVisible() and window.status.sending.isVisible())

@@ -103,4 +103,5 @@ class Refresher(QObject):
     def _is_seen(self) -> bool:
         window = self._context.window
         handle = window.windowHandle()
-        return handle is not None and handle.isExposed() and not window.isMinimized()
+        shown = window.isVisible() and not window.isMinimized()
+        return shown and handle is not None and handle.isExposed()
