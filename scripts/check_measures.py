@@ -86,9 +86,12 @@ def print_pose(sample: Sample) -> None:
     errors = np.degrees((read * Rotation.from_matrix(labelled).inv()).magnitude())
     yaws, rows = np.abs(pitch_and_yaw(labelled)[1]), []
     for low, high in (0, 30), (30, 60), (60, 100):
-        band = errors[sample.faces.held_out[sample.indices] & (low <= yaws) & (yaws < high)]
-        rows.append([f"{low} to {high}", len(band), np.median(band), 100 * np.mean(band < 10)])
-    print(table(["yaw", "faces", "median error", "% within 10"], rows), end="\n\n")
+        band = sample.faces.held_out[sample.indices] & (low <= yaws) & (yaws < high)
+        made = [np.isfinite(sample.column(name)[band]) for name in ("smile", "blink")]
+        shares = 100 * np.mean([errors[band] < 10, *made], 1)
+        rows.append([f"{low} to {high}", band.sum(), np.median(errors[band]), *shares])
+    header = "yaw", "faces", "median error", "% within 10", "% with a mouth", "% with an eye"
+    print(table(header, rows), end="\n\n")
 
 
 def print_nods(sample: Sample) -> None:

@@ -20,8 +20,8 @@ EYE, BROW, NOSE, MOUTH = range(0, 8, 2)
 _RIGHT = ibug.RIGHT_EYE, ibug.RIGHT_BROW, np.r_[29:34], np.r_[48:52, 57:63, 66, 67]
 HALVES = [half for right in _RIGHT for half in (right, ibug.MIRRORED[right])]
 
-_SEEN_FROM = 0.7
-"""On held-out pictures this finds 80 to 90% of covers, and doubts 1 to 3% of parts that show."""
+_SEEN_FROM = 0.85
+"""On harsh held-out pictures this finds 9 covers in 10, and doubts 1 in 20 parts that show."""
 # Where confidence is no probability, a part is compared with the whole face, so that dim light is
 # no cover. Eyes are the surest points of a face, so less doubt is needed there.
 _EYE_SHARE, _OTHER_SHARE = 0.75, 0.5
