@@ -72,7 +72,7 @@ def test_openfaces_separator_gives_the_same_values_under_its_names():
     assert run(["export", "s", "--csv", "bare.csv"]) == 0
     spaced = Path("spaced.csv").read_bytes()
     assert spaced == Path("live.csv").read_bytes()
-    assert spaced == Path("bare.csv").read_bytes().replace(b",", b", ")
+    assert spaced.replace(b", ", b",") == Path("bare.csv").read_bytes()
     table = pd.read_csv("spaced.csv")
     assert " AU12_r" in table and table[" tongueOut"].dtype == float
     assert run(["export", "s", "--csv", "spaced.csv", "--overwrite"]) == 0

@@ -21,13 +21,13 @@ def lines(
 ) -> bytes:
     """`files` has each row's image, for the only column of text.
 
-    No space comes before it, as most readers would then take its quotes for part of the name.
+    No space comes before that or before `nan`, as pandas would keep the quotes, and read text.
     """
     from tracker.sessions.row_text import row_text  # The window opens before numba has loaded.
 
     text = row_text(rows, table.decimals, table.session_decimals)
     if spaced:
-        text = text.replace(b",", b", ")
+        text = text.replace(b",", b", ").replace(b" nan", b"nan")
     if files is None:
         return text
     cells = (as_text_cell(file or "").replace('"', '""').encode(errors="replace") for file in files)
