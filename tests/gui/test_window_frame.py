@@ -24,13 +24,13 @@ def test_settings_and_panels_are_remembered(open_window):
     window.preferences.theme.set("light")
     window.preferences.max_faces.set(3)
     window.showNormal()  # On a small screen it starts maximized.
-    window.resize(780, 640)
-    until(lambda: window.width() == 780)
+    window.resize(window.width(), 640)
+    until(lambda: window.height() == 640)
     window.close()
 
     window = open_window()
     assert tracked(window).mode == "distance-map"
-    assert window.engine.pipeline.tracker.max_faces == 3 and window.width() == 780
+    assert window.engine.pipeline.tracker.max_faces == 3 and window.height() == 640
     assert window.centre.canvas.placements()[0].mirror
     assert window.panels.docks["Model"].isHidden()
     assert pixels(window.status).mean() > 200
