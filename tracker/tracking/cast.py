@@ -18,15 +18,18 @@ from tracker.results.face import Face
 from tracker.tracking.fits import LastSeen, same_place
 from tracker.tracking.follow.track import Track
 from tracker.tracking.people.claims import Claims
+from tracker.tracking.people.lookout import GLANCE_EVERY_S, Lookout
 from tracker.tracking.people.looks import likeness, shipped_describer
-from tracker.tracking.people.people import People, Presence
-from tracker.tracking.people.person import Person, Sight, prominence, room_of
+from tracker.tracking.people.people import People, Presence, holds
+from tracker.tracking.people.person import Person, Sight, prominence
+from tracker.tracking.people.rooms import room_of
 from tracker.tracking.search.search import Search, everywhere
 
 _USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 3.0
 _PLACES_WATCHED = 2
 _PASSED_OVER_FOR_S = 0.4
 """A face that got no slot is not fitted again so soon, or it would use up the search."""
+_WATCHED_FOR_S = 3.0
 _METER_LASTS_S = 0.5
 """Blinks are still seen if a face is lost in every other frame, as under a strobing lamp."""
 _REACH_OF_A_CLICK = 0.9
@@ -72,7 +75,7 @@ class Cast:
     def __init__(self, size: int = 1) -> None:
         self.size = size
         self.slots: list[Slot] = []
-        self.people, self._claims = People(), Claims()
+        self.people, self._claims, self._lookout = People(), Claims(), Lookout()
         self.wanted_at: complex | None = None
         """The face here in the next frame is to be chosen."""
         self._losses: dict[Person, _Loss] = {}
@@ -92,6 +95,7 @@ class Cast:
             raise AamtrackError(f"no face that is remembered has the id {face_id}")
         self._claims.choose(person)
         self.wanted_at, self._rivals_due_s = None, self._clock_s
+        self._lookout.alert()
 
     def resize(self, size: int) -> None:
         self.size = size
@@ -173,7 +177,7 @@ class Cast:
         changed = []
         for slot in slots:
             sight, person = self._sight(shot, slot.track), slot.presence.person
-            if not self.people.holds(slot.presence, sight, jumped=slot.track.jumped):
+            if not holds(slot.presence, sight, jumped=slot.track.jumped):
                 self._lose(slot)
                 changed.append((slot.track, sight))
             elif self.people.reconsider(slot.presence, self._followed()):
@@ -213,7 +217,7 @@ class Cast:
         fits = self._search.find(model, frame, *self._taken_and_awaited(), time_s, gap_s)
         if gap_s == math.inf:  # A first frame, whose faces are all compared.
             self._offer(shot, _by_prominence(shot, fits))
-            self._rivals_due_s = self._clock_s + self._claims.rivals_wanted(self._followed())[1]
+            self._rivals_due_s = self._clock_s + GLANCE_EVERY_S
             return
         for fit in fits:
             self._offer(shot, [Track(model, fit, time_s)])
@@ -222,12 +226,21 @@ class Cast:
 
     def _contest(self, shot: Shot) -> None:
         """Every slot is full. Look for a face with a better right to one."""
-        taken, _ = self._taken_and_awaited()
-        smallest_px, wait_s = self._claims.rivals_wanted(self._followed())
-        self._rivals_due_s = self._clock_s + wait_s
-        if smallest_px < min(shot.size):
-            fits = self._search.rivals(shot.model, shot.frame, taken, smallest_px)
-            self._offer(shot, _by_prominence(shot, fits))
+        self._rivals_due_s = self._clock_s + GLANCE_EVERY_S
+        smallest_px, size = self._claims.smallest_rival_px(self._followed()), shot.size
+        glance = room_of(shot.frame), size[0] * size[1], smallest_px, self._clock_s
+        if smallest_px >= min(size) or not self._lookout.is_due(*glance):
+            return
+        fits = self._search.rivals(
+            shot.model, shot.frame, self._taken_and_awaited()[0], smallest_px
+        )
+        self._offer(shot, _by_prominence(shot, fits))
+        # It takes several sights to tell the living from pictures.
+        rivals = [person for person in self._passed_over if person.latest.prominence >= smallest_px]
+        if not all(
+            p.is_living or p.latest.time_s - p.first.time_s > _WATCHED_FOR_S for p in rivals
+        ):
+            self._lookout.alert()
 
     def _offer(self, shot: Shot, tracks: list[Track]) -> None:
         for track in tracks:

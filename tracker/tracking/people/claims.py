@@ -8,7 +8,6 @@ _CLEARLY_LARGER = 1.5
 # A lost face's slot stays empty this long: briefly for a newcomer, who may be its successor.
 _KEPT_FROM_NEWCOMERS_S, _KEPT_FROM_BYSTANDERS_S = 1.0, 10.0
 _LENT_FOR_S = 60.0
-_RIVALS_EVERY_S, _RIVALS_IN_DOUBT_EVERY_S = 1.0, 0.5
 
 
 class Claims:
@@ -60,15 +59,13 @@ class Claims:
         weaker = [other for other in followed if self._displaces(person, other)]
         return min(weaker, key=lambda p: (not p.is_still, p.latest.prominence), default=None)
 
-    def rivals_wanted(self, followed: list[Person]) -> tuple[float, float]:
-        """The least width of a face that could take a slot, and how soon to look for one again."""
+    def smallest_rival_px(self, followed: list[Person]) -> float:
+        """The least width of a face that could take a slot."""
         open_to = [person for person in followed if person is not self.chosen]
         widths = [0 if p.is_still else _CLEARLY_LARGER * p.latest.prominence for p in open_to]
         lenders = [p for other in open_to for p in self._before(other) if p not in followed]
         widths += [lender.latest.place.scale / _CLEARLY_LARGER for lender in lenders]
-        is_settled = not lenders and all(person.is_living for person in open_to)
-        wait_s = _RIVALS_EVERY_S if is_settled else _RIVALS_IN_DOUBT_EVERY_S
-        return min(widths, default=math.inf), wait_s
+        return min(widths, default=math.inf)
 
     def _before(self, person: Person) -> list[Person]:
         return (
@@ -101,6 +98,6 @@ def _outranks(one: Person, other: Person) -> bool:
     """Whether one is clearly more like the person at the camera."""
     if one.is_living and other.is_still:
         return True
-    if (other.is_living and not one.is_living) or (one.is_still and not other.is_still):
+    if (other.moves and not one.is_living) or (one.is_still and not other.is_still):
         return False
     return one.latest.prominence > _CLEARLY_LARGER * other.latest.prominence

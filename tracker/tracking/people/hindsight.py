@@ -13,7 +13,7 @@ from tracker.tracking.people.person import Person, Sight
 # Log-odds that two pieces are one person, before their looks: unaided, and when there are more
 # pieces than the people that the user counted.
 _IN_ONE_SEAT, _IN_TWO_SEATS = -1.5, -3.5
-_COUNTED = 8.0
+_COUNTED = 12.0
 _PICTURE_WORTH = 0.01
 
 

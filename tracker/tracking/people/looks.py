@@ -30,10 +30,13 @@ _N_MARKS = N_OUTPUTS - 1
 LOOK_LENGTH = _N_MARKS + 6
 
 # Left, top, width and height, in face widths from the face's centre.
-_HAIR_AND_CLOTHES = (-0.3, -0.95, 0.6, 0.17), (-0.6, 1.0, 1.2, 0.35)
+_HAIR_AND_CLOTHES = (-0.3, -0.95, 0.6, 0.17), (-0.6, 0.85, 1.2, 0.4)
 _SAMPLES_ACROSS = 6
+# The rest are shares of what two looks weigh, about 11 in log-odds if both are clear.
+# Strangers in one recording share their light, unlike those that the network learned from.
+_SHARED_LIGHT = 0.27
 # Many people share a colour, and a hand or a hat can hide one, so each says little either way.
-_COLOUR_EVIDENCE, _COLOUR_TOLERANCE = 1.0, 0.35
+_COLOUR_WEIGHT, _COLOUR_TOLERANCE = 0.17, 0.3
 
 
 def crop(frame: np.ndarray, grid: np.ndarray) -> np.ndarray:
@@ -111,7 +114,7 @@ def _colours(
                     sums[c] += frame[int(at.imag), int(at.real), c]
         for c in range(3):
             ratio = (sums[c] / count + 10) / (skin[c] / (CROP_PX // 2) ** 2 + 10)
-            sums[c] = np.log(ratio) if 2 * count >= _SAMPLES_ACROSS**2 else np.nan
+            sums[c] = np.log(ratio) if 3 * count >= _SAMPLES_ACROSS**2 else np.nan
         # Shade changes brightness far more than hue.
         out[3 * k] = (sums[0] + sums[1] + sums[2]) / 3
         out[3 * k + 1], out[3 * k + 2] = 2 * (sums[2] - sums[1]), 2 * (sums[0] - sums[1])
@@ -136,7 +139,8 @@ def _mark(network: Network, pixels: np.ndarray, out: np.ndarray) -> None:
 
 @kernel
 def _evidence(one: np.ndarray, other: np.ndarray) -> float:
-    total = -one[0] * other[0]
+    weight = one[0] * other[0]
+    total = -weight * (1 + _SHARED_LIGHT)
     for i in range(1, _N_MARKS):
         total += one[i] * other[i]
     for first in range(_N_MARKS, LOOK_LENGTH, 3):
@@ -144,7 +148,7 @@ def _evidence(one: np.ndarray, other: np.ndarray) -> float:
         for i in range(first, first + 3):
             squares += (one[i] - other[i]) ** 2
         if not np.isnan(squares):
-            total += _COLOUR_EVIDENCE * max(1 - squares / _COLOUR_TOLERANCE**2, -1)
+            total += weight * _COLOUR_WEIGHT * max(1 - squares / _COLOUR_TOLERANCE**2, -1)
     return total
 
 

@@ -12,17 +12,19 @@ from tracker.tracking.people.hindsight import Piece
 from tracker.tracking.people.looks import likeness
 from tracker.tracking.people.person import Person, Sight
 
-LOOK_EVERY_S = 0.3
 MOST_REMEMBERED = 256
 
+_LOOK_EVERY_S, _LOOK_IN_DOUBT_EVERY_S = 0.5, 0.15
 # A face that was followed without a break is hardly ever someone else. After a jump it may be.
-_UNBROKEN, _JUMPED = 6.0, 2.5
+_UNBROKEN, _JUMPED = 8.0, 3.5
+# Looks in a row err alike, so only those that speak against a person by more than this add up.
+_FORGIVEN = 1.5
+_SURE = 6.0
 # People come back to their seat, but so does the next participant.
 _IN_THEIR_SEAT, _ELSEWHERE = -2.0, -4.0
 # Nobody leaves a seat to another in less than the first time, and anybody can by the second.
 _NO_TIME_S, _TIME_TO_SWAP_S = 0.7, 1.0
 _WIDTHS_PER_S = 4.0
-_SURE, _DOUBT_S = 3.0, 1.0
 _NEW_FOR_S = 3.0
 _WELL_KNOWN_AFTER_S = 5.0
 
@@ -32,8 +34,8 @@ class Presence:
     """Who a face in view is taken to be."""
 
     person: Person
+    odds: float
     next_look_s: float
-    doubt_until_s: float = -math.inf
 
 
 class People:
@@ -70,49 +72,31 @@ class People:
 
     def identify(self, sight: Sight, others: list[Person]) -> Presence:
         """Who a newly found face is. `others` are in the same frame."""
-        presence = Presence(Person(sight), sight.time_s + LOOK_EVERY_S)
-        if known := self._recall(presence.person, others):
-            presence.person = known
-            self._confirm(presence, sight, likeness(known.views, sight.look), jumped=True)
-        else:
+        new = Person(sight)
+        person, odds = self._recall(new, others)
+        presence = Presence(person, odds, sight.time_s + _LOOK_IN_DOUBT_EVERY_S)
+        if person is new:
             self._make_room(others)
-            self._known.append(presence.person)
-        presence.person.meet(others)
+            self._known.append(new)
+        else:
+            _see(presence, sight)
+        person.meet(others)
         return presence
-
-    def holds(self, presence: Presence, sight: Sight, *, jumped: bool) -> bool:
-        """Whether a followed face is still the same person."""
-        evidence = likeness(presence.person.views, sight.look)
-        in_doubt = jumped or sight.time_s < presence.doubt_until_s
-        if evidence + (_JUMPED if in_doubt else _UNBROKEN) < 0:
-            return False
-        self._confirm(presence, sight, evidence, jumped=jumped)
-        return True
 
     def reconsider(self, presence: Presence, others: list[Person]) -> bool:
         """Whether a new face is known after all. One often comes back half hidden."""
         new = presence.person
-        is_new = new.latest.time_s - new.first.time_s < _NEW_FOR_S
-        if not (is_new and (known := self._recall(new, [*others, *new.company]))):
+        if new.latest.time_s - new.first.time_s > _NEW_FOR_S:
             return False
-        known.absorb(new)
-        self._known.remove(new)
-        presence.person = known
-        return True
+        known, odds = self._recall(new, [*others, *new.company])
+        if known is not new:
+            known.absorb(new)
+            self._known.remove(new)
+            presence.person, presence.odds = known, odds
+        return known is not new
 
-    def _confirm(self, presence: Presence, sight: Sight, evidence: float, *, jumped: bool) -> None:
-        """Nothing is learned in doubt, or a stranger would soon match their own looks."""
-        if evidence >= _SURE:
-            presence.doubt_until_s = -math.inf
-        elif jumped:
-            presence.doubt_until_s = sight.time_s + _DOUBT_S
-        if sight.time_s >= presence.doubt_until_s and evidence + _JUMPED >= 0:
-            presence.person.learn(sight.look)
-        presence.person.note(sight)
-        presence.next_look_s = sight.time_s + LOOK_EVERY_S
-
-    def _recall(self, new: Person, others: list[Person]) -> Person | None:
-        """The likeliest of those who had gone when `new` came, if likelier than a stranger."""
+    def _recall(self, new: Person, others: list[Person]) -> tuple[Person, float]:
+        """The likeliest of those who had gone when `new` came, or else `new`, and the odds."""
         gone = [
             person
             for person in self._known
@@ -120,14 +104,14 @@ class People:
         ]
         # The more people there are to be mistaken for, the closer a likeness has to be.
         weights = [min(p.latest.time_s - p.first.time_s + 0.5, _WELL_KNOWN_AFTER_S) for p in gone]
-        total, found, best = sum(weights), None, 0.0
+        total, found, best = sum(weights), new, 0.0
         for person, weight in zip(gone, weights, strict=True):
             odds = _prior(person.latest, new.first, weight / total) + likeness(
                 person.views, new.views
             )
             if odds > best:
                 found, best = person, odds
-        return found
+        return found, _UNBROKEN if found is new else best
 
     def _make_room(self, in_view: list[Person]) -> None:
         if len(self._known) + len(self._past) < MOST_REMEMBERED:
@@ -139,6 +123,25 @@ class People:
         (self._past if person in self._past else self._known).remove(person)
         if person.ids:
             self._forgotten.append(Piece(tuple(person.ids), person.frames))
+
+
+def holds(presence: Presence, sight: Sight, *, jumped: bool) -> bool:
+    """Whether a followed face is still the same person."""
+    before = min(presence.odds + _FORGIVEN, _JUMPED if jumped else _UNBROKEN)
+    presence.odds = before + likeness(presence.person.views, sight.look)
+    if presence.odds >= 0:
+        _see(presence, sight)
+    return presence.odds >= 0
+
+
+def _see(presence: Presence, sight: Sight) -> None:
+    """Nothing is learned in doubt, or a stranger would soon match their own looks."""
+    person = presence.person
+    person.note(sight)
+    if is_sure := presence.odds >= _SURE:
+        person.learn(sight.look)
+    is_settled = is_sure and len(person.views) > 2
+    presence.next_look_s = sight.time_s + (_LOOK_EVERY_S if is_settled else _LOOK_IN_DOUBT_EVERY_S)
 
 
 def _prior(then: Sight, now: Sight, share: float) -> float:

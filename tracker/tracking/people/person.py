@@ -7,14 +7,15 @@ import numpy as np
 
 from tracker.aam.shape import Similarity
 from tracker.tracking.people.looks import most_needless
+from tracker.tracking.people.rooms import changed_share
 
 MOST_VIEWS = 12
-# In face widths. Fits of one picture differ by less than the first; a calm listener sways by more.
-_LEAST_STIR, _CLEAR_MOVE = 0.015, 0.03
+# Fits of one noisy picture differ by up to two thirds of this many pixels and face widths.
+_MOVE_PX, _MOVE_WIDTHS = 0.6, 0.006
 # One move, and one back, may be the fit of a picture that something passed in front of.
 _MOVES_OF_THE_LIVING = 3
 _STILL_AFTER_S = 3.0
-_ROOM_SAMPLES, _SAME_SHADE, _SAME_ROOM_SHARE = 12, 10, 0.35
+_CHANGED_AT_A_CUT = 0.65
 
 
 class Sight(NamedTuple):
@@ -38,21 +39,12 @@ class Sight(NamedTuple):
 
     def same_room(self, other: "Sight") -> bool:
         """False if a film has cut to another shot in between."""
-        if self.frame_size != other.frame_size:
-            return False
-        alike = np.abs(self.room.astype(int) - other.room) < _SAME_SHADE
-        return bool(alike.mean() > _SAME_ROOM_SHARE)
+        return changed_share(self.room, other.room) < _CHANGED_AT_A_CUT
 
 
 def prominence(place: Similarity, frame_size: tuple[int, int]) -> float:
     """A face's width in pixels, falling to half of that in a corner of the frame."""
     return place.scale * (1 - 0.5 * min(abs(2 * place.centre / complex(*frame_size) - 1), 1))
-
-
-def room_of(frame: np.ndarray) -> np.ndarray:
-    """A few pixels from all over a frame."""
-    rows, columns = frame.shape[0] // _ROOM_SAMPLES + 1, frame.shape[1] // _ROOM_SAMPLES + 1
-    return frame[rows // 2 :: rows, columns // 2 :: columns, 1].copy()
 
 
 class Person:
@@ -66,25 +58,24 @@ class Person:
         """How many they were reported in."""
         self.company: WeakSet[Person] = WeakSet()
         """Those who were in one frame with them, and so are other people."""
-        self._moves, self._stirred = 0, False
+        self.moves = 0
 
     @property
     def is_living(self) -> bool:
-        return self._moves >= _MOVES_OF_THE_LIVING
+        return self.moves >= _MOVES_OF_THE_LIVING
 
     @property
     def is_still(self) -> bool:
         """Whether it is a picture on the wall. A face can be neither this nor known to live."""
-        return not self._stirred and self.latest.time_s - self.first.time_s >= _STILL_AFTER_S
+        return not self.moves and self.latest.time_s - self.first.time_s >= _STILL_AFTER_S
 
     def note(self, sight: Sight) -> None:
         self.latest, before = sight, self._anchor.points
         if self.is_living:
             return
-        move = np.abs((sight.points - before).view(complex)).mean() / sight.place.scale
-        self._stirred |= move > _LEAST_STIR
-        if move > _CLEAR_MOVE:
-            self._moves, self._anchor = self._moves + 1, sight
+        move_px = np.abs((sight.points - before).view(complex)).mean()
+        if move_px > _MOVE_PX + _MOVE_WIDTHS * sight.place.scale:
+            self.moves, self._anchor = self.moves + 1, sight
 
     def leave(self, time_s: float, place: Similarity | None = None) -> None:
         """They were followed until then, which may be after their latest look."""
