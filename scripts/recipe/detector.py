@@ -28,15 +28,15 @@ _LAYERS = {
 }
 _FACES, _PLAIN, _TEMPTING, _LOOKALIKES = 104, 24, 92, 36
 """In each batch, in this order."""
-_PICTURES_PER_ROUND, _SCENES_PER_ROUND, _STEPS_PER_ROUND = 60, 80, 50
+_PICTURES_PER_ROUND, _SCENES_PER_ROUND, _STEPS_PER_ROUND = 70, 110, 50
 _ROUNDS_PER_CHECKPOINT, _ROUNDS_TO_FILL = 10, 6
 _RATE = 0.004
 # The gate opens at this log-odds of a face against a random place.
-_GATE_OPENS = -3.0
+_GATE_OPENS = -1.5
 
 
 def train_detector(
-    shop: Workshop, pictures: Pictures, shape: ShapeModel, n_rounds: int = 350
+    shop: Workshop, pictures: Pictures, shape: ShapeModel, n_rounds: int = 520
 ) -> Arrays:
     """The arrays of detector.npz. A stopped run goes on from its last checkpoint."""
     weights = shop.found("weights/detector") or new_weights(np.random.default_rng(shop.seed))

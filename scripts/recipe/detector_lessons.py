@@ -125,8 +125,9 @@ class Lessons:
             mix = np.full((3, 3), 1 / 3) if rng.random() < 0.17 else np.diag(gains)
             image = cv2.transform(image, mix)
         image = _as_infrared(image, rng) if rng.random() < 0.08 else image
-        margin = FIELD_PX // 2
-        return cv2.copyMakeBorder(image, margin, margin, margin, margin, _border(rng))
+        # A fixed margin would teach the frame's edge at only one place among the cells.
+        top, bottom, left, right = (FIELD_PX // 2 + rng.integers(-5, 7, 4)).tolist()
+        return cv2.copyMakeBorder(image, top, bottom, left, right, _border(rng))
 
 
 def _place(roll: float, rng: np.random.Generator) -> Similarity:
@@ -135,7 +136,7 @@ def _place(roll: float, rng: np.random.Generator) -> Similarity:
 
 
 def _border(rng: np.random.Generator) -> int:
-    return cv2.BORDER_REPLICATE if rng.random() < 0.7 else cv2.BORDER_CONSTANT
+    return cv2.BORDER_REPLICATE if rng.random() < 0.8 else cv2.BORDER_CONSTANT
 
 
 def _view(

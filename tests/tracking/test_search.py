@@ -121,7 +121,7 @@ def test_a_still_scene_is_searched_rarely_though_it_is_noisy(watch):
     watch.boxes.clear()
     for number in range(150):
         watch(frames[number % 7])
-    assert len(watch.boxes) == 2
+    assert len(watch.boxes) <= 1
 
 
 def test_only_what_changed_is_searched(watch):
@@ -147,13 +147,13 @@ def test_a_still_face_that_was_missed_gets_another_look(watch):
     frame, watch.propose = scene()[0], blind
     assert not watch(frame, 0.5)
     watch.propose = propose
-    assert watch(frame, 2)
+    assert watch(frame, 5)
 
 
 def test_looks_at_a_still_scene_differ(watch):
     shrinks = []
     watch.propose = lambda frame, box, shrink, *_, **__: shrinks.append(shrink) or []
-    watch(wall(), 10, fps=3)
+    watch(wall(), 20, fps=3)
     assert len(set(shrinks)) == len(shrinks) > 4
 
 
@@ -187,9 +187,16 @@ def test_a_lost_place_is_tried_for_a_moment_and_then_costs_nothing(watch):
 
 
 def test_a_doubtful_fit_brings_a_lost_face_back_but_is_no_new_face(watch):
-    frame, watch.evidence = scene()[0], lambda: 2.0
+    frame, watch.evidence = scene()[0], lambda: 2.5
     assert not watch(frame, 3)
     assert watch(frame, awaited=[SimpleNamespace(place=SEAT, time_s=watch.time_s)])
+
+
+def test_a_scene_that_is_watched_needs_more_evidence_than_a_photograph(watch):
+    watch(wall())
+    watch.evidence = lambda: 4.0
+    assert not watch(scene()[0], 3)
+    assert list(everywhere(watch.model, scene()[0], []))
 
 
 def test_one_lucky_fit_is_no_face(watch):
@@ -199,7 +206,7 @@ def test_one_lucky_fit_is_no_face(watch):
 
 
 def test_a_flood_of_false_proposals_has_bounded_cost(watch):
-    watch.propose = lambda *_, **__: [Proposal(0.0, SEAT)] * 500
+    watch.propose = lambda *_, **__: [Proposal(-2.0, SEAT)] * 500
     assert not watch(np.zeros((480, 640, 3), np.uint8))
     assert watch.screens < 40 and watch.fits == 0
 

@@ -9,47 +9,48 @@ from tracker.aam.model import Model
 from tracker.aam.shape import Similarity
 from tracker.tracking.fits import CARRIED_MODES, mean_fit, same_place
 from tracker.tracking.search.detector import Proposal
-from tracker.tracking.search.regions import SMALLEST_FACE_PX
 
-# In log-odds. A followed face needs 0, but a search tries thousands of places an hour.
-NEW_EVIDENCE = 3.0
-# A screen or a first fit that falls this far short is not worth going on with.
-_SCREEN_MARGIN, _FIT_MARGIN = 5.5, 2.5
+# The two cheap opinions together spare most fits of clutter, and lose almost no face.
+_LEAST_SCORE_AND_SCREEN = 0.0
+# A first fit that falls this far short is not worth refining.
+_FIT_MARGIN = 3.5
 # Proposals come best first, so a look gives up after this many that were no face.
-_MOST_FAILURES = 16
+_MOST_FAILURES = 10
 
 _NUDGES = [Similarity(np.exp(0.04 * (1 + 1j) * sign), 0.02j * sign) for sign in (1, -1)]
 
 
 def faces_among(
-    model: Model, frame: np.ndarray, proposals: Iterable[Proposal], taken: list[Similarity]
+    model: Model,
+    frame: np.ndarray,
+    proposals: Iterable[Proposal],
+    taken: list[Similarity],
+    needed: float,
 ) -> Iterator[Fit]:
+    """Fits with the `needed` evidence that are not among `taken`. Each is added to them."""
     failures = 0
     for proposal in proposals:
-        if _is_free(proposal.place, taken):
-            if fit := face_at(model, frame, proposal.place, taken, NEW_EVIDENCE):
+        if not _is_free(proposal.place, taken):
+            continue
+        if fit := _face_at(model, frame, proposal, needed):
+            place = model.shape.pose_of(fit.points)
+            if _is_free(place, taken):
+                taken.append(place)
                 yield fit
-            elif (failures := failures + 1) == _MOST_FAILURES:
-                return
+        elif (failures := failures + 1) == _MOST_FAILURES:
+            return
 
 
-def face_at(
-    model: Model, frame: np.ndarray, place: Similarity, taken: list[Similarity], needed: float
-) -> Fit | None:
-    """A face near `place` that is not among `taken`. It is added to them."""
+def _face_at(model: Model, frame: np.ndarray, proposal: Proposal, needed: float) -> Fit | None:
     shape, fitter = model.shape, model.fitter
-    points, evidence = fitter.screen(frame, place.apply(shape.mean))
-    if evidence < needed - _SCREEN_MARGIN or not _is_free(shape.pose_of(points), taken):
+    points, evidence = fitter.screen(frame, proposal.place.apply(shape.mean))
+    if proposal.score + evidence < _LEAST_SCORE_AND_SCREEN:
         return None
     fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES))
     if fit.evidence < needed - _FIT_MARGIN:
         return None
     fit = _careful_fit(model, frame, fit.points)
-    place = shape.pose_of(fit.points)
-    if fit.evidence < needed or place.scale < 0.7 * SMALLEST_FACE_PX or not _is_free(place, taken):
-        return None
-    taken.append(place)
-    return fit
+    return fit if fit.evidence >= needed else None
 
 
 def _is_free(place: Similarity, taken: list[Similarity]) -> bool:

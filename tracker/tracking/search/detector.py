@@ -25,7 +25,7 @@ MOST_ROLL = math.radians(52)
 
 _MARGIN_PX = (FIELD_PX - STRIDE_PX) // 2
 _SMALLEST_LEVEL_PX = 10
-_LEAST_SCORE = -3.0
+_LEAST_SCORE = -2.0
 
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, as in a slice."""

@@ -9,35 +9,48 @@ from tracker.aam.fit import Fit
 from tracker.aam.model import Model
 from tracker.aam.shape import Similarity
 from tracker.tracking.fits import LastSeen
-from tracker.tracking.search.candidates import face_at, faces_among
+from tracker.tracking.search.candidates import faces_among
 from tracker.tracking.search.detector import Box, Proposal, propose
-from tracker.tracking.search.regions import Region, regions_of
+from tracker.tracking.search.regions import SMALLEST_FACE_PX, Region, regions_of
 
+# The evidence that a new face needs, where a followed one needs 0. The best clutter of about one
+# held-out scene in 500 reaches the first. A scene that is watched gets thousands of looks.
+_FIRST_LOOK_EVIDENCE, _LATER_EVIDENCE = 3.5, 4.5
 _LOOK_EVERY_S = 0.2
 # A still face that one look misses may show at another size, so even a still scene gets more.
-_RENEW_EVERY_S = 2.0
+_RENEW_EVERY_S = 5.0
 # Tiles take turns, so that a large frame in which everything moves has a bounded cost.
 _TILES_PER_S, _MOST_TILES_AT_ONCE = 30, 10
 # The fitter holds covered and blurred faces that the detector misses, and that are too unclear
 # to count as new. So for a moment a lost face's place is tried in every frame, more leniently.
-_AWAITED_S, _RETURNING_EVIDENCE = 1.0, 1.5
-_LEAST_CLEAR_PX = 20
-"""After shrinking. The network knows smaller faces, but less well."""
+_AWAITED_S, _RETURNING_EVIDENCE = 1.0, 2.0
+# The width after shrinking, and the score, of a face that the detector sees well.
+_LEAST_CLEAR_PX, _CLEAR_SCORE = 19, 2.0
+_LEAST_RIVAL = 1 / 9
+"""Of the frame's shorter side."""
 _GOLDEN = (5**0.5 - 1) / 2
 
 
 def everywhere(model: Model, frame: np.ndarray, taken: list[Similarity]) -> Iterator[Fit]:
     """Every face of one picture, other than `taken`."""
-    overview, *tiles = regions_of(frame.shape[1], frame.shape[0])
-    # With no later frame to try, the overview gets its second look, between the sizes, at once.
-    both = [p for zoom in (1, 2**0.5) for p in _proposals(frame, overview, overview.box, zoom)]
-    yield from faces_among(model, frame, sorted(both, key=lambda p: -p.score), taken)
+    (overview, *tiles), n_before = regions_of(frame.shape[1], frame.shape[0]), len(taken)
+
+    def look(region: Region, zoom: float, *, turned: bool = True) -> Iterator[Fit]:
+        proposals = _proposals(frame, region, region.box, zoom, turned=turned)
+        return faces_among(model, frame, proposals, taken, _FIRST_LOOK_EVIDENCE)
+
+    yield from look(overview, 1)
+    # With no later frame to try, it gets a second look at once, between the sizes of the first.
+    yield from look(overview, 2**0.5, turned=len(taken) == n_before)
     for tile in tiles:
-        yield from faces_among(model, frame, _proposals(frame, tile, tile.box, 1), taken)
+        yield from look(tile, 1)
 
 
-def _proposals(frame: np.ndarray, region: Region, box: Box, zoom: float) -> list[Proposal]:
-    shrink, turned_from = region.shrink * zoom, 1.5 * region.shrink
+def _proposals(
+    frame: np.ndarray, region: Region, box: Box, zoom: float, *, turned: bool = True
+) -> list[Proposal]:
+    """A region's smallest faces, which cost most to seek, must be about upright."""
+    shrink, turned_from = region.shrink * zoom, 1.5 * region.shrink if turned else math.inf
     return propose(frame, box, shrink, larger_too=region.is_overview, turned_from=turned_from)
 
 
@@ -62,11 +75,8 @@ class Search:
         gap_s: float,
     ) -> Iterator[Fit]:
         """`gap_s` is the time since the frame before, and infinite if there was none."""
-        for lost in awaited:
-            if abs(time_s - lost.time_s) <= _AWAITED_S and (
-                fit := face_at(model, frame, lost.place, taken, _RETURNING_EVIDENCE)
-            ):
-                yield fit
+        recent = [Proposal(0, at.place) for at in awaited if abs(time_s - at.time_s) <= _AWAITED_S]
+        yield from faces_among(model, frame, recent, taken, _RETURNING_EVIDENCE)
         if not 0 < gap_s < math.inf:
             yield from everywhere(model, frame, taken)
             for region in self._regions:
@@ -84,14 +94,13 @@ class Search:
     def rivals(
         self, model: Model, frame: np.ndarray, taken: list[Similarity], smallest_px: float
     ) -> Iterator[Fit]:
-        """One look for faces at least this wide, at a cost that falls with the square of it.
-
-        It skips those that are too small for the overview.
-        """
-        overview = self._regions[0]
-        zoom = smallest_px / _LEAST_CLEAR_PX / overview.shrink
-        proposals = _proposals(frame, overview, overview.box, max(zoom, 1) * self._next_zoom())
-        return faces_among(model, frame, proposals, taken)
+        """One cheap look, for clear and upright faces of about this width or more."""
+        shrink = max(smallest_px, _LEAST_RIVAL * min(frame.shape[:2]), SMALLEST_FACE_PX)
+        shrink *= self._next_zoom() / _LEAST_CLEAR_PX
+        whole = self._regions[0].box
+        proposals = propose(frame, whole, shrink, larger_too=True, turned_from=math.inf)
+        clear = [proposal for proposal in proposals if proposal.score > _CLEAR_SCORE]
+        return faces_among(model, frame, clear, taken, _LATER_EVIDENCE)
 
     def _look(
         self,
@@ -101,15 +110,11 @@ class Search:
         taken: list[Similarity],
         time_s: float,
     ) -> Iterator[Fit]:
-        glance = region.glance(frame, taken)
-        if (
-            box := region.box
-            if time_s - region.renewed_s > _RENEW_EVERY_S
-            else region.changed(glance)
-        ):
+        glance, is_stale = region.glance(frame, taken), time_s - region.renewed_s > _RENEW_EVERY_S
+        if box := region.box if is_stale else region.changed(glance):
             self._tiles_allowed -= not region.is_overview
             proposals = _proposals(frame, region, box, self._next_zoom())
-            yield from faces_among(model, frame, proposals, taken)
+            yield from faces_among(model, frame, proposals, taken, _LATER_EVIDENCE)
             region.searched = glance
             region.renewed_s = time_s if box == region.box else region.renewed_s
         region.looked_s = time_s
