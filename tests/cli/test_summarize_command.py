@@ -106,6 +106,14 @@ def test_sheets_show_gaps_and_pictures_and_have_a_page_each():
     assert made_up[-180:].min() == 255 and (demo[-180:] < 200).mean() > 0.3
 
 
+def test_a_source_with_no_face_or_one_frame_still_has_its_row_and_sheet(capsys):
+    record(Path("in/nobody"), [result(i, []) for i in range(3)])
+    record(Path("in/photograph"), [result(0, [face(i, id=i) for i in range(8)])])
+    rows = summarized("in", "--plot", "q.svg")
+    assert rows.face_id.isna().tolist() == [True] + [False] * 8
+    assert "2 sheet(s)" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [

@@ -35,6 +35,8 @@ def summarize(
     """Turn results into one table: time tracked, blinks, head motion, smiles, gaze and more."""
     if csv is None and plot is None:
         raise AamtrackError("nothing to write: give --csv FILE, --plot FILE or both")
+    if split and csv is None:
+        raise AamtrackError("--split goes with --csv")
     from tracker.sessions import kinds
     from tracker.sessions.drafts import whole_or_absent, whole_or_partial
     from tracker.summary.figures import summary_rows

@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -128,7 +129,7 @@ class Job:
         with closing(Pipeline(tracker, on_result=self._count)) as pipeline:
             pipeline.configure(**self.settings)
             self._attach_outputs(pipeline)
-            alone = (self.people or tracker.max_faces) == tracker.max_faces == 1
+            alone = tracker.max_faces == 1 and self.people in (None, 1)
             rest = self.rest_s and RestingStretch(*self.rest_s, alone=alone)
             has_hindsight = self.hindsight and not source.live
             if rest:
@@ -142,14 +143,12 @@ class Job:
                 tracker.warm_up()  # Compiling in mid-run would drop frames.
             elif self.urls:
                 source.in_real_time()  # As receivers expect.
-            hindsight = Hindsight(self.people)
+            at_end = None
             if has_hindsight:
-                pipeline.attach(hindsight)
+                pipeline.attach(hindsight := Hindsight(self.people))
+                at_end = partial(self._look_back, hindsight, tracker)
             self.is_done = pipeline.run(
-                source,
-                self.max_frames,
-                must_finish=not source.live,
-                at_end=lambda: has_hindsight and self._look_back(hindsight, tracker),
+                source, self.max_frames, must_finish=not source.live, at_end=at_end
             )
             self.warnings += [warning for warning in source.warnings if warning != source.damage]
             self.warnings += [stream.error for stream in pipeline.streams if stream.error]

@@ -59,7 +59,7 @@ class Pipeline:
         max_frames: int | None = None,
         *,
         must_finish: bool = False,
-        at_end: Callable[[], object] = lambda: None,
+        at_end: Callable[[], object] | None = None,
     ) -> bool:
         """Track until the source ends or `source.stop()`. Raises AamtrackError if it fails.
 
@@ -81,7 +81,7 @@ class Pipeline:
                         # A paused file shows a new setting at once; sinks get each frame only once.
                         self._publish(self._trackers.fit(shown, 0))
             stopped_early = source.stopped.is_set() and self.frame_count != max_frames
-            if not stopped_early:
+            if at_end and not stopped_early:
                 at_end()
             whole = not source.damage and not (must_finish and stopped_early)
         finally:

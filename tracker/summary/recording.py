@@ -100,7 +100,8 @@ def read_recording(path: Path, *, with_points: bool = False) -> Recording:
         names = [*_NAMES, *(f"{axis}_{n}" for n in numbered for axis in "xy")]
         if header and (len(numbered) > header.scheme.n_points):
             raise AamtrackError(f"{sheet.path} has more landmarks than its session")
-        for block in _blocks(sheet, names, header and Table(header.scheme, session=True)):
+        table = Table(header.scheme, session=True) if header else None
+        for block in _blocks(sheet, names, table):
             block = block[passing(_checks(block), sheet)]
             cells.append(block[:, : len(_NAMES)].copy())
             points.append(block[:, len(_NAMES) :].astype(np.float32))
