@@ -20,6 +20,11 @@ def compiled():
         warm_tracker(mode)
 
 
+@pytest.fixture(autouse=True)
+def own_profiles(tmp_path, monkeypatch):
+    monkeypatch.setattr("tracker.profiles.files.profile_folder", lambda: tmp_path / "profiles")
+
+
 @pytest.fixture
 def stored(tmp_path):
     """Reads the test's own settings file afresh."""
@@ -37,7 +42,7 @@ def open_window(qtbot, stored, tmp_path, cameras, compiled):
     """Makes started windows, and fails a test that leaves a thread behind."""
     threads, windows = set(threading.enumerate()), []
 
-    def open_one(source="demo", mode=None, model=None, urls=()):
+    def open_one(source="demo", mode=None, model=None, urls=(), profile=None):
         preferences = stored()
         preferences.sessions_folder.set(str(tmp_path / "sessions"))
         window = MainWindow(preferences)
@@ -45,7 +50,7 @@ def open_window(qtbot, stored, tmp_path, cameras, compiled):
         window.show()
         window.activateWindow()
         until(window.isActiveWindow)
-        window.start(source and str(source), mode, model, urls)
+        window.start(source and str(source), mode, model, urls, profile)
         return window
 
     yield open_one

@@ -113,13 +113,13 @@ def test_the_overlay_grows_with_the_window(open_window, still):
 
 def test_a_neutral_shows_is_recorded_and_ends_with_its_source(open_window):
     window = open_window()
-    tuning = window.commands.tuning
+    neutral = window.commands.neutral
 
     def set_neutral():
         assert tracked(window).faces[0].pose.tz_mm > 200
-        until(tuning.set_neutral.isEnabled)
+        until(neutral.set.isEnabled)
         press(window, "N")
-        until(lambda: "neutral" in badges(window) and tuning.clear_neutral.isEnabled())
+        until(lambda: "neutral" in badges(window) and neutral.clear.isEnabled())
         assert abs(tracked(window).faces[0].pose.tz_mm) < 100
 
     set_neutral()
@@ -132,7 +132,7 @@ def test_a_neutral_shows_is_recorded_and_ends_with_its_source(open_window):
     assert face.camera_pose.tz_mm > 200 and face.neutral.tz_mm > 200
     press(window, "Ctrl+D")
     assert tracked(window).faces[0].pose.tz_mm > 200
-    assert "neutral" not in badges(window) and not tuning.clear_neutral.isEnabled()
+    assert "neutral" not in badges(window) and not neutral.clear.isEnabled()
 
 
 @pytest.mark.parametrize(("gain", "advice"), [(0.08, "Too dark"), (4, "Blown out")])
@@ -180,7 +180,7 @@ def test_a_dropped_model_of_other_landmarks_switches_pose_off(open_window, tmp_p
     assert window.commands.modes.box.currentText() == "Mine.NPZ"
     until(lambda: [chart.title for chart in window.panels.plots.charts] == ["Confidence", "Fit"])
     until(lambda: not window.commands.overlays.toggles["axes"].isEnabled())
-    assert not window.commands.tuning.set_neutral.isEnabled()
+    assert not window.commands.neutral.set.isEnabled()
     press(window, "F")
     assert tracked(window, "i1i2i3").faces[0].pose is not None
     until(window.commands.overlays.toggles["axes"].isEnabled)

@@ -6,7 +6,7 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, Qt
 from PyQt6.QtGui import QAction, QActionGroup, QKeySequence
-from PyQt6.QtWidgets import QCheckBox, QComboBox, QLabel, QMenu, QToolButton, QWidget
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QLabel, QMenu, QMessageBox, QToolButton, QWidget
 
 from tracker.gui.icons import set_glyph
 from tracker.gui.preferences import Preference
@@ -99,6 +99,24 @@ def label(text: str = "", style: str = "", *, wrap: bool = False) -> QLabel:
     made.setObjectName(style)
     made.setWordWrap(wrap)
     return made
+
+
+def ask(
+    parent: QWidget,
+    question: str,
+    verb: str,
+    run: Callable[[], object],
+    icon: QMessageBox.Icon = QMessageBox.Icon.Question,
+) -> None:
+    """Returns at once. Only the button named `verb` calls `run`; Enter and Esc cancel."""
+    cancel = QMessageBox.StandardButton.Cancel
+    box = QMessageBox(icon, "aamtrack", question, cancel, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    agree = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
+    box.setDefaultButton(cancel)
+    box.buttonClicked.connect(lambda button: run() if button is agree else None)
+    box.open()
 
 
 def menu_text(text: str) -> str:

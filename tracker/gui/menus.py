@@ -43,12 +43,15 @@ def build_menus(
         ],
         "S&ession": [
             *(recording.record, recording.mark, None),
-            *(commands.tuning.set_neutral, commands.tuning.clear_neutral, None),
+            *(commands.choosing.next, commands.choosing.undo, None),
+            *(commands.neutral.set, commands.neutral.clear),
+            *(commands.calibrating.start, commands.profiles.save, None),
             *(playing.play, playing.loop, *playing.moves, None),
             *(commands.jobs.whole_file, commands.jobs.again_menu, commands.jobs.cancel),
         ],
         "&View": [
-            *(*overlays.toggles.values(), None, overlays.private, overlays.clean_window),
+            *(*overlays.toggles.values(), overlays.gaze, None),
+            *(overlays.private, overlays.puppet, overlays.clean_window),
             choice_menu(window, "Clean window's co&lour", preferences.backdrop, BACKDROPS),
             *(None, *panels.toggles),
             *(action(window, "&Reset panels", panels.arrange), None, panels.choose_plots),

@@ -66,10 +66,12 @@ class Preferences:
         self.points = Preference(store, "view/points", True)
         self.contours = Preference(store, "view/contours", True)
         self.mesh = Preference(store, "view/mesh", True)
+        self.gaze = Preference(store, "view/gaze", True)
         self.axes = Preference(store, "view/axes", False)
         self.ids = Preference(store, "view/ids", False)
         self.mirror = Preference(store, "view/mirror", False)
         self.private = Preference(store, "view/private", False)
+        self.puppet = Preference(store, "view/puppet", False)
         self.backdrop = Preference(store, "view/backdrop", next(iter(BACKDROPS)), BACKDROPS)
         self.plotted = Preference(store, "view/plotted", list(USUAL_PLOTS))
         self.plot_span_s = Preference(store, "view/plot_span_s", 10, PLOT_SPANS_S)
@@ -98,6 +100,7 @@ class Preferences:
         )
         self.recent_sessions: Preference[list[str]] = Preference(store, "output/recent", [])
         self.last_receiver = Preference(store, "output/last_receiver", "")
+        self.profile = Preference(store, "output/profile", "")
 
     def camera_format(self) -> CameraFormat:
         width, height = map(int, self.camera_size.value.split("x"))

@@ -63,6 +63,7 @@ class Refresher(QObject):
             self._inspect_if_due()
             self._centre.refresh()
             self._panels.camera.refresh()
+            self._panels.show_tuning()
             self._status.refresh()
 
     def _show_frame(self) -> None:

@@ -108,6 +108,7 @@ QStatusBar QLabel#recording {{ color: white; background: {danger}; border-radius
 QStatusBar QLabel#sending {{ color: white; background: #17784a; border-radius: 4px; }}
 QLabel#caption {{ color: {muted}; padding: 4px 10px; }}
 QLabel#heading {{ font-weight: 600; }}
+QLabel#prompt {{ font-size: 15pt; font-weight: 600; }}
 QLabel#hint {{ color: {muted}; }}
 QFrame#banner {{ background: {selected}; }}
 QFrame#banner[error="true"] {{ background: {danger_wash}; }}

@@ -49,10 +49,9 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
         self.setMenuBar(build_menus(self, commands, self.panels, preferences))
         self.addToolBar(Toolbar(commands))
-        keys = (commands.overlays.toggles["mirror"], commands.tuning.set_neutral)
-        self.clean_window = CleanWindow(context, commands.overlays.clean_window, keys)
+        self.clean_window = CleanWindow(context, commands)
         self._focus = FocusKeeper(self, self.centre.canvas)
-        self.addAction(action(self, "Dismiss a message, or leave a control", self._escape, "Esc"))
+        self.addAction(action(self, "Dismiss, cancel, or leave a control", self._escape, "Esc"))
         self._refresher = Refresher(
             context, commands, inspector, self.centre, self.panels, self.status
         )
@@ -79,9 +78,7 @@ class MainWindow(QMainWindow):
         commands = self.commands
         choices = {"model": model, "mode": mode or self.preferences.mode.value}
         self.engine.start([{kind: choice} for kind, choice in choices.items() if choice])
-        if profile is not None:
-            commands.sending.tuning = profile.tuning
-            urls = (*profile.streams, *urls) if profile.resume_sending else urls
+        commands.profiles.start(profile)
         for url in urls:
             commands.sending.start(url)
         if source is None:
@@ -129,6 +126,7 @@ class MainWindow(QMainWindow):
 
     def _escape(self) -> None:
         self.banner.hide()
+        self.commands.cancel_prompts()
         self.activateWindow()
         self.centre.canvas.setFocus()
 
@@ -137,6 +135,7 @@ class MainWindow(QMainWindow):
         apply_theme(self, theme)
         recolour_icons(self)
         self.panels.plots.set_theme(theme)
+        self.panels.blendshapes.bars.theme = theme
         self.centre.transport.timeline.theme = theme
 
     def _restore_layout(self) -> None:

@@ -1,16 +1,20 @@
 """What the user can ask for, by topic. Each class owns its actions and keeps them up to date."""
 
+from tracker.gui.commands.calibrating import Calibrating
+from tracker.gui.commands.choosing import Choosing
 from tracker.gui.commands.exporting import Exporting
 from tracker.gui.commands.jobs import Jobs
 from tracker.gui.commands.lighting import Lighting
 from tracker.gui.commands.modes import Modes
+from tracker.gui.commands.neutral import Neutral
 from tracker.gui.commands.overlays import Overlays
 from tracker.gui.commands.playing import Playing
+from tracker.gui.commands.profiles import Profiles
 from tracker.gui.commands.recording import Recording
 from tracker.gui.commands.sending import Sending
 from tracker.gui.commands.sessions import Sessions
 from tracker.gui.commands.sources import Sources
-from tracker.gui.commands.tuning import Tuning
+from tracker.gui.commands.tuning import keep_tracker_set
 from tracker.gui.context import Context
 
 
@@ -19,7 +23,9 @@ class Commands:
         self.sources = Sources(context)
         self.lighting = Lighting(context)
         self.modes = Modes(context, self.lighting.menu)
-        self.tuning = Tuning(context)
+        keep_tracker_set(context)
+        self.neutral = Neutral(context)
+        self.choosing = Choosing(context)
         self.overlays = Overlays(context)
         self.sessions = Sessions(context, self.sources.open)
         self.recording = Recording(context, self.sessions, self.sources.open)
@@ -29,7 +35,13 @@ class Commands:
         )
         self.exporting = Exporting(context)
         self.sending = Sending(context)
+        self.profiles = Profiles(context, self.sending)
+        self.calibrating = Calibrating(context, self.neutral, self.sending, self.profiles)
         self.sources.turn.triggered.connect(self.playing.show_again)
+
+    def cancel_prompts(self) -> None:
+        self.calibrating.cancel()
+        self.neutral.cancel()
 
     def refresh(self) -> None:
         for topic in vars(self).values():

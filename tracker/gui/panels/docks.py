@@ -9,6 +9,8 @@ from tracker.gui.context import Context
 from tracker.gui.controls import action, label, tool_button
 from tracker.gui.focus import is_tab_stop
 from tracker.gui.inspector import Inspector
+from tracker.gui.panels.avatar import AvatarPanel
+from tracker.gui.panels.blendshapes import BlendshapePanel
 from tracker.gui.panels.camera import CameraPanel
 from tracker.gui.panels.model_view import ModelView
 from tracker.gui.panels.output import OutputPanel
@@ -17,6 +19,7 @@ from tracker.gui.panels.plots import Plots, ScrollingPlots
 from tracker.gui.panels.tracking import TrackingPanel
 
 COLUMN_WIDTH = 330
+ON_REQUEST = ("Blendshapes", "Avatar")
 
 
 class Panels:
@@ -26,15 +29,19 @@ class Panels:
         self._window = window
         self.model = ModelView(context.engine, inspector, context.preferences)
         self.plots = Plots(context, inspector)
-        self.tracking = TrackingPanel(context.preferences, commands.tuning)
+        self.tracking = TrackingPanel(context.preferences, commands.neutral)
         self.camera = CameraPanel(context, commands.recording)
         self.output = OutputPanel(context.preferences, commands.sessions, commands.sending)
+        self.blendshapes = BlendshapePanel(context.engine)
+        self.avatar = AvatarPanel(commands)
         contents: dict[str, QWidget] = {
             "Model": self.model,
             "Plots": ScrollingPlots(self.plots),
             "Tracking": self.tracking,
             "Camera": self.camera,
             "Output": self.output,
+            "Blendshapes": self.blendshapes,
+            "Avatar": self.avatar,
         }
         self.choose_plots = action(
             window,
@@ -57,9 +64,9 @@ class Panels:
         for dock in docks:
             dock.setFloating(False)
             window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
-            if dock in settings:  # At once, or the column of five would stretch the window.
+            if dock in settings:  # At once, or so long a column would stretch the window.
                 window.tabifyDockWidget(plots, dock)
-            dock.show()
+            dock.setVisible(dock.objectName() not in ON_REQUEST)
         plots.raise_()
         window.resizeDocks([model], [COLUMN_WIDTH], Qt.Orientation.Horizontal)
         window.resizeDocks([model, plots], [260, 350], Qt.Orientation.Vertical)
@@ -69,6 +76,12 @@ class Panels:
             self.model.refresh()
         if _on_screen(self.plots.viewport()):
             self.plots.refresh()
+        if _on_screen(self.blendshapes.bars):
+            self.blendshapes.refresh()
+
+    def show_tuning(self) -> None:
+        if _on_screen(self.avatar.viewport()):
+            self.avatar.refresh()
 
 
 def _on_screen(panel: QWidget) -> bool:

@@ -49,23 +49,35 @@ def side_by_side(first: QWidget, *others: QWidget) -> QHBoxLayout:
     return row
 
 
+class Slider(QWidget):
+    """With its value beside it. Unlike a spin box, it leaves the letter keys to the window."""
+
+    def __init__(self, name: str, values: range, text: Callable[[int], str]) -> None:
+        super().__init__()
+        self.bar = bar = QSlider(Qt.Orientation.Horizontal)
+        bar.setAccessibleName(name)
+        bar.setRange(values[0], values[-1])
+        bar.setTracking(False)  # A recording notes each change, so a drag counts as one.
+        reading = label(text(bar.value()), "hint")
+        reading.setMinimumWidth(reading.fontMetrics().horizontalAdvance("100% "))
+        for moved in (bar.sliderMoved, bar.valueChanged):
+            moved.connect(lambda value: reading.setText(text(value)))
+        row = side_by_side(bar, reading)
+        row.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(row)
+
+
 def slider(
     name: str, preference: Preference[int], values: range, text: Callable[[int], str]
-) -> QWidget:
-    """With its value beside it. Unlike a spin box, it leaves the letter keys to the window."""
-    bar, reading, both = QSlider(Qt.Orientation.Horizontal), label(style="hint"), QWidget()
-    bar.setAccessibleName(name)
-    bar.setRange(values[0], values[-1])
-    bar.setTracking(False)  # A recording notes each change, so a drag counts as one.
-    bar.sliderMoved.connect(lambda value: reading.setText(text(value)))
-    reading.setMinimumWidth(reading.fontMetrics().horizontalAdvance("100% "))
-    preference.watch(bar.setValue)
-    preference.watch(lambda value: reading.setText(text(value)))
-    bar.valueChanged.connect(preference.set)
-    row = side_by_side(bar, reading)
-    row.setContentsMargins(0, 0, 0, 0)
-    both.setLayout(row)
-    return both
+) -> Slider:
+    made = Slider(name, values, text)
+    preference.watch(made.bar.setValue)
+    made.bar.valueChanged.connect(preference.set)
+    return made
+
+
+def percent_or_off(percent: int) -> str:
+    return f"{percent}%" if percent else "Off"
 
 
 def button_for(action: QAction) -> QPushButton:

@@ -1,14 +1,17 @@
 """Where sessions are saved, and which programs get the results live."""
 
+from itertools import pairwise
+
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPushButton, QVBoxLayout, QWidget
 
 from tracker.gui.commands.sending import Sending
 from tracker.gui.commands.sessions import LONGEST_NAME, Sessions
-from tracker.gui.controls import action, check_box, label, tool_button
+from tracker.gui.controls import check_box, label
 from tracker.gui.panels.form import Form, side_by_side
+from tracker.gui.panels.receivers import PURPOSES, Receiver, VmcOptions, scheme_of
 from tracker.gui.preferences import Preferences
-from tracker.streams import Stream, examples
+from tracker.streams import examples
 
 
 class OutputPanel(Form):
@@ -17,7 +20,7 @@ class OutputPanel(Form):
     def __init__(self, preferences: Preferences, sessions: Sessions, sending: Sending) -> None:
         super().__init__("Output settings")
         self._sending, self._folder = sending, preferences.sessions_folder
-        self._rows: dict[Stream, QWidget] = {}
+        self._rows: dict[str, Receiver] = {}
 
         self.add_heading("Recording")
         self.rows.addRow(check_box("Save the video too", preferences.record_video))
@@ -49,35 +52,36 @@ class OutputPanel(Form):
             editor.returnPressed.connect(self.send.click)
         self.send.clicked.connect(self._start_sending)
         self.rows.addRow(side_by_side(self.address, self.send))
+        self.options, self._purpose = VmcOptions(self.address), label(style="hint", wrap=True)
+        self.rows.addRow(self.options)
         self._receivers = QVBoxLayout()
         self._receivers.setSpacing(0)
         self.rows.addRow(self._receivers)
-        self.add_hint(
-            "opentrack gets head pose; OSC also gets expression. Several can run at once."
-        )
+        self.rows.addRow(self._purpose)
+        self.address.currentTextChanged.connect(self._describe)
+        self._describe(self.address.currentText())
 
     def refresh(self) -> None:
-        streams = self._sending.streams
-        for stream in self._rows.keys() - streams:
-            self._rows.pop(stream).deleteLater()
-        for stream in streams:
-            if stream not in self._rows:
-                self._add_row(stream)
+        urls = self._sending.addresses
+        for url in self._rows.keys() - urls:
+            self._rows.pop(url).deleteLater()
+        last: QWidget = self.options.mirror
+        for url in urls:
+            if url not in self._rows:
+                row = self._rows[url] = Receiver(url, self._sending)
+                self._receivers.addWidget(row)
+                for before, after in pairwise((last, *row.buttons)):
+                    self.setTabOrder(before, after)
+            self._rows[url].refresh()
+            last = self._rows[url].buttons[-1]
 
-    def _add_row(self, stream: Stream) -> None:
-        row = self._rows[stream] = QWidget()
-        stop = action(row, "Stop sending", lambda: self._sending.stop(stream), glyph="close")
-        text, button = label(stream.url), tool_button(stop, text=False)
-        text.setMinimumWidth(100)
-        layout = side_by_side(text, button)
-        layout.setContentsMargins(0, 0, 0, 0)
-        row.setLayout(layout)
-        self._receivers.addWidget(row)
-        self.setTabOrder(self.send, button)
+    def _describe(self, url: str) -> None:
+        self.options.read(url)
+        self._purpose.setText(PURPOSES.get(scheme_of(url), "The list has an example of each kind."))
 
     def _start_sending(self) -> None:
         self.address.clearFocus()  # Or it would keep the keys that set markers.
-        self._sending.start(self.address.currentText().strip())
+        self._sending.start(self.address.currentText())
 
     def _ask_for_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Save sessions in", self._folder.value):

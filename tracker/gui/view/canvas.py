@@ -1,7 +1,7 @@
 """The widget that paints the panes, their overlays and the badges."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
@@ -16,16 +16,20 @@ from tracker.gui.view.overlay import (
     FaceColours,
     Placement,
     draw_chip,
+    draw_choice,
     draw_contours,
     draw_face,
 )
 from tracker.gui.view.panes import Pane
+from tracker.gui.view.puppet import draw_puppet
+from tracker.streams import SentFace
 
 BACKDROP, NO_PICTURE = QColor("#0d0e11"), QColor("#16181d")
 IN_USE = "#2f7fe0"
 REFERENCE = QColor("#ff5fd0")
 PANE_GAP = 6
 INSET = 10
+_REDRAWN_FOR = ("points", "contours", "mesh", "gaze", "axes", "ids", "mirror", "private", "puppet")
 
 
 class Badge(NamedTuple):
@@ -37,8 +41,10 @@ class Canvas(QWidget):
     """Setting its attributes costs nothing: the work is done when, and if, it is painted."""
 
     mode_clicked = pyqtSignal(str)
+    point_clicked = pyqtSignal(float, float)
+    """In the frame's pixels."""
 
-    def __init__(self, preferences: Preferences) -> None:
+    def __init__(self, preferences: Preferences, sent_face: Callable[[], SentFace]) -> None:
         super().__init__()
         self.setAccessibleName("Picture with the tracked face")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -47,11 +53,17 @@ class Canvas(QWidget):
         self.panes: Sequence[Pane] = ()
         self.badges: Sequence[Badge] = ()
         self.dimmed = False
-        self._shown = preferences
+        self.chosen_id: int | None = None
+        self._shown, self._sent_face = preferences, sent_face
         self._image = QImage()
         self._colours: dict[str, FaceColours] = defaultdict(FaceColours)
-        for name in ("points", "contours", "mesh", "axes", "ids", "mirror", "private"):
+        for name in _REDRAWN_FOR:
             getattr(preferences, name).changed.connect(lambda _: self.update())
+
+    @property
+    def shows_puppet(self) -> bool:
+        """Compared modes differ in their fits, which only the mesh shows."""
+        return self._shown.private.value and self._shown.puppet.value and len(self.panes) == 1
 
     def placements(self) -> list[Placement]:
         if not self.panes:
@@ -78,6 +90,8 @@ class Canvas(QWidget):
                 self._draw_picture(painter, pane, placement)
                 if self.dimmed:
                     painter.fillRect(placement.area, QColor(0, 0, 0, 160))
+                elif self.shows_puppet:
+                    draw_puppet(painter, self._sent_face(), placement.area, mirror=placement.mirror)
                 else:
                     self._draw_over(painter, pane, placement)
             if len(placements) == 1:
@@ -90,9 +104,15 @@ class Canvas(QWidget):
                 corner = below if len(placements) == 1 else beside
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event is None or event.button() != Qt.MouseButton.LeftButton or self.shows_puppet:
+            return
         for pane, placement in zip(self.panes, self.placements(), strict=True):
-            if event and not pane.in_use and placement.area.contains(event.position()):
+            if not placement.area.contains(event.position()):
+                continue
+            if not pane.in_use:
                 self.mode_clicked.emit(pane.mode)
+            elif len(self.panes) == 1:
+                self.point_clicked.emit(*placement.in_frame(event.position()))
 
     def _draw_picture(self, painter: QPainter, pane: Pane, placement: Placement) -> None:
         if self._shown.private.value:
@@ -122,6 +142,8 @@ class Canvas(QWidget):
         colours = self._colours["" if pane.in_use else pane.mode].of(pane.faces)
         for face, colour in zip(pane.faces, colours, strict=True):
             draw_face(painter, face, pane.scheme, placement, shown, colour, with_mesh=with_mesh)
+            if pane.in_use and face.id == self.chosen_id:
+                draw_choice(painter, face, placement, colour)
         painter.setClipping(False)
         if comparing:
             self._draw_labels(painter, pane, placement.area)

@@ -9,7 +9,8 @@ from tracker.gui.commands import Commands
 from tracker.gui.context import Context
 from tracker.gui.controls import label
 from tracker.gui.inspector import Inspector
-from tracker.gui.view.canvas import Badge, Canvas
+from tracker.gui.prompt import PromptCard
+from tracker.gui.view.canvas import IN_USE, Badge, Canvas
 from tracker.gui.view.notice import Notice
 from tracker.gui.view.panes import Panes
 from tracker.gui.view.transport import Transport
@@ -34,13 +35,19 @@ class Centre(QWidget):
         self._panes = Panes(context.engine)
         self._result: Result | None = None
         self._private = context.preferences.private
-        self.canvas = Canvas(context.preferences)
+        self.canvas = Canvas(context.preferences, commands.sending.sent_face)
+        self.canvas.point_clicked.connect(commands.choosing.click)
         self.canvas.mode_clicked.connect(commands.modes.choose)
         self.caption = label(COMPARING, "caption", wrap=True)
         self.notice = Notice()
         self.notice.retry.clicked.connect(lambda: commands.sources.reopen())
         self.transport = Transport(context.engine, commands)
-        QGridLayout(self.canvas).addWidget(self.notice, 0, 0, Qt.AlignmentFlag.AlignCenter)
+        self.card = PromptCard()
+        self.card.skip.clicked.connect(lambda: commands.calibrating.skip())
+        self.card.cancel.clicked.connect(lambda: commands.cancel_prompts())
+        over, align = QGridLayout(self.canvas), Qt.AlignmentFlag
+        over.addWidget(self.notice, 0, 0, align.AlignCenter)
+        over.addWidget(self.card, 0, 0, align.AlignHCenter | align.AlignBottom)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
@@ -58,6 +65,7 @@ class Centre(QWidget):
         engine = self._engine
         can_retry = bool(engine.problem and engine.pipeline)
         self.notice.show_status(engine.status, can_retry=can_retry)
+        self.card.show_prompt(self._commands.calibrating.prompt or self._commands.neutral.prompt)
         self.transport.refresh()
         if self._take_latest():
             self.canvas.update()
@@ -72,6 +80,7 @@ class Centre(QWidget):
             return False
         if result is not self._result:
             canvas.panes = [] if result is None else self._panes.of(result)
+        canvas.chosen_id = self._commands.choosing.chosen_id
         self._result, canvas.badges, canvas.dimmed = result, badges, dimmed
         return True
 
@@ -90,7 +99,12 @@ class Centre(QWidget):
         if light := self._commands.lighting.title_at(result.frame.timestamp_s):
             badges.append(Badge(f"HARSH LIGHT · {light}", WARNING))
         if result.faces and result.faces[0].neutral is not None:
-            badges.append(Badge("Pose counts from neutral"))
+            counts = "Pose counts" if result.faces[0].rest is None else "Pose and expression count"
+            badges.append(Badge(f"{counts} from neutral"))
+        if (chosen_id := self._commands.choosing.chosen_id) is not None:
+            is_seen = any(face.id == chosen_id for face in result.faces)
+            doing = "Following" if is_seen else "Waiting for"
+            badges.append(Badge(f"{doing} the chosen face · Shift+K undoes", IN_USE))
         if self._private.value:
             badges.append(Badge("PRIVACY VIEW"))
         if engine.source is not None and engine.source.paused:

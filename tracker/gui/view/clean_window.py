@@ -1,15 +1,15 @@
-"""The figure alone on a plain colour, for a program such as OBS to capture."""
-
-from collections.abc import Sequence
+"""The mesh or the puppet alone on a plain colour, for a program such as OBS to capture."""
 
 from PyQt6.QtCore import QRectF, Qt
-from PyQt6.QtGui import QAction, QCloseEvent, QColor, QPainter, QPaintEvent
+from PyQt6.QtGui import QCloseEvent, QColor, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QWidget
 
+from tracker.gui.commands import Commands
 from tracker.gui.context import Context
 from tracker.gui.view.figure import draw_figure
 from tracker.gui.view.images import grid
 from tracker.gui.view.overlay import Placement
+from tracker.gui.view.puppet import draw_puppet
 
 TITLE = "aamtrack clean window"  # Never changes: capture programs find a window by its title.
 
@@ -17,28 +17,35 @@ TITLE = "aamtrack clean window"  # Never changes: capture programs find a window
 class CleanWindow(QWidget):
     """It has no parent, so that it goes on while the main window is minimized."""
 
-    def __init__(self, context: Context, shown: QAction, keys: Sequence[QAction]) -> None:
+    def __init__(self, context: Context, commands: Commands) -> None:
         super().__init__()
         self.setWindowTitle(TITLE)
         self.setAccessibleName("The tracked face on a plain colour")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
         self.resize(640, 480)
-        self.addActions([shown, *keys])
+        overlays, self._sending = commands.overlays, commands.sending
+        shown = overlays.clean_window
+        self.addActions([shown, overlays.puppet, overlays.toggles["mirror"], commands.neutral.set])
         self._engine, self._preferences, self._shown = context.engine, context.preferences, shown
+        chosen = context.preferences
         shown.toggled.connect(self._show_or_hide)
-        for preference in (self._preferences.mirror, self._preferences.backdrop):
+        for preference in (chosen.mirror, chosen.backdrop, chosen.puppet):
             preference.changed.connect(self._redraw)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(self._preferences.backdrop.value))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            mirror = self._preferences.mirror.value
+            if self._preferences.puppet.value:
+                draw_puppet(painter, self._sending.sent_face(), QRectF(self.rect()), mirror=mirror)
+                return
             if (result := self._engine.latest) is None:
                 return
             height, width = result.frame.image.shape[:2]
             (area,) = grid(QRectF(self.rect()), 1, width / height, 0)
-            placement = Placement(area, (0, 0, width, height), self._preferences.mirror.value)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            placement = Placement(area, (0, 0, width, height), mirror)
             for face in result.faces:
                 draw_figure(painter, face, result.scheme, placement)
 

@@ -1,9 +1,9 @@
-"""Landmarks, mesh, pose axes and labels, drawn over a picture."""
+"""Landmarks, mesh, gaze, pose axes and labels, drawn over a picture."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import count
+from itertools import count, pairwise
 
 import cv2
 import numpy as np
@@ -18,10 +18,13 @@ from tracker.results.scheme import Scheme
 FACE_COLOURS = ("#4dffb8", "#6cc4ff", "#ff9be6", "#f4f07a", "#b9a4ff", "#7df3f0")
 UNSURE_COLOUR = "#ff9f2e"
 UNSURE_BELOW = 0.5
+GAZE_COLOUR = "#ffe94d"
 AXIS_COLOURS = ("#ff5252", "#52e052", "#4d8dff")
 CHIP_COLOUR = "#c8101216"
 FAR_OFF_SCREEN = 2**14
 HAIRLINES_UNDER_DOT = 7
+IRIS_RADIUS, RAY_LENGTH = 0.04, 0.9
+"""In face sizes. A ray is this long when it lies across the line of sight."""
 
 Region = tuple[float, float, float, float]
 """Left, top, width and height, in a frame's pixels from its corner."""
@@ -43,6 +46,14 @@ class Placement:
         area = self.area
         shown = fractions * (area.width(), area.height()) + (area.left(), area.top())
         return shown.clip(-FAR_OFF_SCREEN, FAR_OFF_SCREEN)
+
+    def in_frame(self, point: QPointF) -> tuple[float, float]:
+        """The inverse of `apply`."""
+        area, (left, top, width, height) = self.area, self.region
+        across = (point.x() - area.left()) / area.width()
+        down = (point.y() - area.top()) / area.height()
+        across = 1 - across if self.mirror else across
+        return left + across * width - 0.5, top + down * height - 0.5
 
     def dot_size(self, shown: np.ndarray) -> float:
         """Grows with the face, and with the picture even if the face is small."""
@@ -85,13 +96,15 @@ def draw_face(
         draw_mesh(
             painter, points, scheme, QColor.fromRgbF(1, 1, 1, opacity), 0 if thin else dot / 5
         )
+    unseen = face.point_confidence < UNSURE_BELOW
     if shown.contours.value:
-        draw_contours(painter, points, scheme, colour, 0.35 * dot)
+        draw_contours(painter, points, scheme, colour, 0.35 * dot, unseen)
     if shown.points.value:
-        unsure = face.point_confidence < UNSURE_BELOW
-        for chosen, tint in ((~unsure, colour), (unsure, QColor(UNSURE_COLOUR))):
-            painter.setPen(_pen(tint, dot))
-            painter.drawPoints(polygon(points[chosen]))
+        painter.setPen(_pen(colour, dot))
+        painter.drawPoints(polygon(points[~unseen]))
+        _draw_rings(painter, points[unseen], 0.7 * dot, QColor(UNSURE_COLOUR), 0.3 * dot)
+    if shown.gaze.value:
+        _draw_eyes(painter, face, placement, dot)
     if shown.axes.value and scheme.nose_tip is not None and (pose := face.camera_pose):
         origin, *tips = placement.apply(pose_axes(face.landmarks, scheme.nose_tip, pose)).tolist()
         for tip, name in zip(tips, AXIS_COLOURS, strict=True):
@@ -111,18 +124,77 @@ def draw_mesh(
 
 
 def draw_contours(
-    painter: QPainter, points: np.ndarray, scheme: Scheme, colour: QColor, width: float
+    painter: QPainter,
+    points: np.ndarray,
+    scheme: Scheme,
+    colour: QColor,
+    width: float,
+    unseen: np.ndarray | None = None,
 ) -> None:
-    painter.setPen(_pen(colour, width))
-    for contour in scheme.contours:
-        painter.drawPolyline(polygon(points[contour]))
+    """They are dotted where they lead to an unseen point."""
+    pen = _pen(colour, width)
+    painter.setPen(pen)
+    if unseen is None or not unseen.any():
+        for contour in scheme.contours:
+            painter.drawPolyline(polygon(points[contour]))
+        return
+    sides = _sides_of_contours(scheme)
+    is_guess = unseen[sides].any(axis=1)
+    for some, style in ((~is_guess, Qt.PenStyle.SolidLine), (is_guess, Qt.PenStyle.DotLine)):
+        pen.setStyle(style)
+        painter.setPen(pen)
+        painter.drawLines(polygon(points[sides[some].ravel()]))  # type: ignore[call-overload]
+
+
+def draw_choice(painter: QPainter, face: Face, placement: Placement, colour: QColor) -> None:
+    """Four corners around the face."""
+    points = placement.apply(face.landmarks)
+    centre, half = (points.min(0) + points.max(0)) / 2, 0.62 * np.ptp(points, axis=0)
+    painter.setPen(_pen(colour, 0.8 * placement.dot_size(points)))
+    corner = np.array([(1, 0.65), (1, 1), (0.65, 1)])
+    for way in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
+        painter.drawPolyline(polygon(centre + half * way * corner))
+
+
+def gaze_rays(face: Face) -> np.ndarray:
+    """(N, 2, 2): from each seen iris along its look, in perspective, so eye contact is a dot."""
+    if (irises := face.irises) is None or (gaze := face.gaze) is None or not face.camera_pose:
+        return np.empty((0, 2, 2))
+    looks, (x, y, z) = np.array([gaze.right, gaze.left]), face.camera_pose[:3]
+    ways = looks[:, :2] - looks[:, 2:] * (x / z, y / z)
+    rays = np.stack([irises, irises + RAY_LENGTH * _size(face.landmarks) * ways], axis=1)
+    return rays[np.isfinite(rays).all(axis=(1, 2))]
+
+
+def _draw_eyes(painter: QPainter, face: Face, placement: Placement, dot: float) -> None:
+    if (irises := face.irises) is None:
+        return
+    size = _size(face.landmarks) * placement.area.width() / placement.region[2]
+    seen, colour = irises[np.isfinite(irises).all(axis=1)], QColor(GAZE_COLOUR)
+    _draw_rings(painter, placement.apply(seen), IRIS_RADIUS * size, colour, 0.3 * dot)
+    painter.setPen(_pen(colour, 0.5 * dot))
+    for ray in placement.apply(gaze_rays(face)):
+        painter.drawPolyline(polygon(ray))
+
+
+def _draw_rings(
+    painter: QPainter, centres: np.ndarray, radius: float, colour: QColor, width: float
+) -> None:
+    painter.setPen(_pen(colour, max(width, 1)))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for x, y in centres.tolist():
+        painter.drawEllipse(QPointF(x, y), radius, radius)
+
+
+def _size(landmarks: np.ndarray) -> float:
+    return float(np.ptp(landmarks, axis=0).max())
 
 
 def pose_axes(landmarks: np.ndarray, nose_tip: int, pose: HeadPose) -> np.ndarray:
     """The nose tip, then the ends of axes to the subject's left, up, and out of the face."""
     about_x, about_y, about_z = (cv2.Rodrigues(turn)[0] for turn in np.diag(pose[3:]))
     directions = (about_x @ about_y @ about_z * (1, -1, -1))[:2].T
-    length = 0.45 * np.ptp(landmarks, axis=0).max()
+    length = 0.45 * _size(landmarks)
     return landmarks[nose_tip] + length * np.vstack([(0, 0), directions])
 
 
@@ -155,6 +227,12 @@ def polygon(points: np.ndarray) -> QPolygonF:
 
 def _pen(colour: QColor, width: float) -> QPen:
     return QPen(colour, width, cap=Qt.PenCapStyle.RoundCap, join=Qt.PenJoinStyle.BevelJoin)
+
+
+@lru_cache(maxsize=16)
+def _sides_of_contours(scheme: Scheme) -> np.ndarray:
+    sides = [side for contour in scheme.contours for side in pairwise(contour)]
+    return np.array(sides, int).reshape(-1, 2)
 
 
 @lru_cache(maxsize=16)
