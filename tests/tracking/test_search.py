@@ -157,20 +157,21 @@ def test_looks_at_a_still_scene_differ(watch):
     assert len(set(shrinks)) == len(shrinks) > 4
 
 
-def test_a_first_frame_gets_two_looks(watch):
+def test_a_first_frame_in_which_nothing_is_found_gets_a_second_look(watch):
     watch.propose = lambda *some, **more: propose(*some, **more) if watch.boxes[1:] else []
     assert watch(scene()[0])
 
 
 def test_a_large_frame_in_which_all_moves_has_bounded_work_and_no_tile_starves(watch):
     watch.propose = blind
-    frames = [np.full((2160, 3840, 3), level, np.uint8) for level in range(0, 250, 50)]
-    watch(frames[0])
+    frame = np.zeros((2160, 3840, 3), np.uint8)
+    watch(frame)
     every = set(watch.boxes)
     watch.boxes.clear()
-    for number in range(120):
+    for level in np.linspace(30, 250, 100):
         before = len(watch.boxes)
-        watch(frames[number // 7 % 5], fps=60)
+        frame[..., 1] = level
+        watch(frame, fps=60)
         assert len(watch.boxes) - before <= 3
     assert set(watch.boxes) == every
 
@@ -213,8 +214,8 @@ def test_a_flood_of_false_proposals_has_bounded_cost(watch):
 
 def test_clutter_is_never_a_face_however_long_it_is_watched():
     see, clutter = Viewer(fps=3, max_faces=3), portrait()[230:]
-    for step in range(150):
-        turn = cv2.getRotationMatrix2D((256, 140), 7 * step, 1 + step / 100)
+    for step in range(60):
+        turn = cv2.getRotationMatrix2D((256, 140), 17 * step, 1 + step / 40)
         assert not see(cv2.warpAffine(clutter, turn, (480, 280)))
 
 

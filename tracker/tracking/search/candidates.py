@@ -15,7 +15,7 @@ _LEAST_SCORE_AND_SCREEN = 0.0
 # A first fit that falls this far short is not worth refining.
 _FIT_MARGIN = 3.5
 # Proposals come best first, so a look gives up after this many that were no face.
-_MOST_FAILURES = 10
+_MOST_FAILURES = 6
 
 _NUDGES = [Similarity(np.exp(0.04 * (1 + 1j) * sign), 0.02j * sign) for sign in (1, -1)]
 

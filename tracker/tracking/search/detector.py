@@ -24,7 +24,7 @@ MOST_ROLL = math.radians(52)
 """The network knows no more. Quarter turns of the cells give the rest."""
 
 _MARGIN_PX = (FIELD_PX - STRIDE_PX) // 2
-_SMALLEST_LEVEL_PX = 10
+_SMALLEST_LEVEL_PX = 15
 _LEAST_SCORE = -2.0
 
 Box = tuple[int, int, int, int]
@@ -60,7 +60,7 @@ def propose(
         reach = math.ceil(FIELD_PX * shrink / 2)
         corner = (np.array(box[:2]) - reach).clip(0)
         frame = frame[corner[1] : box[3] + reach, corner[0] : box[2] + reach]
-    if min(frame.shape[:2]) < _SMALLEST_LEVEL_PX * shrink:
+    if min(frame.shape[:2]) < _SMALLEST_LEVEL_PX / 2 * shrink:
         return []
     level, found, origin = _shrunk(frame, shrink), [], complex(*corner) - (0.5 + 0.5j)
     edges = (np.array(box) - np.tile(corner, 2)).tolist()

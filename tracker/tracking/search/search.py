@@ -35,22 +35,20 @@ def everywhere(model: Model, frame: np.ndarray, taken: list[Similarity]) -> Iter
     """Every face of one picture, other than `taken`."""
     (overview, *tiles), n_before = regions_of(frame.shape[1], frame.shape[0]), len(taken)
 
-    def look(region: Region, zoom: float, *, turned: bool = True) -> Iterator[Fit]:
-        proposals = _proposals(frame, region, region.box, zoom, turned=turned)
+    def look(region: Region, zoom: float) -> Iterator[Fit]:
+        proposals = _proposals(frame, region, region.box, zoom)
         return faces_among(model, frame, proposals, taken, _FIRST_LOOK_EVIDENCE)
 
     yield from look(overview, 1)
-    # With no later frame to try, it gets a second look at once, between the sizes of the first.
-    yield from look(overview, 2**0.5, turned=len(taken) == n_before)
+    if len(taken) == n_before:  # No later frame may come, so try between those sizes now.
+        yield from look(overview, 2**0.5)
     for tile in tiles:
         yield from look(tile, 1)
 
 
-def _proposals(
-    frame: np.ndarray, region: Region, box: Box, zoom: float, *, turned: bool = True
-) -> list[Proposal]:
+def _proposals(frame: np.ndarray, region: Region, box: Box, zoom: float) -> list[Proposal]:
     """A region's smallest faces, which cost most to seek, must be about upright."""
-    shrink, turned_from = region.shrink * zoom, 1.5 * region.shrink if turned else math.inf
+    shrink, turned_from = region.shrink * zoom, 1.5 * region.shrink
     return propose(frame, box, shrink, larger_too=region.is_overview, turned_from=turned_from)
 
 
