@@ -1,5 +1,8 @@
 """One id for one person, and never for two."""
 
+from dataclasses import replace
+from itertools import groupby
+
 import cv2
 import numpy as np
 import pytest
@@ -7,9 +10,10 @@ import pytest
 from helpers.annotated import labelled_clip
 from helpers.people import A, B, owners, play, shown
 from helpers.scenes import Viewer, noisy, scene, wall
+from tracker import Tracker
+from tracker.aam import ibug
+from tracker.aam.landmarks import LandmarkScheme
 from tracker.aam.model import save_model
-from tracker.aam.modes import MODES
-from tracker.training.classic import learn_model, learn_shape
 
 
 def talking():
@@ -106,26 +110,26 @@ def test_a_slow_change_into_someone_else_does_not_carry_the_id_along():
     assert ids[0] != ids[-1]
 
 
+def with_scheme(scheme, path):
+    """The default model, as if a user had trained it on other points."""
+    model = Tracker().model
+    shape = replace(model.shape, scheme=scheme)
+    save_model(replace(model, appearance=replace(model.appearance, shape=shape)), path)
+    return path
+
+
 def test_a_model_with_other_points_tells_people_apart(tmp_path):
-    inner = [(frame, points[17:].copy()) for frame, points in labelled_clip()[::10]]
-    model = learn_model(MODES["gray"], learn_shape(np.array([p for _, p in inner])), inner)
-    assert not model.scheme.begins_with_ibug
-    save_model(model, tmp_path / "own.npz")
-    see, frames = Viewer(model=tmp_path / "own.npz"), talking()
-    ids = ids_in(see, frames[:20])
-    see.time_s += 60
-    ids += ids_in(see, [np.full_like(frames[0], 90)] * 3 + frames[20:50])
-    assert set(ids) == {0} and len(ids) > 30
+    see = Viewer(fps=10, model=with_scheme(LandmarkScheme(60), tmp_path / "own.npz"))
+    frames = [scene(A)[0]] * 3 + [scene(B)[0]] * 3 + [wall()] * 20 + [scene(A, tilt_deg=9)[0]] * 6
+    assert [face_id for face_id, _ in groupby(ids_in(see, frames))] == [0, 1, 0]
 
 
-def test_a_switch_to_a_model_with_more_or_fewer_points_keeps_the_id(tmp_path):
-    examples = [(f, np.vstack([p, p[[27, 8]].mean(0) + 1])) for f, p in labelled_clip()[::10]]
-    shape = learn_shape(np.array([points for _, points in examples]))
-    save_model(learn_model(MODES["gray"], shape, examples), tmp_path / "own.npz")
+def test_a_switch_to_a_model_with_more_landmarks_keeps_the_id(tmp_path):
     see, frames = Viewer(), talking()
     ids = ids_in(see, frames[:10])
-    see.tracker.load_model(tmp_path / "own.npz")
-    assert set(ids) == set(ids_in(see, frames[10:20])) == {0}
+    scheme = LandmarkScheme(see.tracker.model.n_points, ibug.PARTS | {"tip": np.array([30])})
+    see.tracker.load_model(with_scheme(scheme, tmp_path / "own.npz"))
+    assert ids == ids_in(see, frames[10:20]) == [0] * 10
 
 
 def test_nobody_is_remembered_from_one_recording_to_the_next():

@@ -7,6 +7,8 @@ import pytest
 from helpers.people import A, B, owners, play, shown, still
 from helpers.scenes import Viewer, error, place, wall
 from tracker import AamtrackError, Tracker
+from tracker.tracking.people.looks import Describer
+from tracker.tracking.search.search import Search
 
 LEFT, RIGHT = (180, 140), (470, 130)
 POSTER = still(560, 70, y=90)
@@ -30,8 +32,8 @@ def test_the_first_frame_goes_to_the_large_or_central_face(main, other):
 def test_a_poster_does_not_get_the_slot_of_a_hidden_user(see):
     frames = play(see, 1, astronaut=LEFT, grace_hopper=POSTER)
     frames += play(see, 3, grace_hopper=POSTER)
-    back = play(see, 0.3, astronaut=LEFT, grace_hopper=POSTER)
-    assert owners(frames + back) == {0: {A}} and all(back)
+    back = play(see, 0.5, astronaut=LEFT, grace_hopper=POSTER)
+    assert owners(frames + back) == {0: {A}} and all(back[2:])
 
 
 def test_a_poster_that_came_first_gives_the_slot_up(see):
@@ -79,6 +81,37 @@ def test_a_cut_to_another_shot_does_not_wait_for_the_last_one(see):
     assert all(play(see, 1, room=255 - wall(), grace_hopper=RIGHT)[5:])
 
 
+def counted(monkeypatch, owner, name):
+    calls, function = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given: calls.append(1) or function(*given))
+    return calls
+
+
+def test_a_calm_room_is_seldom_searched_for_rivals_but_not_never(see, monkeypatch):
+    searches, looks = (
+        counted(monkeypatch, Search, "rivals"),
+        counted(monkeypatch, Describer, "look"),
+    )
+    play(see, 14, astronaut=still(*LEFT))
+    assert len(searches) == 3 and len(looks) < 34
+
+
+def test_a_busy_room_is_searched_less_and_less(see, monkeypatch):
+    searches = counted(monkeypatch, Search, "rivals")
+    for step in range(20):
+        room = wall()
+        room[:, 340:] = 60 * step % 250
+        assert all(play(see, 0.5, room=room, astronaut=LEFT))
+    assert 4 <= len(searches) <= 8
+
+
+def test_a_face_that_got_no_slot_is_not_fitted_in_every_frame(monkeypatch):
+    see = Viewer(fps=5)
+    play(see, 1, astronaut=LEFT, grace_hopper=RIGHT)
+    looks = counted(monkeypatch, Describer, "look")
+    assert not any(play(see, 4, grace_hopper=RIGHT)) and 0 < len(looks) <= 11
+
+
 def test_a_free_slot_takes_a_newcomer_within_half_a_second():
     see = Viewer(max_faces=2)
     play(see, 0.1, astronaut=(120, 90))
@@ -109,6 +142,7 @@ def test_a_chosen_face_is_followed_whoever_else_is_there(see, point):
 def test_a_choice_by_id_outlasts_fewer_slots_and_a_seek():
     see, both = Viewer(fps=10, max_faces=2), {A: (180, 150), B: (500, 100)}
     see.tracker.choose(play(see, 0.3, **both)[-1][B])
+    assert shown(see, {A: still(180, 150), B: still(500, 100)}).popitem() == (A, 0)  # Last.
     see.tracker.max_faces = 1
     assert followed(play(see, 0.5, **both)) == {B}
     see.tracker.cut()

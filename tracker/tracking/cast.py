@@ -29,7 +29,6 @@ _USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 3.0
 _PLACES_WATCHED = 2
 _PASSED_OVER_FOR_S = 0.4
 """A face that got no slot is not fitted again so soon, or it would use up the search."""
-_WATCHED_FOR_S = 3.0
 _METER_LASTS_S = 0.5
 """Blinks are still seen if a face is lost in every other frame, as under a strobing lamp."""
 _REACH_OF_A_CLICK = 0.9
@@ -145,6 +144,8 @@ class Cast:
             self._fill(shot, gap_s)
         elif self._clock_s >= self._rivals_due_s:
             self._contest(shot)
+        if chosen := self._claims.chosen:
+            self.slots.sort(key=lambda slot: slot.presence.person is not chosen)
 
     def _followed(self) -> list[Person]:
         return [slot.presence.person for slot in self.slots]
@@ -235,11 +236,7 @@ class Cast:
             shot.model, shot.frame, self._taken_and_awaited()[0], smallest_px
         )
         self._offer(shot, _by_prominence(shot, fits))
-        # It takes several sights to tell the living from pictures.
-        rivals = [person for person in self._passed_over if person.latest.prominence >= smallest_px]
-        if not all(
-            p.is_living or p.latest.time_s - p.first.time_s > _WATCHED_FOR_S for p in rivals
-        ):
+        if any(p.is_undecided and p.latest.prominence >= smallest_px for p in self._passed_over):
             self._lookout.alert()
 
     def _offer(self, shot: Shot, tracks: list[Track]) -> None:

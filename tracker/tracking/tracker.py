@@ -165,7 +165,7 @@ class Tracker:
         warm_up(self._model)
 
     def process(self, frame_bgr: np.ndarray, timestamp_s: float) -> list[Face]:
-        """The faces in a uint8 frame, oldest first. Only fits that are likely right are given."""
+        """The likely faces in a uint8 frame: the chosen one first, then the oldest."""
         frame, cast = as_bgr(frame_bgr), self._cast
         if not (isinstance(timestamp_s, Real) and math.isfinite(timestamp_s)):
             raise AamtrackError(f"a timestamp must be a number of seconds, not {timestamp_s!r}")

@@ -19,7 +19,7 @@ _LOOK_EVERY_S, _LOOK_IN_DOUBT_EVERY_S = 0.5, 0.15
 _UNBROKEN, _JUMPED = 8.0, 3.5
 # Looks in a row err alike, so only those that speak against a person by more than this add up.
 _FORGIVEN = 1.5
-_SURE = 6.0
+_SURE = 5.0
 # People come back to their seat, but so does the next participant.
 _IN_THEIR_SEAT, _ELSEWHERE = -2.0, -4.0
 # Nobody leaves a seat to another in less than the first time, and anybody can by the second.
@@ -79,14 +79,14 @@ class People:
             self._make_room(others)
             self._known.append(new)
         else:
-            _see(presence, sight)
+            _see(presence, sight, is_sure=odds >= _SURE)
         person.meet(others)
         return presence
 
     def reconsider(self, presence: Presence, others: list[Person]) -> bool:
         """Whether a new face is known after all. One often comes back half hidden."""
         new = presence.person
-        if new.latest.time_s - new.first.time_s > _NEW_FOR_S:
+        if new.known_for_s > _NEW_FOR_S:
             return False
         known, odds = self._recall(new, [*others, *new.company])
         if known is not new:
@@ -103,7 +103,7 @@ class People:
             if person.latest.time_s < new.first.time_s and person not in others
         ]
         # The more people there are to be mistaken for, the closer a likeness has to be.
-        weights = [min(p.latest.time_s - p.first.time_s + 0.5, _WELL_KNOWN_AFTER_S) for p in gone]
+        weights = [min(p.known_for_s + 0.5, _WELL_KNOWN_AFTER_S) for p in gone]
         total, found, best = sum(weights), new, 0.0
         for person, weight in zip(gone, weights, strict=True):
             odds = _prior(person.latest, new.first, weight / total) + likeness(
@@ -128,17 +128,20 @@ class People:
 def holds(presence: Presence, sight: Sight, *, jumped: bool) -> bool:
     """Whether a followed face is still the same person."""
     before = min(presence.odds + _FORGIVEN, _JUMPED if jumped else _UNBROKEN)
-    presence.odds = before + likeness(presence.person.views, sight.look)
+    # Light that keeps changing leaves all but the latest view behind.
+    views = presence.person.views
+    evidence = max(likeness(views, sight.look), likeness(views[-1:], sight.look))
+    presence.odds = before + evidence
     if presence.odds >= 0:
-        _see(presence, sight)
+        _see(presence, sight, is_sure=presence.odds >= _SURE and evidence > -_FORGIVEN)
     return presence.odds >= 0
 
 
-def _see(presence: Presence, sight: Sight) -> None:
+def _see(presence: Presence, sight: Sight, *, is_sure: bool) -> None:
     """Nothing is learned in doubt, or a stranger would soon match their own looks."""
     person = presence.person
     person.note(sight)
-    if is_sure := presence.odds >= _SURE:
+    if is_sure:
         person.learn(sight.look)
     is_settled = is_sure and len(person.views) > 2
     presence.next_look_s = sight.time_s + (_LOOK_EVERY_S if is_settled else _LOOK_IN_DOUBT_EVERY_S)

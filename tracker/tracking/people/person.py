@@ -67,7 +67,16 @@ class Person:
     @property
     def is_still(self) -> bool:
         """Whether it is a picture on the wall. A face can be neither this nor known to live."""
-        return not self.moves and self.latest.time_s - self.first.time_s >= _STILL_AFTER_S
+        return not self.moves and self.known_for_s >= _STILL_AFTER_S
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether a few more sights would tell."""
+        return not self.is_living and self.known_for_s < _STILL_AFTER_S
+
+    @property
+    def known_for_s(self) -> float:
+        return self.latest.time_s - self.first.time_s
 
     def note(self, sight: Sight) -> None:
         self.latest, before = sight, self._anchor.points

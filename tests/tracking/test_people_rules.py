@@ -1,0 +1,137 @@
+"""Each rule of who is who, on real looks that are mixed until they are just so alike."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+
+from helpers.annotated import labelled_clip
+from helpers.people import A, B
+from helpers.scenes import SIZE, scene, wall
+from tracker import Tracker
+from tracker.aam.shape import Similarity
+from tracker.tracking.people.looks import likeness, shipped_describer
+from tracker.tracking.people.people import People, holds
+from tracker.tracking.people.person import MOST_VIEWS, Person, Sight
+from tracker.tracking.people.rooms import room_of
+
+POINTS = np.zeros((68, 2))
+
+
+def look_at(frame, points):
+    model = Tracker().model
+    points = np.resize(points, (model.n_points, 2))
+    return shipped_describer().look(model, frame, points, model.shape.pose_of(points))
+
+
+@cache
+def look_of(name):
+    return look_at(*scene(name))
+
+
+def like_a(evidence):
+    def mixed(share):
+        return (share * look_of(A) + (1 - share) * look_of(B)).astype(np.float32)
+
+    return mixed(brentq(lambda share: likeness(look_of(A), mixed(share)) - evidence, -0.5, 1))
+
+
+def sight(look, time_s, x=320):
+    return Sight(look, POINTS, Similarity(100 + 0j, x + 240j), time_s, SIZE, room_of(wall()))
+
+
+def after_a():
+    people = People()
+    return people, people.identify(sight(look_of(A), 0), [])
+
+
+@pytest.mark.parametrize(
+    ("evidence", "time_s", "x", "is_known"),
+    [
+        (-1, 0.2, 320, True),  # No time for another to sit down.
+        (-1, 0.2, 620, False),  # No time to get there.
+        (-1, 5, 320, False),
+        (3, 500, 320, True),
+        (3, 500, 120, False),
+        (5, 500, 120, True),
+    ],
+)
+def test_time_and_seat_decide_how_alike_a_face_must_be(evidence, time_s, x, is_known):
+    people, first = after_a()
+    again = people.identify(sight(like_a(evidence), time_s, x), [])
+    assert (again.person is first.person) == is_known
+
+
+def test_nobody_is_in_two_places_at_once():
+    people, first = after_a()
+    twin = people.identify(sight(look_of(A), 1, 500), [first.person])
+    assert twin.person is not first.person and not people.reconsider(twin, [])
+
+
+def test_a_likeness_counts_for_less_among_many():
+    people, first = after_a()
+    crowd = [first.person]
+    for _ in range(20):
+        crowd.append(
+            people.identify(sight(-look_of(A) * np.sign(np.arange(71) - 0.5), 0), crowd).person
+        )
+    assert people.identify(sight(like_a(3), 500), []).person not in crowd
+
+
+def test_a_face_that_comes_back_unclear_gets_its_id_from_later_looks():
+    people, first = after_a()
+    assert people.count(first.person) == 0
+    back = people.identify(sight(like_a(1), 10), [])
+    assert people.count(back.person) == 1
+    assert holds(back, sight(look_of(A), 10.2), jumped=False) and people.reconsider(back, [])
+    assert people.count(back.person) == 0
+    assert [(piece.ids, piece.frames) for piece in people.pieces()] == [((0, 1), 3)]
+
+
+@pytest.mark.parametrize("jumped", [False, True])
+def test_an_unlike_look_ends_an_id_only_after_a_jump(jumped):
+    _, presence = after_a()
+    assert holds(presence, sight(like_a(-5), 0.5), jumped=jumped) != jumped
+
+
+@pytest.mark.parametrize(("evidence", "stays"), [(-0.7, True), (-2.5, False)])
+def test_lasting_doubt_after_a_jump_adds_up_but_a_cover_is_forgiven(evidence, stays):
+    _, presence = after_a()
+    held = [holds(presence, sight(like_a(evidence), k / 5), jumped=k == 1) for k in range(1, 12)]
+    assert held[0] and all(held) == stays
+
+
+def test_looks_that_keep_changing_keep_the_id():
+    _, presence = after_a()
+    looks = [look_of(A)] * 8 + [like_a(e) for e in np.linspace(4, -7, 8)]
+    assert all(holds(presence, sight(look, k), jumped=True) for k, look in enumerate(looks))
+
+
+def test_an_old_view_outlasts_many_of_another_but_a_vague_one_does_not():
+    old, dark = look_of(A), look_of(A) * np.float32(np.random.default_rng(0).normal(0, 0.2, 71))
+    person = Person(sight(old, 0))
+    for look in [dark, *(look_at(*pair) for pair in labelled_clip()[::3])]:
+        person.learn(look)
+    assert len(person.views) == MOST_VIEWS + 1
+    assert (person.views[:, 1] == old[0, 1]).any() and not (person.views[:, 1] == dark[0, 1]).any()
+
+
+@pytest.mark.parametrize("rows", [np.s_[:125], np.s_[360:]], ids=["hair", "clothes"])
+def test_other_hair_or_clothes_count_against_the_same_face(rows):
+    frame, points = scene(A)
+    frame[rows] = 160, 40, 20
+    same = likeness(look_of(A), look_of(A))
+    assert 0 < likeness(look_of(A), look_at(frame, points)) < same - 2
+
+
+def test_dimmer_light_leaves_a_person_known():
+    frame, points = scene(A)
+    assert likeness(look_of(A), look_at(cv2.convertScaleAbs(frame, alpha=0.55), points)) > 6
+
+
+def test_a_face_in_the_dark_says_little():
+    frame, points = scene(B)
+    dark = np.random.default_rng(0).poisson(frame * 0.004 + 3).astype(np.uint8)
+    assert abs(likeness(look_of(A), look_at(dark, points))) < -likeness(look_of(A), look_of(B)) / 2
