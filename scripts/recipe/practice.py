@@ -2,6 +2,7 @@
 
 import cmath
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -11,15 +12,17 @@ from recipe.faces import RENDERED, SELF_TAUGHT
 from recipe.layouts import PLANS
 from recipe.losses import LABELS
 from recipe.pictures import SIDE_PER_FACE, Picture, Pictures, photographed
+from recipe.scenes import Scenes
 from tracker.aam.level import Level, step
 from tracker.aam.modes import Mode
 from tracker.aam.shape import ShapeModel, Similarity
 from tracker.aam.window import Window, cut_window
+from tracker.tracking.search.detector import propose
 
 FEATURE_STEPS = 32
 """Features are kept as int8, with this many steps to a unit."""
 
-_CLUTTER_SHARE, _LOOKALIKE_SHARE, _ASTRAY_SHARE = 0.13, 0.03, 0.05
+_CLUTTER_SHARE, _LOOKALIKE_SHARE, _ASTRAY_SHARE = 0.17, 0.025, 0.09
 _LEAST_SEEN = 9
 _TEMPTING_EVIDENCE = -2.5
 _CLUTTER_FACE_PX = 24, 96
@@ -61,11 +64,26 @@ def nudged(place: Similarity, rng: np.random.Generator, *spreads: float) -> Simi
     return Similarity(place.turn * change, place.centre + place.turn * shift)
 
 
-class Trials:
-    """Faces, and the clutter that has lately been most like one."""
+Lures = Sequence[tuple[int, Similarity]]
 
-    def __init__(self, pictures: Pictures, shape: ShapeModel) -> None:
-        self._pictures, self._shape = pictures, shape
+
+def lures_in(scenes: Scenes) -> Lures:
+    """The places that the shipped detector takes for faces."""
+    return [
+        (index, proposal.place)
+        for index, image in enumerate(scenes.images)
+        for proposal in propose(
+            image, (0, 0, *image.shape[1::-1]), 1.5, larger_too=True, turned_from=0
+        )
+        if proposal.score > -1
+    ]
+
+
+class Trials:
+    """Faces, and clutter: any, what the detector proposes, and what has lately fooled the fit."""
+
+    def __init__(self, pictures: Pictures, shape: ShapeModel, lures: Lures = ()) -> None:
+        self._pictures, self._shape, self._lures = pictures, shape, lures
         self.tempting: deque[tuple[int, Similarity]] = deque(maxlen=4000)
 
     def next(self, rng: np.random.Generator) -> Trial:
@@ -78,13 +96,19 @@ class Trials:
         return Trial(picture.face.image, picture if is_face else None, place)
 
     def _clutter(self, rng: np.random.Generator) -> Trial:
-        face_px = np.exp(rng.uniform(*np.log(_CLUTTER_FACE_PX)))
-        side, scenes = round(SIDE_PER_FACE * face_px), self._pictures.scenes
+        face_px, scenes = np.exp(rng.uniform(*np.log(_CLUTTER_FACE_PX))), self._pictures.scenes
+        pool: Sequence = (self.tempting, self.tempting, self._lures, self._lures, ())[
+            rng.integers(5)
+        ]
+        if len(pool) > 200:
+            index, found = pool[rng.integers(len(pool))]
+            face_px = np.clip(found.scale, *_CLUTTER_FACE_PX) if rng.random() < 0.6 else face_px
+        side = round(SIDE_PER_FACE * face_px)
         place = Similarity(complex(face_px), side * (0.5 + 0.5j))
-        index, placement = scenes.somewhere(side, rng)
-        if len(self.tempting) > 200 and rng.random() < 0.55:
-            index, found = self.tempting[rng.integers(len(self.tempting))]
+        if len(pool) > 200:
             placement = place.towards(nudged(found, rng, 0.05, 0.08, 0.1))
+        else:
+            index, placement = scenes.somewhere(side, rng)
         image = photographed(scenes.cut(index, placement, side), rng.random() < 0.3, rng)
         return Trial(image, None, place, (index, placement))
 
@@ -106,7 +130,8 @@ class Practice:
             points, _ = self._coarse(trial, self._proposed(trial.place, rng))
             self._coarse(trial, nudged(trial.place, rng, 0.1, 0.12, rng.choice([0.25, 0.25, 2])))
             points, evidence = self._close(trial, points, rng)
-            if evidence < 0 or rng.random() < 0.3:  # Hard faces are followed though never found.
+            # Hard faces are followed though never found.
+            if not self.tempted(evidence) or rng.random() < 0.25:
                 points = trial.picture.face.points
             evidence = np.inf
         if evidence > _TEMPTING_EVIDENCE:
@@ -116,7 +141,9 @@ class Practice:
     @staticmethod
     def _proposed(place: Similarity, rng: np.random.Generator) -> Similarity:
         if rng.random() < _ASTRAY_SHARE:
-            return nudged(place, rng, *rng.choice([(0.1, 0.15, 2), (0.4, 0.5, 0.5)]))
+            roll = rng.choice([0, np.pi, np.pi, rng.uniform(1, 5.3)])
+            rolled = Similarity(place.turn * cmath.exp(1j * roll), place.centre)
+            return nudged(rolled, rng, *((0.12, 0.15, 0.3) if roll else (0.45, 0.5, 0.5)))
         return nudged(place, rng, 0.15, 0.17, 0.27)
 
     def _a_frame_ago(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -11,7 +11,7 @@ from recipe.layouts import PLANS, layout
 from recipe.optimizer import Optimizer
 from recipe.pictures import Pictures
 from recipe.points import N_POINTS
-from recipe.practice import FEATURE_STEPS, Lessons, Practice, Trials
+from recipe.practice import FEATURE_STEPS, Lessons, Lures, Practice, Trials
 from recipe.workshop import Arrays, Workshop
 from tracker.aam.appearance import Example
 from tracker.aam.level import Level
@@ -101,13 +101,14 @@ def train(
     shape: ShapeModel,
     n_pictures: int,
     rate: float,
+    lures: Lures = (),
 ) -> dict[str, Arrays]:
     """The weights of each mode in `starts`. A stopped run goes on from its last checkpoint."""
     states = {mode: shop.found(f"weights/{run}-{mode}") for mode in starts}
     first = min(int(state["round"]) if state else 0 for state in states.values())
     n_rounds, examples = n_pictures // _PICTURES_PER_ROUND, examples_of(pictures)
     pupils = [Pupil(m, shape, examples, states[m] or starts[m], shop.seed) for m in starts]
-    trials = Trials(pictures, shape)
+    trials = Trials(pictures, shape, lures)
     with ThreadPoolExecutor(1) as desk:
         for done in track(range(first, n_rounds), f"{run}: {', '.join(starts)}"):
             rng = np.random.default_rng([shop.seed, done, *run.encode()])
