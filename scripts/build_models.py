@@ -2,7 +2,8 @@
 
     python scripts/build_models.py DATA WORK
 
-Each step keeps its results in WORK, so a run that is stopped goes on where it was.
+Each step keeps its results in WORK, so a run that is stopped goes on where it was. The
+models in this checkout are replaced.
 """
 
 import os
@@ -15,12 +16,16 @@ from typing import Annotated, NamedTuple
 import cv2
 import numpy as np
 import typer
+from recipe.detector import train_detector
 from recipe.faces import Faces
 from recipe.finishing import calibrated, uncalibrated
+from recipe.groups import group_table
+from recipe.head_shape import head_shape
+from recipe.identity import identity_model
 from recipe.labelling import Labelling
 from recipe.layouts import shape_model
 from recipe.pictures import SIGHT_PITCHES, SIGHT_YAWS, Pictures
-from recipe.practice import Trials
+from recipe.practice import Lures, Trials, lures_in
 from recipe.rendering import SITTINGS, Studio, sight_table
 from recipe.scenes import Scenes
 from recipe.self_teaching import self_taught
@@ -30,6 +35,7 @@ from rich.progress import track
 
 from tracker.aam.model import save_model
 from tracker.aam.modes import DEFAULT_MODE
+from tracker.measures.head import HEAD_FILE
 from tracker.resources import MODELS
 
 
@@ -47,7 +53,7 @@ _OF_EDGES = "gradient", "distance-map", "oriented-distance"
 _TWINS = {"gradient-raw": "gradient", "distance-photometric": "distance-map"}
 LATER = (
     Run("second", {DEFAULT_MODE: DEFAULT_MODE}, 420_000, 0.0016),
-    Run("edges", dict.fromkeys(_OF_EDGES, DEFAULT_MODE), 100_000, 0.0014),
+    Run("edges", dict.fromkeys(_OF_EDGES, DEFAULT_MODE), 80_000, 0.0014),
     Run("kin", dict.fromkeys(_NEAR_THE_DEFAULT, DEFAULT_MODE) | _TWINS, 10_000, 0.0003),
 )
 _CALIBRATION_TRIALS = 3000
@@ -56,7 +62,6 @@ _CALIBRATION_TRIALS = 3000
 def main(
     data: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
     work: Path,
-    out: Path = MODELS,
     seed: int = 0,
 ) -> None:
     cv2.setNumThreads(1)
@@ -69,9 +74,10 @@ def main(
     shape, examples = shape_model(pictures.faces), examples_of(pictures)
     weights: dict[str, Arrays] = {}
 
-    def study(run: Run) -> None:
+    def study(run: Run, lures: Lures = ()) -> None:
         starts = {mode: weights.get(start) for mode, start in run.starts.items()}
-        weights.update(train(shop, run.name, starts, pictures, shape, run.pictures, run.rate))
+        size = run.pictures, run.rate
+        weights.update(train(shop, run.name, starts, pictures, shape, *size, lures))
 
     def pupil(mode: str) -> Pupil:
         return Pupil(mode, shape, examples, weights[mode], seed)
@@ -80,16 +86,21 @@ def main(
     draft, left = uncalibrated(pupil(DEFAULT_MODE), examples), np.flatnonzero(~labelling.kept)
     faces = Faces([*parts, self_taught(shop, "first", draft, left)])
     pictures = Pictures(faces, scenes, sight["table"])
+    np.savez(HEAD_FILE, allow_pickle=False, **head_shape(labelling, faces))
+    for name, make in ("detector", train_detector), ("identity", identity_model):
+        arrays = make(shop, pictures, shape)
+        np.savez_compressed(MODELS / f"{name}.npz", allow_pickle=False, **arrays)
+    lures = lures_in(scenes)
     for run in LATER:
-        study(run)
+        study(run, lures)
 
     held_out = Pictures(faces, Scenes(data, held_out=True), sight["table"], held_out=True)
-    supply, rng = Trials(held_out, shape), np.random.default_rng(seed)
+    supply, rng = Trials(held_out, shape, lures_in(held_out.scenes)), np.random.default_rng(seed)
     trials = [supply.next(rng) for _ in range(_CALIBRATION_TRIALS)]
-    out.mkdir(parents=True, exist_ok=True)
     for mode in track(weights, "confidence"):
         model = calibrated(uncalibrated(pupil(mode), examples), trials, rng)
-        save_model(model, out / f"{mode}.npz")
+        save_model(model, MODELS / f"{mode}.npz")
+    print(group_table(shop, faces, MODELS / f"{DEFAULT_MODE}.npz"))
 
 
 if __name__ == "__main__":

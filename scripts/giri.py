@@ -47,7 +47,7 @@ class LitFace:
 
 
 def uncut_distance_map(window: np.ndarray) -> np.ndarray:
-    """Eq. 3 as printed. The app's maps, which are tuned for the cascade, level off sooner."""
+    """Eq. 3 as printed. The app's maps, which are tuned for its own fitters, level off sooner."""
     edge, _, _ = clahe_edges(window, UNCUT)
     return distances(edge[None], len(window))
 

@@ -56,13 +56,18 @@ class Face(NamedTuple):
         return arrays | {"jpeg": jpeg, "length": np.array([len(jpeg)])}
 
 
+def is_held_out(photograph: int | np.ndarray) -> bool | np.ndarray:
+    """Nothing made from such a photograph is trained on."""
+    return photograph % _HELD_OUT_EVERY == _HELD_OUT_EVERY - 1
+
+
 class Faces:
     def __init__(self, parts: Iterable[Arrays]) -> None:
         arrays = joined(parts)
         self.points, self.rotations = arrays["points"], arrays["rotation"]
         self.shapes, self.kinds = arrays["shapes"], arrays["kind"]
         self.photographs = arrays["photograph"]
-        self.held_out = self.photographs % _HELD_OUT_EVERY == _HELD_OUT_EVERY - 1
+        self.held_out = np.asarray(is_held_out(self.photographs))
         self._jpegs = np.split(arrays["jpeg"], np.cumsum(arrays["length"])[:-1])
 
     def __len__(self) -> int:

@@ -1,0 +1,40 @@
+"""How a model does on each of FairFace's groups, for the model card."""
+
+import csv
+from collections import defaultdict
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from recipe.faces import TAUGHT, Faces, is_held_out
+from recipe.workshop import Workshop
+from tracker import Tracker
+from tracker.evaluation.report import table
+
+_PADDING_PX = 56
+
+
+def group_table(shop: Workshop, faces: Faces, model: Path) -> str:
+    """On the held-out photographs: the share found, and the error against the teacher's labels."""
+    with (shop.data / "fairface" / "fairface_label_train.csv").open(encoding="utf-8") as file:
+        groups = {Path(row["file"]).name: row["race"] for row in csv.DictReader(file)}
+    tracker, found, errors = Tracker(model=model), defaultdict(list), defaultdict(list)
+
+    def central(image: np.ndarray) -> np.ndarray | None:
+        padded = cv2.copyMakeBorder(image, *[_PADDING_PX] * 4, cv2.BORDER_REPLICATE)
+        shapes = (face.landmarks - _PADDING_PX for face in tracker.find(padded))
+        return next((s for s in shapes if np.ptp(s[:, 1]) > len(image) / 3), None)
+
+    for index, path in enumerate(shop.photographs):
+        if is_held_out(index) and path.name in groups:
+            found[groups[path.name]].append(central(shop.photograph(index)) is not None)
+    for i in np.flatnonzero(faces.held_out & (faces.kinds == TAUGHT)):
+        face, name = faces[i], shop.photographs[faces.photographs[i]].name
+        if name in groups and (points := central(face.image)) is not None:
+            distance = np.linalg.norm(points - face.points[: len(points)], axis=1).mean()
+            errors[groups[name]].append(100 * distance / face.width_px)
+    rows = (
+        [g, len(found[g]), 100 * np.mean(found[g]), np.median(errors[g])] for g in sorted(found)
+    )
+    return table(["Group", "Faces", "Found %", "Median error"], rows)
