@@ -54,7 +54,8 @@ _TWINS = {"gradient-raw": "gradient", "distance-photometric": "distance-map"}
 LATER = (
     Run("second", {DEFAULT_MODE: DEFAULT_MODE}, 420_000, 0.0016),
     Run("edges", dict.fromkeys(_OF_EDGES, DEFAULT_MODE), 80_000, 0.0014),
-    Run("kin", dict.fromkeys(_NEAR_THE_DEFAULT, DEFAULT_MODE) | _TWINS, 10_000, 0.0003),
+    Run("kin", dict.fromkeys(_NEAR_THE_DEFAULT, DEFAULT_MODE), 8_000, 0.0003),
+    Run("twins", _TWINS, 8_000, 0.0003),
 )
 _CALIBRATION_TRIALS = 3000
 

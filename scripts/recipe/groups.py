@@ -4,15 +4,13 @@ import csv
 from collections import defaultdict
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from recipe.faces import TAUGHT, Faces, is_held_out
+from recipe.teacher import PADDING_PX, with_margin
 from recipe.workshop import Workshop
 from tracker import Tracker
 from tracker.evaluation.report import table
-
-_PADDING_PX = 56
 
 
 def group_table(shop: Workshop, faces: Faces, model: Path) -> str:
@@ -22,14 +20,13 @@ def group_table(shop: Workshop, faces: Faces, model: Path) -> str:
     tracker, found, errors = Tracker(model=model), defaultdict(list), defaultdict(list)
 
     def central(image: np.ndarray) -> np.ndarray | None:
-        padded = cv2.copyMakeBorder(image, *[_PADDING_PX] * 4, cv2.BORDER_REPLICATE)
-        shapes = (face.landmarks - _PADDING_PX for face in tracker.find(padded))
+        shapes = (face.landmarks - PADDING_PX for face in tracker.find(with_margin(image)))
         return next((s for s in shapes if np.ptp(s[:, 1]) > len(image) / 3), None)
 
     for index, path in enumerate(shop.photographs):
         if is_held_out(index) and path.name in groups:
             found[groups[path.name]].append(central(shop.photograph(index)) is not None)
-    for i in np.flatnonzero(faces.held_out & (faces.kinds == TAUGHT)):
+    for i in np.flatnonzero(faces.held_out & (faces.kinds == TAUGHT)).tolist():
         face, name = faces[i], shop.photographs[faces.photographs[i]].name
         if name in groups and (points := central(face.image)) is not None:
             distance = np.linalg.norm(points - face.points[: len(points)], axis=1).mean()

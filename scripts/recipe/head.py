@@ -35,7 +35,7 @@ def read_head(folder: Path) -> Arrays:
         return [line.split()[1:] for line in lines if line.startswith(kind + " ")]
 
     def skin(name: str) -> np.ndarray:
-        return np.array(rows(name, "v")[:_SKIN_VERTICES], np.float32) * np.float32([1, -1, -1])
+        return np.array(rows(name, "v")[:_SKIN_VERTICES], np.float32) * np.array([1, -1, -1], "f4")
 
     neutral = skin("generic_neutral_mesh")
 

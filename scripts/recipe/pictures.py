@@ -32,8 +32,8 @@ class Picture(NamedTuple):
     face: Face
     seen: np.ndarray
     """(70,) False where a point is covered, cut off or turned away."""
-    index: int
-    """Of the face that it was made from."""
+    source: int
+    """The index of the face that it was made from."""
 
 
 class Pictures:
@@ -134,7 +134,7 @@ class Pictures:
         shown = cv2.warpAffine(outline, over, (side, side))
         if kind < 0.73:
             around = self.scenes.scrap(side, rng) if kind < 0.65 else np.zeros_like(canvas)
-            disguises.blend(canvas, around, ~shown)
+            disguises.blend(canvas, around, 255 - shown)
         points = points @ linear.T + matrix[:, 2]
         return face._replace(image=canvas, points=points, rotation=turn @ face.rotation), shown
 

@@ -73,7 +73,7 @@ def lures_in(scenes: Scenes) -> Lures:
         (index, proposal.place)
         for index, image in enumerate(scenes.images)
         for proposal in propose(
-            image, (0, 0, *image.shape[1::-1]), 1.5, larger_too=True, turned_from=0
+            image, (0, 0, image.shape[1], image.shape[0]), 1.5, larger_too=True, turned_from=0
         )
         if proposal.score > -1
     ]
@@ -101,7 +101,7 @@ class Trials:
             rng.integers(5)
         ]
         if len(pool) > 200:
-            index, found = pool[rng.integers(len(pool))]
+            index, found = pool[int(rng.integers(len(pool)))]
             face_px = np.clip(found.scale, *_CLUTTER_FACE_PX) if rng.random() < 0.6 else face_px
         side = round(SIDE_PER_FACE * face_px)
         place = Similarity(complex(face_px), side * (0.5 + 0.5j))

@@ -32,7 +32,7 @@ _GESTURES = {
     ("mouthShrugUpper",): 0.5, ("jawOpen", "mouthClose"): 1,
 }  # fmt: skip
 # The head's versions of these are faint, and the teacher hardly sees them: they get more renders.
-_FAINT_GESTURES = {
+_FAINT_GESTURES: dict[tuple[str, ...], float] = {
     ("eyeWide",): 3, ("cheekPuff",): 3, ("noseSneer",): 3, ("browDown",): 2, ("browInnerUp",): 1,
     ("mouthFrown",): 2, ("mouthLeft",): 1.5, ("jawLeft",): 1.5, ("cheekSquint",): 1,
 }  # fmt: skip
@@ -43,7 +43,7 @@ _JAW, _LIPS_SHUT = BLENDSHAPES.index("jawOpen"), BLENDSHAPES.index("mouthClose")
 
 class Sitting(NamedTuple):
     name: str
-    count: int
+    n_renders: int
     gestures: Mapping[tuple[str, ...], float]
     turned_share: float
     strength: float
@@ -88,7 +88,9 @@ class Studio:
 
         return [
             shop.kept(f"{sitting.name}/{k}", lambda k=k: batches(k))  # type: ignore[misc]
-            for k in track(range(sitting.count // (_BATCH * _BATCHES_KEPT_TOGETHER)), sitting.name)
+            for k in track(
+                range(sitting.n_renders // (_BATCH * _BATCHES_KEPT_TOGETHER)), sitting.name
+            )
         ]
 
     def _batch(self, sitting: Sitting, rng: np.random.Generator) -> list[Arrays]:
@@ -170,7 +172,7 @@ class Studio:
     ) -> np.ndarray:
         triangles = self._head.triangles
         # The photograph's own shading is kept, and changed as much as the surface's tilt changed.
-        lamp = np.float32([rng.normal(0, 0.4), rng.normal(-0.5, 0.3), -1])
+        lamp = np.array([rng.normal(0, 0.4), rng.normal(-0.5, 0.3), -1], np.float32)
         was, now = normals(painted, triangles), normals(vertices, triangles)
         turn = linear.T / np.linalg.norm(linear[0])
         light = 1 + rng.uniform(0.1, 0.45) * (now - was @ turn.astype(np.float32)) @ lamp

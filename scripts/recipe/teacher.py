@@ -12,7 +12,7 @@ import numpy as np
 MESH_POINTS = 478
 _DETECTOR_PX, _CROP_PX = 128, 256
 _CROP_PER_MESH = 1.5
-_PADDING_PX = 56
+PADDING_PX = 56
 _OUTER_EYE_CORNERS = 33, 263
 # The vertices that its blendshape network reads.
 _READ_FOR_BLENDSHAPES = np.r_[
@@ -23,6 +23,11 @@ _READ_FOR_BLENDSHAPES = np.r_[
     338, 356, 361, 362, 365, 373:376, 377:383, 384:391, 397, 398, 400, 402, 405, 409, 415, 454, 466,
     468:478,
 ]  # fmt: skip
+
+
+def with_margin(image: np.ndarray) -> np.ndarray:
+    """FairFace's crops are tighter than a detector expects."""
+    return np.pad(image, [(PADDING_PX, PADDING_PX)] * 2 + [(0, 0)], "edge")
 
 
 class _Network:
@@ -76,7 +81,7 @@ class Teacher:
         return self._blendshapes(mesh[_READ_FOR_BLENDSHAPES, :2])[0][1:]
 
     def _detect(self, rgb: np.ndarray) -> tuple[complex, complex]:
-        padded = cv2.copyMakeBorder(rgb, *[_PADDING_PX] * 4, cv2.BORDER_REPLICATE)
+        padded = with_margin(rgb)
         small = cv2.resize(padded, (_DETECTOR_PX,) * 2, interpolation=cv2.INTER_AREA)
         boxes, logits = self._detector(small / 127.5 - 1)
         places = boxes.astype(float).view(complex)
@@ -85,7 +90,7 @@ class Teacher:
         centre, size, right_eye, left_eye = places[best, :4]
         scale = len(padded) / _DETECTOR_PX
         side = np.exp(1j * np.angle(left_eye - right_eye)) * _CROP_PER_MESH * size.real * scale
-        return (self._anchors[best] + centre) * scale - _PADDING_PX * (1 + 1j), side
+        return (self._anchors[best] + centre) * scale - PADDING_PX * (1 + 1j), side
 
     def _mesh(
         self, rgb: np.ndarray, centre: complex, side: complex, mirrored: bool

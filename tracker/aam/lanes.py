@@ -14,6 +14,8 @@ from numba.extending import intrinsic, models, overload, register_model
 _FLOATS, _INT = ir.VectorType(ir.FloatType(), 8), ir.IntType(32)
 _FLAGS = ("reassoc", "contract")
 
+_instruction: Any = intrinsic  # Its first argument is numba's own, which a type checker misses.
+
 
 class _LanesType(types.Type):
     def __init__(self) -> None:
@@ -72,7 +74,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any, count: int
     )
 
 
-@intrinsic
+@_instruction
 def load(typing: Any, array: Any, index: Any) -> Any:
     """Eight values of a flat float32, uint8 or int8 array."""
 
@@ -85,7 +87,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     return (_LANES(array, index), code) if array.layout == "C" else None
 
 
-@intrinsic
+@_instruction
 def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """All eight into a flat float32 array, or the first four, rounded down, into a uint8 one."""
 
@@ -99,13 +101,13 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     return (types.none(array, index, lanes), code) if array.layout == "C" else None
 
 
-@intrinsic
+@_instruction
 def next_pixel(typing: Any, lanes: Any) -> Any:
     """The second BGR pixel in the place of the first."""
     return _LANES(lanes), lambda _, builder, __, v: _shuffled(builder, v[0], [3, 4, 5, 6] * 2)
 
 
-@intrinsic
+@_instruction
 def total(typing: Any, lanes: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = values[0]

@@ -17,7 +17,7 @@ _REACH_OF_UNKNOWN = np.array([1, 0.3, 0.3, 0.2] * 2 + [0, 0])
 # The rigid part of a face: an ellipse above the mouth, in face widths.
 _MIDDLE_Y, _HALF_WIDTH, _HALF_HEIGHT = -0.1, 0.42, 0.44
 _PATCH_REACH = 2
-_IN_PATCH = np.float32([1 / 25] * 5 + [0] * 3)
+_IN_PATCH = np.array([1 / 25] * 5 + [0] * 3, np.float32)
 
 
 @kernel
@@ -131,7 +131,7 @@ def _motion(
             largest = max(largest, abs(step[a]) * _REACH_OF_UNKNOWN[a])
         if largest < _SETTLED_PX:
             break
-    return motion, typical / contrast
+    return motion, float(typical / contrast)
 
 
 @kernel
