@@ -1,5 +1,6 @@
 """The menu bar, which holds every command."""
 
+import re
 from collections.abc import Iterable
 from importlib import metadata
 
@@ -15,8 +16,9 @@ from tracker.gui.preferences import BACKDROPS, PLOT_SPANS_S, THEMES, Preferences
 
 ABOUT = """<h3>aamtrack {version}</h3>
 <p>Real-time face tracking with an Active Appearance Model.</p>
-<p>The code is under the GPL, version 3 or later. The shipped models were trained on 300-W,
-which rules out their commercial use. The demo's portrait is NASA's, in the public domain.</p>"""
+<p>The code is under the GPL, version 3 or later. The shipped models were trained on FairFace
+and the London Set (CC BY 4.0), among others, and may be used for any purpose.
+The demo's portrait is NASA's, in the public domain.</p>"""
 
 Entry = QAction | QMenu | None
 """None is a separator."""
@@ -93,8 +95,9 @@ def _show_shortcuts(window: QWidget) -> None:
         made.shortcut().toString(QKeySequence.SequenceFormat.NativeText): made.text()
         for made in window.findChildren(QAction)
     }
-    keys = {key: text for key, text in keys.items() if key and not key.isdigit()}
+    keys = {key: text for key, text in keys.items() if not re.fullmatch(r"(.*\b\d)?", key)}
     keys["1 to 9"] = "Add a marker named after the key"
+    keys["Ctrl+1 to 7"] = "Show or hide a panel"
     cells = [
         f"<td><b>{key}</b></td><td>{text.replace('&', '').rstrip('…')}</td>"
         for key, text in keys.items()
@@ -102,7 +105,7 @@ def _show_shortcuts(window: QWidget) -> None:
     half = (len(cells) + 1) // 2
     rows = "".join(f"<tr>{''.join(cells[row::half])}</tr>" for row in range(half))
     style = 'style="white-space: pre"'
-    _tell(window, "Keyboard shortcuts", f'<table cellpadding="3" {style}>{rows}</table>')
+    _tell(window, "Keyboard shortcuts", f'<table cellpadding="2" {style}>{rows}</table>')
 
 
 def _show_about(window: QWidget) -> None:

@@ -98,7 +98,7 @@ QDockWidget {{ border: 1px solid {faint}; }}
 QFrame#title {{ background: {panel}; }}
 QFrame#title QLabel {{ font-weight: 600; }}
 QFrame#title QToolButton {{ padding: 1px; }}
-QTabBar::tab {{ color: {muted}; padding: 5px 10px; border-top: 2px solid transparent; }}
+QTabBar::tab {{ color: {muted}; padding: 5px 6px; border-top: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {text}; background: {panel}; border-top-color: {accent}; }}
 QTabBar::tab:hover {{ color: {text}; }}
 QScrollArea, QWidget#form {{ background: {panel}; border: none; }}

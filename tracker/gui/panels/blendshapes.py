@@ -40,7 +40,7 @@ class Bars(QWidget):
         """Row 0 is the heading."""
         left = 2 * MARGIN + self.fontMetrics().horizontalAdvance("mouthShrugUpper")
         step = (self.width() - MARGIN - left + GAP) // count
-        top = row * self._row_px
+        top = GAP + row * self._row_px
         return [QRect(left + n * step, top, step - GAP, self._row_px - 2) for n in range(count)]
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
@@ -49,7 +49,7 @@ class Bars(QWidget):
             painter.fillRect(self.rect(), QColor(theme.panel))
             painter.setPen(QColor(theme.muted))
             if self.why_none:
-                painter.drawText(QRect(0, 0, self.width(), self._row_px), centred, self.why_none)
+                painter.drawText(QRect(0, GAP, self.width(), self._row_px), centred, self.why_none)
             else:
                 for side, cell in zip(SIDES, self.cells(0, 2), strict=True):
                     painter.drawText(cell, centred, side)

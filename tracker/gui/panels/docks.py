@@ -34,6 +34,7 @@ class Panels:
         self.output = OutputPanel(context.preferences, commands.sessions, commands.sending)
         self.blendshapes = BlendshapePanel(context.engine)
         self.avatar = AvatarPanel(commands)
+        self.avatar.setMinimumWidth(COLUMN_WIDTH)  # Tabs start at their widest panel's width.
         contents: dict[str, QWidget] = {
             "Model": self.model,
             "Plots": ScrollingPlots(self.plots),
@@ -58,15 +59,18 @@ class Panels:
         self.arrange()
 
     def arrange(self) -> None:
-        """One column on the right: the model above, the rest as tabs below."""
+        """One column on the right: the model and the avatar above, the rest as tabs below."""
         window = self._window
-        model, plots, *settings = docks = list(self.docks.values())
+        model, plots, *settings, avatar = docks = list(self.docks.values())
         for dock in docks:
             dock.setFloating(False)
             window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
             if dock in settings:  # At once, or so long a column would stretch the window.
                 window.tabifyDockWidget(plots, dock)
+            elif dock is avatar:
+                window.tabifyDockWidget(model, dock)
             dock.setVisible(dock.objectName() not in ON_REQUEST)
+        model.raise_()
         plots.raise_()
         window.resizeDocks([model], [COLUMN_WIDTH], Qt.Orientation.Horizontal)
         window.resizeDocks([model, plots], [260, 350], Qt.Orientation.Vertical)

@@ -11,7 +11,7 @@ from tracker.gui.controls import check_box, label
 from tracker.gui.panels.form import Form, side_by_side
 from tracker.gui.panels.receivers import PURPOSES, Receiver, VmcOptions, scheme_of
 from tracker.gui.preferences import Preferences
-from tracker.streams import examples
+from tracker.streams import examples, notice
 
 
 class OutputPanel(Form):
@@ -45,8 +45,9 @@ class OutputPanel(Form):
         self.address.setEditable(True)
         self.address.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.address.setMinimumWidth(100)
+        offered = sorted(examples(), key=lambda url: bool(notice(url)))  # LSL is no default.
         self.address.addItems(
-            dict.fromkeys(filter(None, (preferences.last_receiver.value, *examples())))
+            dict.fromkeys(filter(None, (preferences.last_receiver.value, *offered)))
         )
         if (editor := self.address.lineEdit()) is not None:
             editor.returnPressed.connect(self.send.click)
