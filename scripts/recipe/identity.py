@@ -79,7 +79,7 @@ def _slope(outputs: np.ndarray) -> np.ndarray:
     """Of the logistic loss, over every crop of the first half with every one of the second."""
     length = np.linalg.norm(outputs[:, 2:], axis=1, keepdims=True)
     unit, shares = outputs[:, 2:] / length, 0.5 + 0.5 * np.tanh(outputs[:, :2] / 2)
-    sureness = np.float32(SCALES) * shares
+    sureness = np.array(SCALES, np.float32) * shares
     marks = np.c_[sureness[:, 1], sureness[:, :1] * unit]
     one, other = marks.reshape(2, _PAIRS, -1)
     signs = np.r_[-1, np.ones(unit.shape[1])].astype(np.float32)

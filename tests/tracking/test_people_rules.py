@@ -103,6 +103,13 @@ def test_lasting_doubt_after_a_jump_adds_up_but_a_cover_is_forgiven(evidence, st
     assert held[0] and all(held) == stays
 
 
+def test_a_narrow_match_is_not_learned_and_so_can_be_undone():
+    people, first = after_a()
+    back = people.identify(sight(like_a(2.5), 10), [])
+    assert back.person is first.person
+    assert not all(holds(back, sight(like_a(-3), 10 + k), jumped=False) for k in range(1, 4))
+
+
 def test_looks_that_keep_changing_keep_the_id():
     _, presence = after_a()
     looks = [look_of(A)] * 8 + [like_a(e) for e in np.linspace(4, -7, 8)]

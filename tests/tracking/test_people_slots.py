@@ -118,6 +118,15 @@ def test_a_free_slot_takes_a_newcomer_within_half_a_second():
     assert play(see, 0.5, astronaut=(120, 90), grace_hopper=RIGHT)[-1] == {A: 0, B: 1}
 
 
+def test_a_further_slot_is_filled_at_once_on_a_paused_frame():
+    tracker, frame = Tracker(), wall()
+    place(frame, A, (180, 240), 140)
+    place(frame, B, (470, 240), 130)
+    assert len(tracker.process(frame, 0)) == 1
+    tracker.max_faces = 2
+    assert [face.id for face in tracker.process(frame, 0)] == [0, 1]
+
+
 def test_two_who_leave_in_turn_keep_two_ids():
     see, both = Viewer(fps=10, max_faces=2), {A: LEFT, B: RIGHT}
     frames = [

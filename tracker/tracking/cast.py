@@ -97,7 +97,7 @@ class Cast:
         self._lookout.alert()
 
     def resize(self, size: int) -> None:
-        self.size = size
+        self.size, self._passed_over = size, []
         for person in self._claims.in_order(self._followed())[size:]:
             self._dismiss(person)
 
@@ -245,7 +245,8 @@ class Cast:
 
     def _choose_at(self, shot: Shot, point: complex) -> None:
         """Everyone else in the frame becomes known too, and so can never pass for the chosen."""
-        self.wanted_at, found = None, []
+        self.wanted_at = None
+        found: list[Slot] = []
         for track in faces_of_photograph(shot):
             if not any(same_place(track.pose, slot.track.pose) for slot in self.slots):
                 others = [slot.presence.person for slot in self.slots + found]

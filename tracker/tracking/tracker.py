@@ -133,8 +133,8 @@ class Tracker:
         match face:
             case None | Integral():
                 self._cast.choose(face)
-            case (Real() as x, Real() as y) if math.isfinite(x + y):
-                self._cast.wanted_at = complex(x, y)
+            case (Real(), Real()) if all(map(math.isfinite, face)):
+                self._cast.wanted_at = complex(*face)
             case np.ndarray(shape=(2,)):
                 self.choose(tuple(face.tolist()))
             case _:
