@@ -36,7 +36,6 @@ class AvatarPanel(Form):
         self.resume.clicked.connect(profiles.set_resuming)
         self.rows.addRow(self.resume)
 
-        self.add_heading("The face as it is sent")
         buttons = map(button_for, (commands.calibrating.start, commands.neutral.set))
         self.rows.addRow(side_by_side(*buttons))
         self._steadiness = Slider("Pose steadiness", PERCENTAGES, percent_or_off)
@@ -53,7 +52,9 @@ class AvatarPanel(Form):
             grid.addWidget(reading, row, 3 * column + 1)
         grid.setColumnStretch(2, 1)
         self.rows.addRow(grid)
-        self.add_hint("U shows it as a puppet. Receivers are in the Output panel.")
+        self.add_hint(
+            "The pose as avatars get it. U shows the puppet. Receivers are in the Output panel."
+        )
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self._listed_for = None  # Files may have come or gone.
