@@ -84,7 +84,7 @@ class Panels:
             self.blendshapes.refresh()
 
     def show_tuning(self) -> None:
-        if _on_screen(self.avatar.viewport()):
+        if _on_screen(self.avatar):
             self.avatar.refresh()
 
 
