@@ -133,8 +133,8 @@ class Tracker:
         match face:
             case None | Integral():
                 self._cast.choose(face)
-            case (Real(), Real()) if all(map(math.isfinite, face)):
-                self._cast.wanted_at = complex(*face)
+            case (Real(), Real()) if np.isfinite(face).all():
+                self._cast.wanted_at = complex(*np.array(face))
             case np.ndarray(shape=(2,)):
                 self.choose(tuple(face.tolist()))
             case _:
