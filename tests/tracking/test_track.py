@@ -1,0 +1,88 @@
+"""The rules by which one face is followed, without the search that could make up for them."""
+
+import numpy as np
+import pytest
+
+from helpers.scenes import error, scene, wall, with_irises
+from tracker.aam.model import shipped_model
+from tracker.aam.nonlinear import NonlinearFitter
+from tracker.tracking.follow.track import Track
+
+
+class Follower:
+    def __init__(self, frame, truth, fit=None):
+        self.model, self.time_s = shipped_model("i1i2i3"), 0.0
+        self.track = Track(self.model, fit or self.model.fitter.fit(frame, with_irises(truth)), 0.0)
+
+    def __call__(self, frame, frames=1):
+        """The landmarks, or None if the face is lost."""
+        for _ in range(frames):
+            self.time_s += 1 / 30
+            if not self.track.follow(self.model, frame, self.time_s, 1 / 30, 1.0):
+                return None
+        return self.track.points[:68]
+
+
+@pytest.fixture
+def whole_fits(monkeypatch):
+    calls, fit = [], NonlinearFitter.fit
+    monkeypatch.setattr(NonlinearFitter, "fit", lambda *a, **k: calls.append(k) or fit(*a, **k))
+    return calls
+
+
+@pytest.mark.parametrize("pace_px", [0, 14])
+def test_a_face_at_rest_or_at_a_steady_pace_needs_a_whole_fit_only_now_and_then(
+    whole_fits, pace_px
+):
+    follow = Follower(*scene(at=(100, 240)))
+    for k in range(32):
+        frame, truth = scene(at=(100 + pace_px * k, 240))
+        assert error(follow(frame), truth) < 4
+        if k == 3:
+            whole_fits.clear()
+    assert 1 <= len(whole_fits) <= 3
+
+
+@pytest.mark.parametrize("leap", [(25, 0), (0, -45), (85, 0), (-60, 60)])
+def test_a_jerk_is_followed_at_once(leap):
+    frame, truth = scene()
+    follow = Follower(frame, truth)
+    follow(frame, 3)
+    frame, truth = scene(at=np.add((320, 240), leap))
+    assert error(follow(frame), truth) < 4
+
+
+def test_a_wrong_shape_does_not_last():
+    frame, truth = scene()
+    fit = shipped_model("i1i2i3").fitter.fit(frame, with_irises(truth))
+    fit.points[48:68, 1] += 18
+    assert error(Follower(frame, truth, fit)(frame), truth) < 3
+
+
+def test_a_switch_of_mode_moves_no_point_visibly_and_then_takes_full_effect():
+    frame, truth = scene("grace_hopper")
+    follow = Follower(frame, truth)
+    shapes = [follow(frame, 30)]
+    follow.model = shipped_model("distance-map")
+    shapes += [follow(frame) for _ in range(60)]
+    assert np.abs(np.diff(shapes, axis=0)).max() < 1.2
+    assert error(shapes[-1], follow.track.fit.points[:68]) < 0.5 < error(shapes[-1], shapes[0])
+
+
+def test_a_face_that_is_slowly_hidden_is_lost():
+    frame, truth = scene()
+    follow, cover, held = Follower(frame, truth), wall()[::-1], []
+    for edge in range(200, 440, 6):
+        frame[:, 200:edge] = cover[:, 200:edge]
+        held.append(follow(frame) is not None)
+    assert all(held[:18])
+    assert not any(held[-4:])
+
+
+def test_a_cut_to_another_face_is_a_jump():
+    frame, truth = scene()
+    follow = Follower(frame, truth)
+    follow(frame, 2)
+    assert not follow.track.jumped
+    assert follow(scene("grace_hopper")[0]) is not None
+    assert follow.track.jumped
