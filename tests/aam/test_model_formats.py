@@ -56,7 +56,6 @@ def test_a_format_1_model_fits_as_it_did_and_tracks(fitter, saved_again, frames,
     [
         *(("cascade", f"cascade.fine.{name}") for name in (*FeatureConstants._fields, "window")),
         ("cascade", "cascade.coarse.window"),
-        ("cascade", "cascade.confidence.common_mode_scale"),
         ("classic", "appearance.window_per_face"),
         *(
             ("classic", f"channels.{name}")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from helpers.scenes import error, scene, wall, with_irises
+from helpers.scenes import error, noisy, scene, wall, with_irises
 from tracker.aam.model import shipped_model
 from tracker.aam.nonlinear import NonlinearFitter
 from tracker.tracking.follow.track import Track
@@ -77,6 +77,13 @@ def test_a_face_that_is_slowly_hidden_is_lost():
         held.append(follow(frame) is not None)
     assert all(held[:18])
     assert not any(held[-4:])
+
+
+def test_a_frame_of_dark_noise_holds_no_face():
+    frame, truth = scene()
+    rng = np.random.default_rng(0)
+    darks = (noisy(0.015 * frame, rng, 2) for _ in range(12))
+    assert all(Follower(frame, truth)(dark) is None for dark in darks)
 
 
 def test_a_cut_to_another_face_is_a_jump():

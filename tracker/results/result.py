@@ -30,7 +30,7 @@ class Comparison(NamedTuple):
 class Result:
     frame: Frame
     faces: list[Face]
-    """The face followed longest is first."""
+    """The chosen face is first, then the one followed longest."""
     fit_ms: float
     mode: str
     scheme: Scheme

@@ -97,7 +97,7 @@ class Tuner:
         self._fit_ranges(Tuning(), None)
 
     def sent(self, result: Result, tuning: Tuning) -> SentFace:
-        """Of the face followed longest. What is unseen is held for HOLD_S, and then relaxes."""
+        """Of the first face. What is unseen is held for HOLD_S, and then relaxes."""
         now_s = result.frame.timestamp_s
         step_s, self._time_s = now_s - self._time_s, now_s
         if step_s < 0:  # A new source, or a seek.

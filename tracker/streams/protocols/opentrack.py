@@ -17,7 +17,7 @@ class Sender(UdpStream):
         self._steadier, self._time_s = PoseSteadier(), 0.0
 
     def datagrams(self, result: Result) -> list[bytes]:
-        """Of the face followed longest. With none, the game's view stays where it was."""
+        """Of the first face. With none, the game's view stays where it was."""
         face, tuning = result.faces[0] if result.faces else None, self.tuning
         if face is None or (pose := face.pose) is None or isnan(sum(pose)):
             return []

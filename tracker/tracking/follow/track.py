@@ -22,6 +22,8 @@ _FLOW_REACH, _FINE_REACH = 0.05, 0.05
 # Refining keeps what it starts with, right or wrong, so now and then a whole fit checks it.
 _CHECK_EVERY_S, _SAME_FIT = 0.5, 0.02
 _LONGEST_PREDICTION_S = 0.1
+_LEAST_CONTRAST = 1.5
+"""In grey levels."""
 # Two modes place the points a little differently, and a switch spreads that over this long.
 _HANDOVER_S = 0.6
 
@@ -59,7 +61,7 @@ class Track:
         turn, centre = self.pose
         expected = Similarity(turn, centre + self._velocity * min(step_s, _LONGEST_PREDICTION_S))
         fit, carried = self._fit(model, frame, expected, step_s)
-        if not fit.evidence > 0:
+        if not fit.evidence > 0 or (fit.evidence < SURE_EVIDENCE and _is_blank(carried.gray)):
             return False
         if model is not self._model:
             former, _ = self._fit(self._model, frame, expected, 0.0)
@@ -106,6 +108,11 @@ class Track:
         self._handover_left_s = max(self._handover_left_s - step_s, 0.0)
         share = self._handover_left_s / _HANDOVER_S
         return fit._replace(points=fit.points + share * self._handover)
+
+
+def _is_blank(gray: np.ndarray) -> bool:
+    """The model half believes in a face in darkness, also where there is only a camera's noise."""
+    return bool(gray.std() < _LEAST_CONTRAST)
 
 
 @kernel
