@@ -58,7 +58,7 @@ class Sample(NamedTuple):
         portraits = np.array([faces.whole(i) for i in range(len(faces))]) & (faces.kinds == TAUGHT)
         indices = np.flatnonzero((faces.held_out & (faces.kinds <= RENDERED)) | portraits)
         model, values, weights = tracker.model, [], []
-        for face in map(faces.__getitem__, indices):
+        for face in map(faces.__getitem__, indices.tolist()):
             start = model.shape.pose_of(face.points).apply(model.shape.mean)
             fit = model.fitter.fit(face.image, start)
             fit = model.fitter.fit(face.image, fit.points, near=True)

@@ -54,13 +54,13 @@ class Sitting:
         self.meter, self.time_s, self._steadiness = FaceMeter(scheme), 0.0, steadiness
         self._step_s, self._lens = 1 / fps, Lens.of(size, fov_deg, turn_deg)
 
-    def face(self, points, confidence=SURE, **weights):
+    def face(self, points, confidence=SURE, sureness=1.0, **weights):
         """`weights` are the blendshapes that the model reads otherwise than at rest."""
         self.time_s += self._step_s
         read = dict(zip(BLENDSHAPES, RESTING_WEIGHTS, strict=True)) | weights
         readings = {name: np.float32([*read.values()]) for name in self.meter.scheme.readings}
         when = self.time_s, self._lens, readings, self._steadiness
-        return self.meter.face(0, 1.0, Observation(points, points, confidence, *when))
+        return self.meter.face(0, sureness, Observation(points, points, confidence, *when))
 
     def show(self, points, confidence=SURE):
         face = self.face(points, confidence)

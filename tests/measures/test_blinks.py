@@ -52,6 +52,15 @@ def test_noise_is_not_a_blink(gap):
     assert blink_times({0: gap}, noise=0.06, seconds=300) == []
 
 
+def test_blinks_are_counted_when_every_other_frame_is_dark():
+    gaps, detector = (
+        np.interp(np.arange(60) / 30, list(BLINK), list(BLINK.values())),
+        BlinkDetector(),
+    )
+    gaps[::2] = np.nan
+    assert sum(detector.update(gap, gap, 1 / 30) for gap in gaps) == 1
+
+
 def followed(frames):
     tracker = Tracker()
     return [tracker.process(image, index / 30)[0] for index, image in enumerate(frames)]

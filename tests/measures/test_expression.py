@@ -61,8 +61,9 @@ def test_dim_light_is_not_a_cover_where_confidence_is_no_probability():
     assert found.mouth_open == pytest.approx(0.5, abs=0.06)
 
 
-def test_a_face_with_nothing_in_sight_still_has_its_attributes():
-    face = reading(confidence=0.2 * SURE)
+@pytest.mark.parametrize("doubt", [{"confidence": 0.2 * SURE}, {"sureness": 0.6}])
+def test_a_hidden_or_doubtful_face_has_its_attributes_and_no_values(doubt):
+    face = reading(**doubt)
     assert np.isnan([face.expression.smile, face.gaze.x_rad, face.action_units["AU12"]]).all()
     assert face.expression.blink is False and np.isfinite(face.pose).all()
 

@@ -17,7 +17,7 @@ from tracker.measures.parts import HALVES, RIGID, is_seen, places_in, sight_test
 from tracker.measures.steadying import UNKNOWN, gain, mean_move, remember, squared_move
 from tracker.results.scheme import Scheme
 
-UNREAD: tuple[str, ...] = ()
+UNREAD = "cheekSquintLeft", "cheekSquintRight", "jawForward", "mouthClose"
 """Those that the models do not read well enough. They are NaN, as `tongueOut` is."""
 
 # Moves that are worth as much as a reading's noise: of a part within the face, and of the face.
@@ -70,7 +70,7 @@ class Meter:
 
     def measure(self, seen: Observation, out: np.ndarray) -> None:
         _measure(
-            seen.readings["blendshape_weights"], seen.points, seen.point_confidence,
+            seen.readings["blendshape_weights"], seen.points, seen.point_confidence, seen.confidence,
             seen.derived["pose"], seen.lens.focal, seen.step_s, seen.steadiness, *self._state, out,
         )  # fmt: skip
 
@@ -80,6 +80,7 @@ def _measure(
     read: np.ndarray,
     points: np.ndarray,
     confidence: np.ndarray,
+    sureness: float,
     pose: np.ndarray,
     focal: float,
     step_s: float,
@@ -94,7 +95,7 @@ def _measure(
     mm_per_px, carried = pose[2] / focal, mean_move(points, before, drivers[-1])
     changes = np.full(len(tests), -1.0)  # Negative where unseen.
     for half in range(len(tests)):
-        if is_seen(tests, half, confidence):
+        if is_seen(tests, half, confidence, sureness):
             own = squared_move(points, before, drivers[half], carried) / _PART_NOISE_MM**2
             change = mm_per_px**2 * (own + (abs(carried) / _HEAD_NOISE_MM) ** 2)
             changes[half] = change if change < UNKNOWN else UNKNOWN

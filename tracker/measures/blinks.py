@@ -9,6 +9,8 @@ _WINK_ABOVE = 0.35
 """The difference between the two eyes' losses."""
 _LONGEST_BLINK_S = 0.6
 _WARY_AFTER_COVER_S = 0.15
+_FLICKER_S = 0.05
+"""Eyes that are unseen for no longer, as in one dark frame, were not covered."""
 
 # Lids narrow in a smile or a downward look, so their level is followed, but slower than a blink.
 _SINKING_S = 0.3
@@ -19,15 +21,18 @@ _LOWEST_LEVEL = 0.6
 class BlinkDetector:
     def __init__(self) -> None:
         self._left = self._right = 1.0
-        self._closed_s = 0.0
+        self._closed_s = self._unseen_s = 0.0
         self._deepest = self._lopsided = 0.0
         self._wary_s = _WARY_AFTER_COVER_S
 
     def update(self, left: float, right: float, step_s: float) -> bool:
         """Whether a blink ends now. The gaps are 1 at rest, and NaN where an eye is covered."""
         if math.isnan(left + right):
-            self._closed_s, self._wary_s = 0.0, _WARY_AFTER_COVER_S
+            self._unseen_s += step_s
+            if self._unseen_s > _FLICKER_S:
+                self._closed_s, self._wary_s = 0.0, _WARY_AFTER_COVER_S
             return False
+        step_s, self._unseen_s = step_s + min(self._unseen_s, _FLICKER_S), 0.0
         if self._wary_s > 0:
             self._wary_s -= step_s
             self._left, self._right = left, right

@@ -78,7 +78,7 @@ class Meter:
         derived = seen.derived
         left, right = _measure(
             derived["shape"], derived.get("blendshapes", _NO_WEIGHTS), derived["rays"],
-            seen.raw_points, seen.point_confidence, *self._tables, out,
+            seen.raw_points, seen.point_confidence, seen.confidence, *self._tables, out,
         )  # fmt: skip
         blink = self._blinks.update(left, right, seen.step_s)
         out[-1] = math.nan if math.isnan(left) and math.isnan(right) else blink
@@ -91,6 +91,7 @@ def _measure(
     rays: np.ndarray,
     raw_points: np.ndarray,
     confidence: np.ndarray,
+    sureness: float,
     places: np.ndarray,
     tests: np.ndarray,
     out: np.ndarray,
@@ -98,7 +99,7 @@ def _measure(
     """Returns each eye's raw gap over the average one's, NaN if unseen."""
     flat = shape.reshape(-1)
     for g, (one, other) in enumerate(_HALVES):
-        if is_seen(tests, one, confidence) or is_seen(tests, other, confidence):
+        if is_seen(tests, one, confidence, sureness) or is_seen(tests, other, confidence, sureness):
             length = 0.0
             for m in range(len(flat)):
                 length += _LENGTHS[g, m] * flat[m]

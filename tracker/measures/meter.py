@@ -43,7 +43,7 @@ class FaceMeter:
     def face(self, face_id: int, confidence: float, seen: Observation) -> Face:
         """The measured face, with no neutral or rest. It shares `seen`'s arrays."""
         seen.step_s = seen.time_s - self._time_s if seen.time_s > self._time_s else _USUAL_STEP_S
-        seen.derived, self._time_s = self._derived, seen.time_s
+        seen.confidence, seen.derived, self._time_s = float(confidence), self._derived, seen.time_s
         self._values[...] = self._blank
         for measure, out in self._steps:
             measure(seen, out)

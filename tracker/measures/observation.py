@@ -42,7 +42,9 @@ class Observation:
     """The fitter's other outputs, flat, by name."""
     steadiness: float = 0.0
     """From 0 to 1: how far the points were steadied, and so how far the readings are."""
+    confidence: float = 1.0
+    """The whole fit's. The FaceMeter sets this and all that follow."""
     step_s: float = 0.0
-    """The time since this face's last frame. The FaceMeter sets it, and `derived`."""
+    """The time since this face's last frame."""
     derived: Mapping[str, np.ndarray] = field(default_factory=dict)
     """Each earlier measure's values by its name, all of them as `values`, and meters' `leaves`."""

@@ -48,8 +48,9 @@ def sight_tests(scheme: Scheme) -> np.ndarray:
 
 
 @kernel
-def is_seen(tests: np.ndarray, half: int, confidence: np.ndarray) -> bool:
-    total = tests[half, -1]
+def is_seen(tests: np.ndarray, half: int, confidence: np.ndarray, sureness: float) -> bool:
+    """`sureness` is the probability that the whole fit is right."""
+    total = np.float32(0)
     for p in range(len(confidence)):
         total += tests[half, p] * confidence[p]
-    return total > 0
+    return total * sureness + tests[half, -1] > 0
