@@ -110,7 +110,7 @@ def test_a_wink_on_the_pictures_left_is_the_subjects_right_eye():
 def test_glare_or_a_cover_is_not_a_blink(eyes, grey):
     _, readings = four_frames_of(patch(grey), eyes)
     assert not any(reading.blink for reading in readings)
-    assert grey < 50 or np.isnan(readings[15].left_eye_open)  # Black passes for an eye in shadow.
+    assert grey < 50 or np.isnan(readings[15].left_eye_open)  # Black passes for a shadow.
 
 
 def test_the_blinks_of_a_real_clip():

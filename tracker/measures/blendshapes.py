@@ -70,8 +70,9 @@ class Meter:
 
     def measure(self, seen: Observation, out: np.ndarray) -> None:
         _measure(
-            seen.readings["blendshape_weights"], seen.points, seen.point_confidence, seen.confidence,
-            seen.derived["pose"], seen.lens.focal, seen.step_s, seen.steadiness, *self._state, out,
+            seen.readings["blendshape_weights"], seen.points, seen.point_confidence,
+            seen.confidence, seen.derived["pose"], seen.lens.focal, seen.step_s, seen.steadiness,
+            *self._state, out,
         )  # fmt: skip
 
 

@@ -118,6 +118,9 @@ def _measure(
         for eye in range(2):
             wide = weights[_WIDES[eye]]
             out[eye] = (1 - weights[_BLINKS[eye]]) * (1 + wide / 2 if wide > 0 else 1.0)
+        # In a poor picture the lids' points can sag alone, so a blink needs the weights too.
+        left = out[_LEFT_EYE] if out[_LEFT_EYE] > left else left
+        right = out[_RIGHT_EYE] if out[_RIGHT_EYE] > right else right
         # The weight is full well before a smile is, and the length goes on from there.
         out[_SMILE] = mean_of_known(weights, _SMILES) * (1 + max(out[_SMILE], 0.0)) / 2
         out[_BROWS] = mean_of_known(weights, _RAISES)
