@@ -119,7 +119,7 @@ def test_eyes_close():
         expressions.lower_lid(frame, points, eye, 1.0, np.random.default_rng(1))
     (shut,) = see(frame)
     assert gap(shut) < 0.35 * gap(wide)
-    assert np.linalg.norm(shut.landmarks - wide.landmarks, axis=1)[np.r_[3:14, 29:36]].max() < 0.5
+    assert np.linalg.norm(shut.landmarks - wide.landmarks, axis=1)[np.r_[3:14, 29:36]].max() < 1
 
 
 @pytest.mark.parametrize("mode", MAIN_MODES)

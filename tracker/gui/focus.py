@@ -84,7 +84,12 @@ def is_tab_stop(widget: QWidget) -> bool:
 
 
 def is_behind_a_tab(widget: QWidget) -> bool:
-    """Qt moves such a dock out of sight, but still counts it as visible and as Tab stops."""
+    """Qt moves such a dock out of sight, but still counts it as visible and as Tab stops.
+
+    It does the same with the tab bar of a group in which only one dock is open.
+    """
+    if isinstance(widget, QTabBar) and widget.geometry().right() < 0:
+        return True
     docks = (each for each in _ancestors(widget) if isinstance(each, QDockWidget))
     return any(not dock.isFloating() and dock.geometry().right() < 0 for dock in docks)
 

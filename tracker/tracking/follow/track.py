@@ -25,7 +25,7 @@ _LONGEST_PREDICTION_S = 0.1
 _LEAST_CONTRAST = 1.5
 """In grey levels."""
 # Two modes place the points a little differently, and a switch spreads that over this long.
-_HANDOVER_S = 0.6
+_HANDOVER_S = 1.0
 
 
 class Track:
@@ -36,7 +36,7 @@ class Track:
         self._model, self._seen_s, self._velocity = model, time_s, 0j
         self._steadier = Steadier(model.shape, fit)
         self._unchecked_s = 0.0
-        self._handover, self._handover_left_s = np.zeros_like(fit.points), 0.0
+        self._former, self._handover_left_s = model, 0.0
 
     @property
     def points(self) -> np.ndarray:
@@ -64,10 +64,9 @@ class Track:
         if not fit.evidence > 0 or (fit.evidence < SURE_EVIDENCE and _is_blank(carried.gray)):
             return False
         if model is not self._model:
-            former, _ = self._fit(self._model, frame, expected, 0.0)
-            self._handover = self._eased(former, 0.0).points - fit.points
-            self._model, self._handover_left_s = model, _HANDOVER_S * (former.evidence > 0)
-        eased = self._eased(fit, step_s) if self._handover_left_s and steadiness else fit
+            self._former, self._model, self._handover_left_s = self._model, model, _HANDOVER_S
+        self._handover_left_s = max(self._handover_left_s - step_s, 0.0)
+        eased = self._eased(fit, frame, expected) if self._handover_left_s and steadiness else fit
         self._steadier.update(carried, eased, step_s, steadiness)
         self.fit, self.jumped, self._seen_s = fit, not carried.continues, time_s
         move = self.pose.centre - centre
@@ -104,10 +103,10 @@ class Track:
         is_near = largest_gap(fit.points, carried.points) < _FINE_REACH * place.scale
         return (fit, carried) if is_near and fit.evidence >= SURE_EVIDENCE else None
 
-    def _eased(self, fit: Fit, step_s: float) -> Fit:
-        self._handover_left_s = max(self._handover_left_s - step_s, 0.0)
-        share = self._handover_left_s / _HANDOVER_S
-        return fit._replace(points=fit.points + share * self._handover)
+    def _eased(self, fit: Fit, frame: np.ndarray, expected: Similarity) -> Fit:
+        former, _ = self._fit(self._former, frame, expected, 0.0)
+        share = self._handover_left_s / _HANDOVER_S * (former.evidence > 0)
+        return fit._replace(points=fit.points + share * (former.points - fit.points))
 
 
 def _is_blank(gray: np.ndarray) -> bool:
