@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from helpers.models import FORMAT_1
 from helpers.scenes import error, noisy, scene, wall, with_irises
-from tracker.aam.model import shipped_model
+from tracker.aam.model import load_model, shipped_model
 from tracker.aam.nonlinear import NonlinearFitter
 from tracker.tracking.follow.track import Track
 
@@ -84,6 +85,18 @@ def test_a_frame_of_dark_noise_holds_no_face():
     rng = np.random.default_rng(0)
     darks = (noisy(0.015 * frame, rng, 2) for _ in range(12))
     assert all(Follower(frame, truth)(dark) is None for dark in darks)
+
+
+@pytest.mark.parametrize("cut", [False, True])
+def test_a_doubtful_linear_fit_is_held_only_if_the_picture_continues(monkeypatch, cut):
+    frame, truth = scene()
+    model = load_model(FORMAT_1 / "cascade.npz")
+    fit = model.fitter.fit(frame, truth, near=True)._replace(points=truth, evidence=1.0)
+    track = Track(model, fit, 0.0)
+    if cut:
+        fit = fit._replace(window=fit.window._replace(pixels=fit.window.pixels[::-1].copy()))
+    monkeypatch.setattr("tracker.tracking.follow.track.following_fit", lambda *_: fit)
+    assert track.follow(model, frame, 0.03, 0.03, 1.0) != cut
 
 
 def test_a_cut_to_another_face_is_a_jump():

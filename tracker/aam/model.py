@@ -64,6 +64,11 @@ class Model:
         return self.fitter.readings
 
     @property
+    def has_seen_the_world(self) -> bool:
+        """The linear fitters learn from upright faces and drawn clutter, and are easier to fool."""
+        return isinstance(self.fitter, NonlinearFitter)
+
+    @property
     def is_ibug68(self) -> bool:
         """Whether its landmarks are iBUG's 68 and no others."""
         return self.scheme.begins_with_ibug and self.scheme.n_landmarks == ibug.N_POINTS

@@ -61,8 +61,11 @@ class Track:
         turn, centre = self.pose
         expected = Similarity(turn, centre + self._velocity * min(step_s, _LONGEST_PREDICTION_S))
         fit, carried = self._fit(model, frame, expected, step_s)
-        if not fit.evidence > 0 or (fit.evidence < SURE_EVIDENCE and _is_blank(carried.gray)):
-            return False
+        if not fit.evidence >= SURE_EVIDENCE:
+            # After a cut, a linear fitter settles on whatever there is most like a face.
+            may_be_fooled = not (carried.continues or model.has_seen_the_world)
+            if not fit.evidence > 0 or may_be_fooled or _is_blank(carried.gray):
+                return False
         if model is not self._model:
             self._former, self._model, self._handover_left_s = self._model, model, _HANDOVER_S
         self._handover_left_s = max(self._handover_left_s - step_s, 0.0)

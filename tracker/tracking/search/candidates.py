@@ -17,6 +17,9 @@ _FIT_MARGIN = 3.5
 # Proposals come best first, so a look gives up after this many that were no face.
 _MOST_FAILURES = 6
 
+# A linear fitter can take a face for one upside down, and clutter for a face that has come back.
+_MOST_ROLL_OF_A_LINEAR_FIT, _LEAST_EVIDENCE_OF_A_LINEAR_FIT = np.radians(55), 3.5
+
 _NUDGES = [Similarity(np.exp(0.04 * (1 + 1j) * sign), 0.02j * sign) for sign in (1, -1)]
 
 
@@ -43,6 +46,10 @@ def faces_among(
 
 def _face_at(model: Model, frame: np.ndarray, proposal: Proposal, needed: float) -> Fit | None:
     shape, fitter = model.shape, model.fitter
+    if not model.has_seen_the_world:
+        if abs(np.angle(proposal.place.turn)) > _MOST_ROLL_OF_A_LINEAR_FIT:
+            return None
+        needed = max(needed, _LEAST_EVIDENCE_OF_A_LINEAR_FIT)
     points, evidence = fitter.screen(frame, proposal.place.apply(shape.mean))
     if proposal.score + evidence < _LEAST_SCORE_AND_SCREEN:
         return None
