@@ -46,7 +46,9 @@ def test_a_folder_gives_a_row_for_each_source_and_says_what_it_skips(capsys):
         assert run(["summarize", "out", "--csv", "out/table.csv", "--overwrite"]) == 0
     assert pd.read_csv("out/table.csv").source.tolist() == ["'=p2", "day1/p1", "day2/p1", "p4"]
     said = capsys.readouterr().err
-    assert all(name in said for name in ("p3.csv.partial", "ages.csv", "skipped out/p4.csv"))
+    assert all(
+        name in said for name in ("p3.csv.partial", "ages.csv", f"skipped {Path('out/p4.csv')}")
+    )
     assert "skipped table.csv" not in said
     assert summarized("out/p3.csv.partial").is_whole.tolist() == [0]
 
