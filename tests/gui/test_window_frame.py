@@ -64,7 +64,7 @@ def test_damaged_settings_give_way_to_defaults(open_window, tmp_path):
 
 def test_a_bad_source_or_model_gets_a_message_and_the_window_stays_usable(open_window, tmp_path):
     window = open_window(tmp_path / "<h1>gone.mp4")
-    assert "<h1>gone.mp4: No such file" in window.banner.text
+    assert "<h1>gone.mp4: " in window.banner.text  # Windows has its own words for such a name.
     until(lambda: "Choose a source" in window.centre.notice.text)
     press(window, "Ctrl+D")
     tracked(window)
