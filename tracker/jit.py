@@ -22,7 +22,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
+from numba.extending import is_jitted, register_jitable
 from platformdirs import user_cache_path
 
 MOST_FOLDERS = 1000
@@ -32,11 +32,26 @@ _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 _LIBRARIES = {"llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
 _config: Any = numba.config
 _config_lock = threading.Lock()
+_OPTIONS: dict[str, Any] = {
+    "fastmath": _FAST_MATH,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+
+
+def inner(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A part of kernels. It is cached within them, and compiles faster than one of its own."""
+    return register_jitable(**_OPTIONS, forceinline=True)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A large part with one caller. As an `inner`, LLVM would work through it twice."""
+    return numba.njit(inline="always")(function)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use. Never `parallel`: two such kernels at once can abort the process."""
-    compiled: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    compiled: Any = numba.njit(**_OPTIONS, nogil=True)(function)
     if _config.DISABLE_JIT:
         return compiled
     compile_plainly = compiled.compile

@@ -8,12 +8,11 @@ import numpy as np
 
 from recipe.points import MIRRORED
 from recipe.workshop import Arrays, joined
-from tracker.aam.blendshapes import BLENDSHAPES, twin_of
+from tracker.aam.mirror import TWIN_SHAPES
 
 FACE_PX = 112
 RADIUS_PER_WIDTH = 0.36
 """The points' RMS radius on a face that is one unit wide."""
-MIRRORED_SHAPES = np.array([BLENDSHAPES.index(twin_of(name)) for name in BLENDSHAPES])
 TAUGHT, RENDERED, SELF_TAUGHT = range(3)
 """Who labelled a face: the teacher, the renderer or an earlier round's model."""
 
@@ -39,7 +38,7 @@ class Face(NamedTuple):
     def mirrored(self) -> "Face":
         points = self.points[MIRRORED] * (-1, 1) + (self.image.shape[1] - 1, 0)
         flipped = cv2.flip(self.image, 1), points, self.rotation * _FLIP
-        return Face(*flipped, self.shapes[MIRRORED_SHAPES], self.kind)
+        return Face(*flipped, self.shapes[TWIN_SHAPES], self.kind)
 
     def packed(self, photograph: int) -> Arrays:
         """Shrunk to at most FACE_PX, and cropped to what a fit can see."""

@@ -5,12 +5,13 @@ from functools import cache
 import numpy as np
 from rich.progress import track
 
-from recipe.faces import MIRRORED_SHAPES, TAUGHT, Face, pitch_and_yaw, rotation_of
+from recipe.faces import TAUGHT, Face, pitch_and_yaw, rotation_of
 from recipe.head import Head, Placement, read_head
 from recipe.points import EYES, Definition, mesh_mirror
 from recipe.teacher import Teacher
 from recipe.workshop import Arrays, Workshop, joined
 from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.mirror import TWIN_SHAPES
 
 BLINKS = [BLENDSHAPES.index(f"eyeBlink{side}") for side in ("Right", "Left")]
 
@@ -66,7 +67,7 @@ class Labelling:
 
     def _shapes(self, index: int) -> np.ndarray:
         mesh = self.meshes[index]
-        twin = self.blendshapes(mesh[self.definition.twins] * (-1, 1, 1))[MIRRORED_SHAPES]
+        twin = self.blendshapes(mesh[self.definition.twins] * (-1, 1, 1))[TWIN_SHAPES]
         return (self.blendshapes(mesh) + twin) / 2
 
     def _read(self, index: int) -> Arrays:

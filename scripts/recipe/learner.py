@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from recipe.workshop import Arrays
-from tracker.aam.network import Network
+from tracker.aam.network import BLOCK, RUN, Network
 from tracker.aam.orientations import PATCH_LENGTH
 
 LAYERS = "projection", "hidden", "residual", "output"
@@ -78,23 +78,29 @@ def forward(
 
 
 def quantized(weights: Arrays) -> Network:
+    """Units that are always 0 make up whole blocks and runs."""
     n_groups, _, depth = weights["projection"].shape
-    by_depth = np.arange(len(weights["hidden"]))
-    by_depth[: n_groups * depth] = by_depth[: n_groups * depth].reshape(n_groups, depth).T.ravel()
-    layers = weights | {
-        "projection": weights["projection"].transpose(1, 2, 0),
-        "projection_bias": weights["projection_bias"].T,
-        "hidden": weights["hidden"][by_depth],
-    }
-    scales = [np.abs(layers[name]).max(0) / 127 + 1e-12 for name in LAYERS]
-    return Network._make(
-        [
-            *(
-                np.ascontiguousarray(np.rint(layers[name] / scale), np.int8)
-                for name, scale in zip(LAYERS, scales, strict=True)
-            ),
-            np.concatenate([scale.ravel() for scale in scales]),
-            np.concatenate([layers[f"{name}_bias"].ravel() for name in LAYERS]),
-            weights["direct"].T.copy(),
-        ]
+    deeper, (wider, longer) = -depth % BLOCK, (-n % RUN for n in weights["output"].shape)
+
+    def grown(array: np.ndarray, *more: int) -> np.ndarray:
+        return np.pad(array, [(0, n) for n in more])
+
+    of_groups, of_shape = np.split(weights["hidden"], [n_groups * depth])
+    of_groups = grown(of_groups.reshape(n_groups, depth, -1), 0, deeper, 0)
+    layers = (
+        grown(weights["projection"], 0, 0, deeper).swapaxes(0, 1).reshape(PATCH_LENGTH, -1),
+        grown(np.vstack([*of_groups, of_shape]), 0, wider),
+        grown(weights["residual"], wider, wider),
+        grown(weights["output"], wider, longer),
     )
+    biases = [grown(weights["projection_bias"], 0, deeper).ravel()]
+    biases += map(grown, (weights[f"{name}_bias"] for name in LAYERS[1:]), (wider, wider, longer))
+    scales = [np.abs(layer).max(0) / 127 + 1e-12 for layer in layers]
+    projection, *later = (
+        np.rint(layer / scale).astype(np.int8) for layer, scale in zip(layers, scales, strict=True)
+    )
+    blocks = projection.reshape(PATCH_LENGTH // 2, 2, -1, BLOCK).transpose(2, 0, 3, 1)
+    direct = grown(weights["direct"], 0, deeper, 0).transpose(2, 0, 1)
+    arrays = blocks.reshape(n_groups, -1, PATCH_LENGTH * BLOCK), *later
+    arrays += np.concatenate(scales), np.concatenate(biases), direct
+    return Network._make(map(np.ascontiguousarray, arrays))

@@ -17,6 +17,7 @@ from tracker.aam.level import Level, step
 from tracker.aam.modes import Mode
 from tracker.aam.shape import ShapeModel, Similarity
 from tracker.aam.window import Window, cut_window
+from tracker.jit import kernel
 from tracker.tracking.search.detector import propose
 
 FEATURE_STEPS = 32
@@ -26,6 +27,7 @@ _CLUTTER_SHARE, _LOOKALIKE_SHARE, _ASTRAY_SHARE = 0.17, 0.025, 0.09
 _LEAST_SEEN = 9
 _TEMPTING_EVIDENCE = -2.5
 _CLUTTER_FACE_PX = 24, 96
+_step = kernel(step.py_func)
 
 
 class Trial(NamedTuple):
@@ -191,7 +193,7 @@ class Practice:
                 known = np.concatenate([rows.real, rows.imag]), face.shapes, True, trust
                 labels = moves, trial.picture.seen, *known, face.kind == RENDERED
             features = np.empty(level.layout.n_features, np.float32)
-            step(level, channels, cells, points, features, outputs)
+            _step(level, channels, cells, points, features, outputs)
             self.taken[name].append((features, labels))
         return placement.apply(points), float(outputs[plan.outputs.evidence])
 

@@ -13,7 +13,8 @@ from recipe.points import EYES, IRISES
 from recipe.raster import normals, rasterize
 from recipe.scenes import Scenes
 from recipe.workshop import Arrays, joined
-from tracker.aam.blendshapes import BLENDSHAPES, twin_of
+from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.mirror import TWIN_SHAPES
 from tracker.training.augment.expressions import paint_open_mouth
 
 _SIDE_PX = 240
@@ -36,7 +37,6 @@ _FAINT_GESTURES: dict[tuple[str, ...], float] = {
     ("eyeWide",): 3, ("cheekPuff",): 3, ("noseSneer",): 3, ("browDown",): 2, ("browInnerUp",): 1,
     ("mouthFrown",): 2, ("mouthLeft",): 1.5, ("jawLeft",): 1.5, ("cheekSquint",): 1,
 }  # fmt: skip
-_TWINS = np.array([BLENDSHAPES.index(twin_of(name)) for name in BLENDSHAPES])
 _LEFT = np.array(["Left" in name for name in BLENDSHAPES])
 _JAW, _LIPS_SHUT = BLENDSHAPES.index("jawOpen"), BLENDSHAPES.index("mouthClose")
 
@@ -63,7 +63,7 @@ def _gesture(shown: np.ndarray, gestures: Mapping, rng: np.random.Generator) -> 
         chosen = np.array([name.startswith([*gestures][k]) for name in BLENDSHAPES])
         if rng.random() < 0.3 and (chosen & _LEFT).any():
             chosen &= _LEFT
-        chosen = chosen[_TWINS] if rng.random() < 0.5 else chosen
+        chosen = chosen[TWIN_SHAPES] if rng.random() < 0.5 else chosen
         weights[chosen] = rng.uniform(0.3, 1.1) * (1 - shown[chosen])
         if chosen[_JAW] or chosen[_LIPS_SHUT]:
             weights[[_JAW, _LIPS_SHUT]] *= 0.45 if chosen[_LIPS_SHUT] else 0.85
@@ -150,7 +150,7 @@ class Studio:
         labelling = self._labelling
         shown = labelling.shapes(index)
         change = labelling.blendshapes(mesh) - labelling.blendshapes(labelling.meshes[index])
-        change[(act == 0) & (act[_TWINS] > 0)] = 0
+        change[(act == 0) & (act[TWIN_SHAPES] > 0)] = 0
         return (shown + np.where(act > 0, np.maximum(change, 0.85 * act), change)).clip(0, 1)
 
     @staticmethod

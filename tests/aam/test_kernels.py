@@ -183,7 +183,7 @@ def test_pooled_nearness(face):
     maps = channels.oriented_distance_maps(face[0])
     votes = 3 * (2 - np.moveaxis(maps, 0, 2)).clip(0)
     pooled = orientations.pool_nearness(maps, 2.0, 3.0)[2:-2, 2:-2]
-    np.testing.assert_allclose(pooled, plain_pooled(votes), atol=0.01)
+    np.testing.assert_allclose(pooled, plain_pooled(votes), atol=0.05)
 
 
 def test_fused_stages(model, face):

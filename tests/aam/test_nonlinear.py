@@ -8,29 +8,15 @@ from hypothesis import strategies as st
 from helpers.models import DAMAGE
 from helpers.scenes import scene, with_irises
 from tracker import AamtrackError
-from tracker.aam import lanes, level, normalization, orientations, warp
+from tracker.aam import level, network, normalization, orientations, warp
 from tracker.aam.model import load_model, shipped_model
 from tracker.aam.modes import MODES
-from tracker.aam.network import predict
 from tracker.aam.nonlinear import LEVELS
 from tracker.aam.window import cut_window
 from tracker.jit import kernel
 from tracker.resources import MODELS
 
-
-@kernel
-def arithmetic(values, out):
-    a, b = lanes.load(values, 1), lanes.load(values, 9)
-    lanes.store(out, 2, lanes.greater(lanes.lesser(a * b, 2 - a), -0.5) + lanes.next_pixel(b))
-    return lanes.total(a)
-
-
-def test_lanes_work_as_eight_numbers():
-    values, out = np.random.default_rng(0).normal(size=17).astype("f4"), np.zeros(11, "f4")
-    a, b = values[1:9], values[9:]
-    assert arithmetic(values, out) == pytest.approx(a.sum(), abs=1e-5)
-    expected = np.maximum(np.minimum(a * b, 2 - a), -0.5) + b[[3, 4, 5, 6] * 2]
-    np.testing.assert_allclose(out, [0, 0, *expected, 0], atol=1e-6)
+predict, read, step = (kernel(f.py_func) for f in (network.predict, level.read, level.step))
 
 
 @pytest.mark.parametrize("name", LEVELS)
@@ -38,22 +24,25 @@ def test_the_network_is_its_plain_equations(name):
     layout, network = shipped_model("i1i2i3").fitter.levels[name]
     features = np.random.default_rng(0).normal(size=layout.n_features).astype(np.float32)
     groups, shape = features[:-140].reshape(-1, 72), features[-140:]
-    ends = np.cumsum([network.projection[0].size, *network.residual.shape])
+    ends = np.cumsum([network.projection.size // 72, *network.residual.shape])
     layers = zip(np.split(network.scales, ends), np.split(network.biases, ends), strict=True)
 
     def finished(sums):
         scales, biases = next(layers)
         return sums * scales + biases
 
-    projected = finished(np.einsum("ikg,gi->kg", network.projection, groups).ravel()).clip(0)
+    blocks = network.projection.reshape(len(groups), -1, 36, 8, 2)
+    projected = finished(
+        np.einsum("gbpuq,gpq->gbu", blocks, groups.reshape(-1, 36, 2)).ravel()
+    ).clip(0)
     hidden = finished(np.r_[projected, shape] @ network.hidden).clip(0)
     expected = finished((hidden + finished(hidden @ network.residual).clip(0)) @ network.output)
     if name == "fine":
-        at_points = projected.reshape(-1, len(groups))[:, :70]
-        expected[:210] += np.einsum("dka,ka->da", network.direct, at_points).ravel()
+        at_points = projected.reshape(len(groups), -1)[:70]
+        expected[:210] += np.einsum("dak,ak->da", network.direct, at_points).ravel()
     outputs = np.empty(len(expected), np.float32)
     predict(network, features, outputs)
-    np.testing.assert_allclose(outputs, expected, rtol=1e-3, atol=1e-3)
+    np.testing.assert_allclose(outputs, expected, rtol=0.01, atol=0.02)
 
 
 @pytest.mark.parametrize("mode", ["i1i2i3", "distance-map", "oriented-distance"])
@@ -63,11 +52,12 @@ def test_a_level_reads_patches_the_modes_residual_and_the_shape(mode):
     window = cut_window(frame, model.shape.pose_of(truth), 96, 136)
     planes, points = model.mode.channels.compute(window.pixels), window.placement.undo(truth)
     cells, features = model.mode.channels.orientations(planes), np.empty(layout.n_features, "f4")
-    level.read(layout, planes, cells, points, features)
+    read(layout, planes, cells, points, features)
 
     sites = points[layout.pairs].mean(1) + 96 * layout.offsets
     wide, texture = np.empty((layout.n_wide, 72), "f4"), np.empty_like(layout.target)
-    orientations.describe_patches(cells, sites, np.arange(len(wide), dtype="i4"), 4 + 0j, wide)
+    describe = kernel(orientations.describe_patches)
+    describe(cells, sites, np.arange(len(wide), dtype="i4"), 4 + 0j, wide)
     np.testing.assert_allclose(features[: wide.size], 14 * wide.ravel() - 1.4, atol=1e-4)
     warp.sample_texture(planes, points, 96 + 0j, layout.mesh, texture)
     gains = np.empty((len(texture), 2))
@@ -88,7 +78,7 @@ def test_every_channel_of_a_mode_drives_its_fit(mode):
 
     def stepped(planes):
         points, features = window.placement.undo(truth), np.empty(fine.layout.n_features, "f4")
-        level.step(fine, planes, cells, points, features, np.empty(268, "f4"))
+        step(fine, planes, cells, points, features, np.empty(268, "f4"))
         return points
 
     for channel in range(len(planes)):

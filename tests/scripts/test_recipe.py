@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from recipe import learner, losses
-from recipe.faces import MIRRORED_SHAPES, Face, Faces, pitch_and_yaw, rotation_of
+from recipe.faces import Face, Faces, pitch_and_yaw, rotation_of
 from recipe.layouts import PLANS
 from recipe.optimizer import Optimizer
 from recipe.raster import rasterize
@@ -13,7 +13,9 @@ from recipe.workshop import Workshop
 
 from helpers.scenes import scene, with_irises
 from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.mirror import TWIN_SHAPES
 from tracker.aam.network import predict
+from tracker.jit import kernel
 
 
 def small_problem(rng, batch=16):
@@ -33,7 +35,7 @@ def test_the_kernel_gives_what_training_does():
     weights, groups, shapes = small_problem(np.random.default_rng(0))
     expected, network = learner.forward(weights, groups, shapes)[0], learner.quantized(weights)
     for row, features in zip(expected, np.c_[groups.reshape(len(groups), -1), shapes], strict=True):
-        predict(network, features, outputs := np.empty(len(row), np.float32))
+        kernel(predict.py_func)(network, features, outputs := np.empty(len(row), np.float32))
         np.testing.assert_allclose(outputs, row, atol=0.02 * np.abs(expected).max())
 
 
@@ -94,7 +96,7 @@ def test_a_face_keeps_its_labels_when_packed_and_mirrored():
     face = Face(frame, with_irises(truth), rotation_of(0.1, 0.5, 0), shapes, 0)
     twin = Faces([face.packed(7)])[0].mirrored()
     assert BLENDSHAPES[twin.shapes.argmax()] == "eyeBlinkRight"
-    assert (twin.shapes[MIRRORED_SHAPES] == shapes).all()
+    assert (twin.shapes[TWIN_SHAPES] == shapes).all()
     assert pitch_and_yaw(twin.rotation) == pytest.approx(np.degrees([0.1, -0.5]))
     (x, y), (twin_x, twin_y) = (
         np.rint(face.points[31]).astype(int),

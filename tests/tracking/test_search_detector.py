@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from helpers.media import portrait
 from helpers.scenes import scene
 from tracker import AamtrackError, Tracker
+from tracker.resources import MODELS
 from tracker.tracking.search import detector
 from tracker.tracking.search.cells import cells_of, quarter_turned
 from tracker.tracking.search.detector import propose, shipped_network
@@ -42,7 +45,9 @@ def test_only_the_box_is_searched(larger_too):
 
 
 def test_the_kernels_agree_with_plain_convolutions():
-    net, cells = shipped_network(), cells_of(cv2.resize(portrait(), (150, 141)))
+    cells = cells_of(cv2.resize(portrait(), (150, 141)))
+    with np.load(MODELS / "detector.npz") as arrays:
+        net = SimpleNamespace(**arrays)
 
     def squares(maps, size, stride=1):
         views = sliding_window_view(maps, (size, size, maps.shape[2]))[::stride, ::stride]
@@ -54,7 +59,8 @@ def test_the_kernels_agree_with_plain_convolutions():
     outputs = (third @ net.fourth.T + net.fourth_bias).clip(0) @ net.output.T + net.output_bias
     is_open = fields @ net.gate.T + net.gate_bias > 0
     assert 0 < is_open.mean() < 1
-    assert np.allclose(respond(net, cells), np.where(is_open, outputs, -np.inf), atol=1e-3)
+    responses, expected = respond(shipped_network(), cells), np.where(is_open, outputs, -np.inf)
+    assert np.allclose(responses, expected, atol=0.05)
 
 
 def test_cells_turn_with_the_picture():

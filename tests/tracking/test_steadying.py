@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from helpers.scenes import Viewer, error, noisy, scene
 from tracker.aam.shape import Similarity
 from tracker.aam.window import cut_window
+from tracker.jit import kernel
 from tracker.tracking.follow.flow import carry
 
 
@@ -61,5 +62,5 @@ def test_flow_recovers_a_small_motion_under_a_change_of_light(x, y, zoom, roll):
     before, after = (cv2.blur(w.pixels[..., 1].astype(np.float32), (3, 3)) for w in (first, second))
     points = first.placement.undo(truth)
     face = tuple(pose.within(first.placement))
-    carry(before, 0.9 * after + 5, face, (1 + 0j, 0j), points, np.empty((68, 2)))
+    kernel(carry.py_func)(before, 0.9 * after + 5, face, (1 + 0j, 0j), points, np.empty((68, 2)))
     assert error(second.placement.apply(points), truth) < 0.4

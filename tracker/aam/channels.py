@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import cv2
 import numpy as np
 
-from tracker.jit import kernel
+from tracker.jit import inner, kernel
 
 # Rows are channels; columns are B, G and R.
 OHTA = np.array([[1 / 3, 1 / 3, 1 / 3], [-1 / 2, 0, 1 / 2], [-1 / 4, 1 / 2, -1 / 4]], np.float32)
@@ -132,7 +132,7 @@ def by_direction(edge: np.ndarray, dx: np.ndarray, dy: np.ndarray) -> np.ndarray
     return planes.reshape(DIRECTIONS, edge.shape[0], edge.shape[1])
 
 
-@kernel
+@inner
 def _spread_squares(source: np.ndarray, stride: int, reach: int, out: np.ndarray) -> None:
     """out[i] = min over |d| ≤ reach of source[i + (reach + d) · stride] + d²."""
     centre = source[reach * stride :]

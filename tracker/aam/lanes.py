@@ -1,118 +1,258 @@
-"""Eight float32 values as one, for kernels: a cell's eight directions, or two BGR pixels.
+"""Several numbers as one value, for kernels: a cell's eight directions, or a run of pixels.
 
-numba vectorizes only long loops. LLVM turns these into whatever vectors the processor has.
+numba vectorizes only long, plain loops, and widens small integers first. LLVM turns these into
+whatever vectors the processor has. Integer lanes keep their width, and wrap.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.core.cgutils import get_or_insert_function
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-_FLOATS, _INT = ir.VectorType(ir.FloatType(), 8), ir.IntType(32)
+_INT = ir.IntType(32)
 _FLAGS = ("reassoc", "contract")
 
-_instruction: Any = intrinsic  # Its first argument is numba's own, which a type checker misses.
+# Its first argument is numba's own, which a type checker misses.
+_instruction: Any = intrinsic(prefer_literal=True)
 
 
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+class _Lanes(types.Type):
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        self.is_float = isinstance(dtype, types.Float)
+        super().__init__(f"Lanes({dtype}, {count})")
 
 
-_LANES = _LanesType()
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+@register_model(_Lanes)
+def _model(manager: Any, kind: _Lanes) -> Any:
+    vector = ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.count)
+    return models.PrimitiveModel(manager, kind, vector)
 
 
-def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, len(order))(order))
+def _shuffled(builder: Any, one: Any, other: Any, order: Iterable[int]) -> Any:
+    places = list(order)
+    return builder.shuffle_vector(one, other, ir.VectorType(_INT, len(places))(places))
 
 
-def _as_lanes(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if kind == _LANES:
+def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: _Lanes) -> Any:
+    if kind == lanes:
         return value
-    number = context.cast(builder, value, kind, types.float32)
-    return _shuffled(builder, builder.insert_element(_FLOATS(None), number, _INT(0)), [0] * 8)
+    number, empty = context.cast(builder, value, kind, lanes.dtype), context.get_value_type(lanes)
+    first = builder.insert_element(empty(None), number, _INT(0))
+    return _shuffled(builder, first, first, [0] * lanes.count)
 
 
-def _lanewise(emit: Callable[..., Any]) -> Any:
-    """A function of two values, either of which may be a plain number."""
+def _define(*functions: Any) -> Callable[[Callable[..., Any]], None]:
+    """Make these work lane by lane on two values, either of which may be a plain number."""
 
-    def typed(typing: Any, first: Any, second: Any) -> Any:
+    def typer(one: Any, other: Any) -> Any:
+        kinds = {kind for kind in (one, other) if not isinstance(kind, types.Number)}
+        return next((kind for kind in kinds if isinstance(kind, _Lanes) and len(kinds) == 1), None)
+
+    def define(emit: Callable[..., Any]) -> None:
         def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            pairs = zip(values, signature.args, strict=True)
-            return emit(builder, *(_as_lanes(context, builder, *pair) for pair in pairs))
+            lanes, pairs = signature.return_type, zip(values, signature.args, strict=True)
+            return emit(
+                builder, lanes, *(_spread(context, builder, *pair, lanes) for pair in pairs)
+            )
 
-        return _LANES(first, second), code
+        for function in functions:
+            type_callable(function)(lambda context: typer)
+            for kinds in (_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes):
+                lower_builtin(function, *kinds)(code)
 
-    return intrinsic(typed)
-
-
-def _define(symbol: Callable[..., Any], instruction: str) -> None:
-    function = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FLAGS))
-    overload(symbol)(lambda a, b: (lambda a, b: function(a, b)) if _LANES in (a, b) else None)
+    return define
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-lesser = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-greater = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+def _arithmetic(name: str) -> Callable[..., Any]:
+    return lambda builder, lanes, a, b: (
+        getattr(builder, f"f{name}")(a, b, flags=_FLAGS)
+        if lanes.is_float
+        else getattr(builder, name)(a, b)
+    )
+
+
+def _choice(sign: str) -> Callable[..., Any]:
+    def emit(builder: Any, lanes: _Lanes, a: Any, b: Any) -> Any:
+        whole = builder.icmp_signed if getattr(lanes.dtype, "signed", 0) else builder.icmp_unsigned
+        return builder.select((builder.fcmp_ordered if lanes.is_float else whole)(sign, a, b), a, b)
+
+    return emit
+
+
+def lesser(one: Any, other: Any) -> Any:
+    """`other` where `one` is NaN."""
+    raise TypeError("only for kernels")
+
+
+def greater(one: Any, other: Any) -> Any:
+    """`other` where `one` is NaN."""
+    raise TypeError("only for kernels")
+
+
+_define(operator.add, operator.iadd)(_arithmetic("add"))
+_define(operator.sub)(_arithmetic("sub"))
+_define(operator.mul)(_arithmetic("mul"))
+_define(operator.and_)(lambda builder, lanes, a, b: builder.and_(a, b))
+_define(operator.lshift)(lambda builder, lanes, a, b: builder.shl(a, b))
+_define(operator.rshift)(
+    lambda builder, lanes, a, b: (builder.ashr if lanes.dtype.signed else builder.lshr)(a, b)
+)
+_define(lesser)(_choice("<"))
+_define(greater)(_choice(">"))
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, count: int) -> Any:
     """Of `count` items of a contiguous array. Under NUMBA_BOUNDSCHECK, both ends are checked."""
     kind, index = signature.args[0], context.cast(builder, values[1], signature.args[1], types.intp)
-    get = context.get_function(operator.getitem, kind.dtype(kind, types.uintp))
-    for end in (0, count - 1):
-        get(builder, (values[0], builder.add(index, index.type(end))))
-    first = builder.gep(context.make_array(kind)(context, builder, values[0]).data, [index])
-    return builder.bitcast(
-        first, ir.VectorType(context.get_data_type(kind.dtype), count).as_pointer()
+    array = context.make_array(kind)(context, builder, values[0])
+    if count and context.enable_boundscheck:
+        for end in index, builder.add(index, index.type(count - 1)):
+            with builder.if_then(builder.icmp_unsigned(">=", end, array.nitems), likely=False):
+                context.call_conv.return_user_exc(builder, IndexError, ("lanes out of bounds",))
+    vector = ir.VectorType(context.get_data_type(kind.dtype), count or 1)
+    return builder.bitcast(builder.gep(array.data, [index]), vector.as_pointer())
+
+
+@_instruction
+def load(typing: Any, array: Any, index: Any, count: Any) -> Any:
+    """A constant number of a contiguous array's values, from a flat index on."""
+    if array.layout != "C" or not isinstance(count, types.IntegerLiteral):
+        return None
+    lanes = _Lanes(array.dtype, count.literal_value)
+    return lanes(array, index, count), lambda context, builder, *call: builder.load(
+        _address(context, builder, *call, lanes.count), align=1
     )
 
 
 @_instruction
-def load(typing: Any, array: Any, index: Any) -> Any:
-    """Eight values of a flat float32, uint8 or int8 array."""
+def item(typing: Any, array: Any, index: Any) -> Any:
+    """One of them. Unlike numba's own indexing, it spends nothing on negative indices."""
 
-    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = builder.load(_address(context, builder, signature, values, 8), align=1)
-        if array.dtype == types.float32:
-            return vector
-        return (builder.sitofp if array.dtype.signed else builder.uitofp)(vector, _FLOATS)
+    def code(context: Any, builder: Any, *call: Any) -> Any:
+        return builder.extract_element(builder.load(_address(context, builder, *call, 1)), _INT(0))
 
-    return (_LANES(array, index), code) if array.layout == "C" else None
+    return (array.dtype(array, index), code) if array.layout == "C" else None
 
 
 @_instruction
 def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """All eight into a flat float32 array, or the first four, rounded down, into a uint8 one."""
-
     def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = values[2]
-        if array.dtype == types.uint8:
-            whole = builder.fptosi(_shuffled(builder, vector, [0, 1, 2, 3]), ir.VectorType(_INT, 4))
-            vector = builder.trunc(whole, ir.VectorType(ir.IntType(8), 4))
-        builder.store(vector, _address(context, builder, signature, values, vector.type.count), 1)
+        builder.store(values[2], _address(context, builder, signature, values, lanes.count), 1)
 
-    return (types.none(array, index, lanes), code) if array.layout == "C" else None
+    fits = array.layout == "C" and array.dtype == lanes.dtype
+    return (types.none(array, index, lanes), code) if fits else None
 
 
 @_instruction
-def next_pixel(typing: Any, lanes: Any) -> Any:
-    """The second BGR pixel in the place of the first."""
-    return _LANES(lanes), lambda _, builder, __, v: _shuffled(builder, v[0], [3, 4, 5, 6] * 2)
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start bringing a flat index into the cache. Any index is harmless."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        byte = ir.IntType(8).as_pointer()
+        address = builder.bitcast(_address(context, builder, signature, values, 0), byte)
+        kind = ir.FunctionType(ir.VoidType(), [byte, _INT, _INT, _INT])
+        hint = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, _INT(0), _INT(3), _INT(1)])  # To read, soon, as data.
+
+    return types.none(array, index), code
+
+
+def _converted(context: Any, builder: Any, vector: Any, old: _Lanes, dtype: Any) -> Any:
+    target = context.get_value_type(_Lanes(dtype, old.count))
+    if old.is_float:
+        return builder.fptosi(vector, target)
+    if isinstance(dtype, types.Float):
+        return (builder.sitofp if old.dtype.signed else builder.uitofp)(vector, target)
+    if dtype.bitwidth < old.dtype.bitwidth:
+        return builder.trunc(vector, target)
+    return (builder.sext if old.dtype.signed else builder.zext)(vector, target)
+
+
+@_instruction
+def cast(typing: Any, lanes: Any, kind: Any) -> Any:
+    """As `astype`. Floats must fit the new type."""
+    return _Lanes(kind.dtype, lanes.count)(
+        lanes, kind
+    ), lambda context, builder, _, values: _converted(
+        context, builder, values[0], lanes, kind.dtype
+    )
+
+
+@_instruction
+def viewed(typing: Any, lanes: Any, kind: Any) -> Any:
+    """As `view`. Every processor that numba serves puts the low byte first."""
+    new = _Lanes(kind.dtype, lanes.count * lanes.dtype.bitwidth // kind.dtype.bitwidth)
+    return new(lanes, kind), lambda context, builder, _, values: builder.bitcast(
+        values[0], context.get_value_type(new)
+    )
+
+
+@_instruction
+def zeros(typing: Any, count: Any, kind: Any) -> Any:
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    lanes = _Lanes(kind.dtype, count.literal_value)
+    return lanes(count, kind), lambda context, *_: context.get_value_type(lanes)(None)
+
+
+def picker(order: Iterable[int]) -> Any:
+    """A function of two values, which gives these of their lanes. The second's come last."""
+    places = tuple(map(int, order))
+
+    def pick(typing: Any, one: Any, other: Any) -> Any:
+        return _Lanes(one.dtype, len(places))(one, one), lambda _, builder, __, values: _shuffled(
+            builder, values[0], values[1], places
+        )
+
+    return _instruction(pick)
+
+
+@_instruction
+def paired_products(typing: Any, one: Any, other: Any) -> Any:
+    """int32 sums of the products of neighbouring int16 lanes: one instruction on x86."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        wide = builder.mul(*(_converted(context, builder, v, one, types.int32) for v in values))
+        return builder.add(
+            *(_shuffled(builder, wide, wide, range(k, one.count, 2)) for k in (0, 1))
+        )
+
+    return _Lanes(types.int32, one.count // 2)(one, one), code
+
+
+@_instruction
+def lane(typing: Any, lanes: Any, index: Any) -> Any:
+    return lanes.dtype(lanes, index), lambda _, builder, __, values: builder.extract_element(
+        *values
+    )
+
+
+@_instruction
+def root(typing: Any, lanes: Any) -> Any:
+    """The square roots of float32 lanes."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(values[0].type, [values[0].type])
+        name = f"llvm.sqrt.v{lanes.count}f32"
+        return builder.call(get_or_insert_function(builder.module, kind, name), values)
+
+    return lanes(lanes), code
 
 
 @_instruction
 def total(typing: Any, lanes: Any) -> Any:
+    """Of a power of two of floats."""
+
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = values[0]
-        for reach in (4, 2, 1):
-            vector = builder.fadd(vector, _shuffled(builder, vector, [i ^ reach for i in range(8)]))
+        vector, reach = values[0], lanes.count
+        while reach := reach // 2:
+            order = (i ^ reach for i in range(lanes.count))
+            vector = builder.fadd(vector, _shuffled(builder, vector, vector, order))
         return builder.extract_element(vector, _INT(0))
 
-    return types.float32(lanes), code
+    return lanes.dtype(lanes), code

@@ -7,12 +7,12 @@ import numpy as np
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.modes import Mode
 from tracker.aam.network import Network, predict
-from tracker.aam.normalization import normalize
+from tracker.aam.normalization import residual
 from tracker.aam.orientations import PATCH_FLOORS, PATCH_LENGTH, describe_patches
 from tracker.aam.shape import ShapeModel
 from tracker.aam.warp import Mesh, sample_texture
 from tracker.aam.window import MOST_WINDOW_PX
-from tracker.jit import kernel
+from tracker.jit import inlined
 
 ROTATION_VALUES = 6
 
@@ -115,7 +115,7 @@ class Level(NamedTuple):
         return cls(layout, network)
 
 
-@kernel
+@inlined
 def read(
     layout: Layout, channels: np.ndarray, cells: np.ndarray, points: np.ndarray, out: np.ndarray
 ) -> None:
@@ -140,12 +140,7 @@ def read(
 
     texture = out[end : end + layout.target.size].reshape(layout.target.shape)
     sample_texture(channels, points, complex(face_px), layout.mesh, texture)
-    normalize(texture, layout.target, layout.normalization, face_px, np.empty((len(texture), 2)))
-    limit = np.float32(constants.residual_limit)
-    for c in range(len(texture)):
-        row, mean, precision = texture[c], layout.mean_texture[c], layout.texture_precision[c]
-        for p in range(len(row)):
-            row[p] = min(max((row[p] - mean[p]) * precision, -limit), limit)
+    residual(texture, layout, face_px, 1.0)
 
     shape = out[end + texture.size :].reshape(len(points), 2)
     for i in range(len(points)):
@@ -154,7 +149,7 @@ def read(
             shape[i, k] = constants.shape_gain * away
 
 
-@kernel
+@inlined
 def step(
     level: Level,
     channels: np.ndarray,

@@ -5,129 +5,203 @@ own projection. Those and the present shape feed a hidden and a residual layer, 
 patch also speaks to it directly.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tracker.aam.arrays import ArrayReader
+from tracker.aam.lanes import (
+    cast,
+    greater,
+    item,
+    lesser,
+    load,
+    paired_products,
+    picker,
+    prefetch,
+    store,
+    total,
+    viewed,
+    zeros,
+)
 from tracker.aam.orientations import PATCH_LENGTH
-from tracker.jit import kernel
+from tracker.jit import inlined, inner
 
 MOST_UNITS = 4096
+BLOCK, RUN = 8, 64
+"""The units of a projection, and of a later layer, come in whole numbers of these."""
+
+_PAIRS = RUN // 2
+_FEATURE_STEPS, _UNIT_STEPS = 1024, 256
+"""Values go to whole numbers of steps. They stay far under the 32 and 128 that fit."""
+
+# Pairs of weights are taken in this order, which keeps within each 16 bytes of a vector.
+_ORDER = np.arange(RUN // 2).reshape(-1, 2, 2, 4).swapaxes(1, 2).ravel()
+_interleaved = picker(np.c_[_ORDER, _ORDER + RUN // 2].ravel())
+_in_order = picker(np.c_[_ORDER.argsort(), _ORDER.argsort() + RUN // 2].ravel())
+_everywhere = picker([0, 1] * (RUN // 2))
 
 
 class Network(NamedTuple):
     """G groups are projected to K values each, A of them at points. H is the hidden width."""
 
     projection: np.ndarray
-    """(72, K, G) int8. Groups run along the last axis, so that one vector holds many."""
+    """(G, K / BLOCK, 72 BLOCK) int8: for each pair of values, each unit's two weights."""
     hidden: np.ndarray
-    """(K G + 2 N, H) int8"""
+    """(G K + 2 N, H) int8"""
     residual: np.ndarray
     """(H, H) int8"""
     output: np.ndarray
     """(H, O) int8"""
     scales: np.ndarray
-    """(K G + 2 H + O,) the worth of one step of each unit's weights, layer after layer."""
+    """(G K + 2 H + O,) the worth of one step of each unit's weights, layer after layer."""
     biases: np.ndarray
     direct: np.ndarray
-    """(D, K, A): from a point's patch to that point in the first D blocks of N outputs."""
+    """(D, A, K): from a point's patch to that point in the first D blocks of N outputs."""
 
     @classmethod
     def from_arrays(
         cls, reader: ArrayReader, n_groups: int, n_points: int, n_outputs: int
     ) -> "Network":
+        if reader.arrays[reader.prefix + "projection"].shape[2] != PATCH_LENGTH * BLOCK:
+            return _repacked(cls(*(reader.arrays[reader.prefix + name] for name in cls._fields)))
+
         def weights(name: str, *dimensions: int | None) -> np.ndarray:
             return reader.integers(name, dimensions, -127, 127, np.int8)
 
-        projection = weights("projection", PATCH_LENGTH, None, n_groups)
-        hidden = weights("hidden", projection[0].size + 2 * n_points, None)
+        projection = weights("projection", n_groups, None, PATCH_LENGTH * BLOCK)
+        depth, n_last = projection.shape[1] * BLOCK, n_outputs + -n_outputs % RUN
+        reader.require(projection.size > 0, "projection", "is empty")
+        hidden = weights("hidden", n_groups * depth + 2 * n_points, None)
         width = hidden.shape[1]
-        reader.require(0 < width <= MOST_UNITS, "hidden", f"needs 1 to {MOST_UNITS} units")
-        direct = reader.floats("direct", (None, projection.shape[1], None))
-        fits = len(direct) * n_points <= n_outputs and direct.shape[2] <= min(n_points, n_groups)
+        in_runs = 0 < width <= MOST_UNITS and width % RUN == 0
+        reader.require(in_runs, "hidden", f"needs up to {MOST_UNITS} units, in runs of {RUN}")
+        direct = reader.floats("direct", (None, None, depth))
+        fits = len(direct) * n_points <= n_outputs and direct.shape[1] <= min(n_points, n_groups)
         reader.require(fits, "direct", f"has the wrong shape, {direct.shape}")
-        units = (projection[0].size + 2 * width + n_outputs,)
+        units = (n_groups * depth + 2 * width + n_last,)
         return cls(
             projection,
             hidden,
             weights("residual", width, width),
-            weights("output", width, n_outputs),
+            weights("output", width, n_last),
             reader.floats("scales", units),
             reader.floats("biases", units),
             direct,
         )
 
 
-@kernel
-def _project(weights: np.ndarray, groups: np.ndarray, out: np.ndarray) -> None:
-    """out[k, g] = Σ weights[i, k, g] · groups[g, i]"""
-    across = np.empty((8, len(groups)), np.float32)
-    out[:] = 0
-    for i in range(0, PATCH_LENGTH, 8):
-        for g in range(len(groups)):
-            for j in range(8):
-                across[j, g] = groups[g, np.uint64(i + j)]
-        eight = weights[i : i + 8]
-        for k in range(len(out)):
-            for g in range(len(groups)):
-                total = out[k, g]
-                for j in range(8):
-                    total += np.float32(eight[j, k, g]) * across[j, g]
-                out[k, g] = total
+def _repacked(old: Network) -> Network:
+    """From the layout with groups last, which the shipped files have until they are next built."""
+    _, depth, n_groups = old.projection.shape
+    more, n, extra = -depth % BLOCK, depth * n_groups, (0, -old.output.shape[1] % RUN)
+    deeper = (0, 0), (0, more), (0, 0)
+
+    def by_group(array: np.ndarray) -> np.ndarray:
+        own = np.pad(array[:n].reshape(depth, n_groups, -1).swapaxes(0, 1), deeper)
+        return np.concatenate([own.reshape(-1, *array.shape[1:]), array[n:]])
+
+    blocks = np.pad(old.projection, deeper).reshape(-1, 2, (depth + more) // BLOCK, BLOCK, n_groups)
+    arrays = (
+        blocks.transpose(4, 2, 0, 3, 1).reshape(n_groups, -1, PATCH_LENGTH * BLOCK),
+        by_group(old.hidden),
+        old.residual,
+        np.pad(old.output, ((0, 0), extra)),
+        *(np.pad(by_group(each), extra).astype(np.float32) for each in (old.scales, old.biases)),
+        np.pad(old.direct, deeper).swapaxes(1, 2).astype(np.float32),
+    )
+    return Network._make(map(np.ascontiguousarray, arrays))
 
 
-@kernel
+@inner
+def in_steps(values: Any, steps_per_unit: int) -> Any:
+    """Rounded to int16."""
+    steps = lesser(greater(values * steps_per_unit + 32768.5, 1), 65535)  # NaN too.
+    return cast(cast(steps, np.int32) - 32768, np.int16)
+
+
+@inlined
+def _project(network: Network, features: np.ndarray, out: np.ndarray) -> None:
+    """Each group's values through its own weights, as whole numbers."""
+    n_groups, n_blocks, _ = network.projection.shape
+    weights, steps = network.projection, np.empty(PATCH_LENGTH, np.int16)
+    pairs = steps.view(np.int32)
+    for g in range(n_groups):
+        for i in range(0, PATCH_LENGTH, 8):
+            store(steps, i, in_steps(load(features, g * PATCH_LENGTH + i, 8), _FEATURE_STEPS))
+        for block in range(g * n_blocks, (g + 1) * n_blocks):
+            sums = zeros(BLOCK, np.int32)
+            for i in range(PATCH_LENGTH // 2):
+                pair = viewed(zeros(BLOCK, np.int32) + item(pairs, i), np.int16)
+                own = load(weights, (block * PATCH_LENGTH + 2 * i) * BLOCK, 16)
+                sums += paired_products(cast(own, np.int16), pair)
+            store(out, block * BLOCK, cast(sums, np.float32) * (1 / _FEATURE_STEPS))
+
+
+@inner
 def _dense(weights: np.ndarray, inputs: np.ndarray, out: np.ndarray) -> None:
-    """out = inputs @ weights. Most inputs are zero, and their rows are never read."""
-    rows, values = np.zeros(len(inputs) + 4, np.uint32), np.empty(len(inputs) + 4, np.float32)
-    count = np.uint64(0)
+    """out = inputs @ weights, two rows at a time. The rows of zero inputs are never read."""
+    width, count = weights.shape[1], 0
+    rows, steps = np.empty(len(inputs) + 1, np.int32), np.empty(len(inputs) + 1, np.int16)
+    for i in range(0, len(inputs), 8):
+        first = min(i, len(inputs) - 8)
+        store(steps, first, in_steps(load(inputs, first, 8), _UNIT_STEPS))
     for i in range(len(inputs)):
-        rows[count], values[count] = i, inputs[i]
-        count += np.uint64(inputs[i] != 0)
-    values[count:] = 0
-    out[:] = 0
-    for i in range(0, count, 4):
-        r0, r1, r2, r3 = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
-        v0, v1, v2, v3 = values[i], values[i + 1], values[i + 2], values[i + 3]
-        for o in range(len(out)):
-            first = v0 * np.float32(weights[r0, o]) + v1 * np.float32(weights[r1, o])
-            out[o] += first + v2 * np.float32(weights[r2, o]) + v3 * np.float32(weights[r3, o])
+        value = item(steps, i)
+        rows[np.uint64(count)], steps[np.uint64(count)] = i * width, value
+        count += value != 0
+    rows[count], steps[count] = 0, 0
+    for first in range(0, width, RUN):
+        evens = odds = zeros(_PAIRS, np.int32)
+        for k in range(0, count, 2):
+            one, other = item(rows, k) + first, item(rows, k + 1) + first
+            prefetch(weights, one + RUN)
+            prefetch(weights, other + RUN)
+            pair = _everywhere(load(steps, k, 2), load(steps, k, 2))
+            both = _interleaved(
+                viewed(load(weights, one, RUN), np.int16),
+                viewed(load(weights, other, RUN), np.int16),
+            )
+            evens += paired_products((both << 8) >> 8, pair)
+            odds += paired_products(both >> 8, pair)
+        store(out, first, cast(_in_order(evens, odds), np.float32) * (1 / _UNIT_STEPS))
 
 
-@kernel
+@inner
 def _finish(network: Network, first: int, floor: float, sums: np.ndarray) -> int:
     """Scale and rectify a layer's sums. Returns where the next layer's scales begin."""
-    scales, biases, least = network.scales[first:], network.biases[first:], np.float32(floor)
-    for i in range(len(sums)):
-        sums[i] = max(sums[i] * scales[i] + biases[i], least)
+    for i in range(0, len(sums), 8):
+        scales, biases = load(network.scales, first + i, 8), load(network.biases, first + i, 8)
+        store(sums, i, greater(load(sums, i, 8) * scales + biases, floor))
     return first + len(sums)
 
 
-@kernel
+@inlined
 def predict(network: Network, features: np.ndarray, out: np.ndarray) -> None:
     """Fill `out` from the groups and then the 2 N shape values in `features`."""
-    _, depth, n_groups = network.projection.shape
+    n_groups, n_blocks, _ = network.projection.shape
     inputs = np.empty(len(network.hidden), np.float32)
-    end, n_projected = n_groups * PATCH_LENGTH, depth * n_groups
-    projected = inputs[:n_projected].reshape(depth, n_groups)
-    _project(network.projection, features[:end].reshape(n_groups, PATCH_LENGTH), projected)
-    at = _finish(network, 0, 0.0, inputs[:n_projected])
+    end, depth = n_groups * PATCH_LENGTH, n_blocks * BLOCK
+    _project(network, features, inputs)
+    at = _finish(network, 0, 0.0, inputs[: depth * n_groups])
     for i in range(len(features) - end):
-        inputs[n_projected + i] = features[end + i]
+        inputs[depth * n_groups + i] = features[end + i]
     hidden = np.empty(len(network.residual), np.float32)
-    more = np.empty_like(hidden)
+    more, outputs = np.empty(len(hidden), np.float32), np.empty(network.output.shape[1], np.float32)
     _dense(network.hidden, inputs, hidden)
     at = _finish(network, at, 0.0, hidden)
     _dense(network.residual, hidden, more)
     at = _finish(network, at, 0.0, more)
     for i in range(len(hidden)):
         hidden[i] += more[i]
-    _dense(network.output, hidden, out)
-    _finish(network, at, -np.inf, out)
-    n_points = (len(features) - end) // 2
-    for block in range(len(network.direct)):
-        of_points = out[block * n_points :]
-        for k in range(depth):
-            for a in range(network.direct.shape[2]):
-                of_points[a] += network.direct[block, k, a] * projected[k, a]
+    _dense(network.output, hidden, outputs)
+    _finish(network, at, -np.inf, outputs)
+    for i in range(len(out)):
+        out[i] = outputs[i]
+    n_points, (n_direct, n_sites, _) = (len(features) - end) // 2, network.direct.shape
+    for d in range(n_direct):
+        for a in range(n_sites):
+            sums, own = zeros(BLOCK, np.float32), (d * n_sites + a) * depth
+            for k in range(0, depth, BLOCK):
+                sums += load(network.direct, own + k, BLOCK) * load(inputs, a * depth + k, BLOCK)
+            out[d * n_points + a] += total(sums)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from tracker.aam.blendshapes import BLENDSHAPES
 from tracker.aam.fit import Fit
 from tracker.aam.level import ROTATION_VALUES, Level, Outputs, step
 from tracker.aam.modes import Mode
+from tracker.aam.orientations import PATCH_LENGTH
 from tracker.aam.shape import ShapeModel, Similarity, placed
 from tracker.aam.window import Window, cut_window
 from tracker.jit import kernel
@@ -25,26 +25,21 @@ _SETTLED = {"coarse": 1.0, "middle": 0.05, "fine": 0.03}
 _MOST_STEPS = 2
 
 
-class Outcome(NamedTuple):
-    points: np.ndarray
-    evidence: float
-    outputs: np.ndarray
-
-
 @kernel
 def _settle(
     level: Level,
     channels: np.ndarray,
     cells: np.ndarray,
-    placement: tuple[complex, complex],
+    turn: complex,
+    origin: complex,
     start: np.ndarray,
     settled: float,
+    n_outputs: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The points in the frame after a level's steps, and the last step's outputs."""
-    turn, origin = placement
     points = placed(start, 1 / turn, -origin / turn)
-    features = np.empty(level.network.projection[:, 0].size + points.size, np.float32)
-    outputs = np.empty(level.network.output.shape[1], np.float32)
+    features = np.empty(len(level.network.projection) * PATCH_LENGTH + points.size, np.float32)
+    outputs = np.empty(n_outputs, np.float32)
     for _ in range(_MOST_STEPS):
         if step(level, channels, cells, points, features, outputs) < settled:
             break
@@ -95,6 +90,10 @@ class NonlinearFitter:
         window = self._cut("fine", image, place)
         return window, window.halved()
 
+    def rough_points(self, half: Window, start: np.ndarray) -> np.ndarray:
+        """The middle level alone."""
+        return self._run("middle", half, start)[0]
+
     def refine(self, window: Window, half: Window, start: np.ndarray) -> Fit:
         """The fine level alone, for a start that is all but right."""
         return self._finish(window, half, start, *self.calibration[3:])
@@ -112,13 +111,16 @@ class NonlinearFitter:
         constants = self.levels[name].layout.constants
         return cut_window(image, place, constants.face_px, int(constants.side_px))
 
-    def _run(self, name: str, window: Window, start: np.ndarray) -> Outcome:
+    def _run(
+        self, name: str, window: Window, start: np.ndarray
+    ) -> tuple[np.ndarray, float, np.ndarray]:
+        """The points, the evidence and all the outputs."""
         level, channels = self.levels[name], self.mode.channels.compute(window.pixels)
-        cells = self.mode.channels.orientations(channels)
+        cells, at = self.mode.channels.orientations(channels), self._outputs[name]
         points, outputs = _settle(
-            level, channels, cells, tuple(window.placement), start, _SETTLED[name]
+            level, channels, cells, *window.placement, start, _SETTLED[name], at.blendshapes.stop
         )
-        return Outcome(points, outputs.item(self._outputs[name].evidence), outputs)
+        return points, outputs.item(at.evidence), outputs
 
     @cached_property
     def _outputs(self) -> dict[str, Outputs]:

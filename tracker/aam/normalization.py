@@ -1,8 +1,10 @@
 """Texture normalization: t = (t_im − β) / α (Ionita, eq. 8-10; Giri, eq. 4)."""
 
+from typing import Any
+
 import numpy as np
 
-from tracker.jit import kernel
+from tracker.jit import inlined, kernel
 
 NONE, GLOBAL, PER_CHANNEL, BY_SCALE = range(4)
 
@@ -48,6 +50,20 @@ def normalize(
             gains[c, 0], gains[c, 1] = alpha, beta
             for p in range(n_pixels):
                 texture[c, p] = (texture[c, p] - np.float32(beta)) * np.float32(1 / alpha)
+
+
+@inlined
+def residual(texture: np.ndarray, layout: Any, face_px: float, gain: float) -> None:
+    """In place, from a sampled texture to `gain` times its clipped deviations from the mean.
+
+    `layout` is either fitter's.
+    """
+    normalize(texture, layout.target, layout.normalization, face_px, np.empty((len(texture), 2)))
+    limit, times = np.float32(layout.constants.residual_limit), np.float32(gain)
+    for c in range(len(texture)):
+        row, mean, precision = texture[c], layout.mean_texture[c], layout.texture_precision[c]
+        for p in range(len(row)):
+            row[p] = times * min(max((row[p] - mean[p]) * precision, -limit), limit)
 
 
 def standardized(texture: np.ndarray, kind: int) -> np.ndarray:

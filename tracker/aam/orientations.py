@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from tracker.aam.channels import DIRECTIONS
-from tracker.aam.lanes import greater, lesser, load, store, total
+from tracker.aam.lanes import cast, greater, lesser, load, picker, root, store, total, viewed, zeros
 from tracker.aam.warp import locate
-from tracker.jit import kernel
+from tracker.jit import inlined, inner, kernel
 
 CELLS_ACROSS = 3
 PATCH_LENGTH = CELLS_ACROSS**2 * DIRECTIONS
@@ -19,84 +19,113 @@ PATCH_LENGTH = CELLS_ACROSS**2 * DIRECTIONS
 PATCH_FLOORS = 0.05, 16.0 * 9
 """A share of the mean energy, and an amount."""
 
-# A gradient's share of direction k is the lesser of two linear forms, which vanish at k ± 1.
-_ANGLES = np.pi / 4 * np.arange(DIRECTIONS)
-_SECTORS = 2**0.5 * np.ravel(
-    [f(_ANGLES + k * np.pi / 4) for k in (-1, 1) for f in (np.cos, np.sin)]
-)
-_SECTORS = _SECTORS.round(7).astype(np.float32)
-_NOTHING = np.zeros(DIRECTIONS, np.float32)
+# Sums are whole numbers, of thirds of a level: those of I1 are exact, and all fit in 16 bits.
+_STEPS_PER_LEVEL, _MOST_STEPS, _MOST_NEARNESS = 3, 1023, 4000
+GRADIENT_UNITS = np.array([1, 2**0.5] * 4, np.float32)
+
+_evens, _odds = (picker(16 * (k % 2) + k // 2 * 2 + odd for k in range(16)) for odd in (0, 1))
+_zip = picker(8 * (k % 2) + k // 2 for k in range(16))
+_zip_pairs = picker(16 * (k // 2 % 2) + k // 4 * 2 + k % 2 for k in range(32))
 
 
-@kernel
-def _smooth(cells: np.ndarray) -> np.ndarray:
-    """Blur by [1, 2, 1] each way, in place. The outermost cells stay as they are."""
-    height, width, _ = cells.shape
-    flat = cells.reshape(-1)
-    row = width * DIRECTIONS
-    down = np.empty((height - 2) * row, np.float32)
-    above, here, below = flat, flat[row:], flat[2 * row :]
-    for i in range(len(down)):
-        down[i] = above[i] + np.float32(2) * here[i] + below[i]
-    left, here, right, out = (
-        down,
-        down[DIRECTIONS:],
-        down[2 * DIRECTIONS :],
-        flat[row + DIRECTIONS :],
-    )
-    for i in range(len(right)):
-        out[i] = left[i] + np.float32(2) * here[i] + right[i]
+@inlined
+def _smoothed(sums: np.ndarray, height: int, width: int, units: Any) -> np.ndarray:
+    """uint16 sums blurred by [1, 2, 1] each way. The outermost cells stay as they are."""
+    cells, row = np.empty((height, width, DIRECTIONS), np.float32), width * DIRECTIONS
+    for i in range(0, min(row + DIRECTIONS, cells.size), DIRECTIONS):
+        for at in i, cells.size - DIRECTIONS - i:
+            store(cells, at, cast(load(sums, at, 8), np.float32) * units)
+    down = np.empty(cells.size, np.uint16)
+    for start in range(row, cells.size - row, 16):
+        i = min(start, cells.size - row - 16)
+        blurred = load(sums, i - row, 16) + (load(sums, i, 16) << 1) + load(sums, i + row, 16)
+        store(down, i, blurred)
+    for i in range(row + DIRECTIONS, cells.size - row - DIRECTIONS, DIRECTIONS):
+        blurred = load(down, i - 8, 8) + (load(down, i, 8) << 1) + load(down, i + 8, 8)
+        store(cells, i, cast(blurred, np.float32) * units)
     return cells
 
 
-@kernel
-def _shares(dx: np.float32, dy: np.float32) -> Any:
-    before = dx * load(_SECTORS, 0) + dy * load(_SECTORS, 8)
-    after = dx * load(_SECTORS, 16) + dy * load(_SECTORS, 24)
-    return greater(lesser(before, after), 0.0)
+@inner
+def _by_cell(one: Any, other: Any) -> Any:
+    """Two directions of 16 columns, as a pair of sums for each of eight cells."""
+    return viewed(_evens(one, other) + _odds(one, other), np.int32)
+
+
+@inner
+def _shares(steps: np.ndarray, i: int, width: int, mask: Any) -> Any:
+    """Each direction's is the lesser of two linear forms, which vanish at its neighbours."""
+    dx = (load(steps, i + 1, 16) - load(steps, i - 1, 16)) & mask
+    dy = (load(steps, i + width, 16) - load(steps, i - width, 16)) & mask
+    rising, falling, back, up = dx + dy, dx - dy, 0 - dx, 0 - dy
+    return (
+        greater(lesser(rising, falling), 0),
+        greater(lesser(dx, dy), 0),
+        greater(lesser(rising, 0 - falling), 0),
+        greater(lesser(back, dy), 0),
+        greater(0 - greater(rising, falling), 0),
+        greater(lesser(back, up), 0),
+        greater(lesser(0 - rising, falling), 0),
+        greater(lesser(dx, up), 0),
+    )
+
+
+@inner
+def summed_gradients(steps: np.ndarray, first: int, width: int, upper: Any, lower: Any) -> Any:
+    """The directions of eight 2 × 2 cells of a flat int16 image, in GRADIENT_UNITS.
+
+    `upper` and `lower` mask the pixels of their two rows.
+    """
+    a, b = _shares(steps, first, width, upper), _shares(steps, first + width, width, lower)
+    four = _zip(_by_cell(a[0] + b[0], a[1] + b[1]), _by_cell(a[2] + b[2], a[3] + b[3]))
+    more = _zip(_by_cell(a[4] + b[4], a[5] + b[5]), _by_cell(a[6] + b[6], a[7] + b[7]))
+    return viewed(_zip_pairs(four, more), np.uint16)
 
 
 @kernel
 def pool_gradients(plane: np.ndarray) -> np.ndarray:
-    """Each gradient is split between its nearest axis and its nearest diagonal."""
+    """Each gradient is split between its nearest axis and its nearest diagonal.
+
+    The plane is contiguous float32 from 0 to 341, at least 4 × 4.
+    """
     height, width = plane.shape
-    cells = np.empty(((height + 1) // 2, (width + 1) // 2, DIRECTIONS), np.float32)
-    flat, out = plane.reshape(-1), cells.reshape(-1)
-    dx, dy = np.zeros((2, width + 1), np.float32), np.zeros((2, width + 1), np.float32)
-    for row in range(cells.shape[0]):
-        for j in range(2):
-            y = 2 * row + j
-            if not 0 < y < height - 1:
-                dx[j], dy[j] = 0, 0
-                continue
-            above, here, below = flat[(y - 1) * width :], flat[y * width :], flat[(y + 1) * width :]
-            for x in range(width - 2):
-                dx[j, x + 1], dy[j, x + 1] = here[x + 2] - here[x], below[x + 1] - above[x + 1]
-        for column in range(cells.shape[1]):
-            left, right = np.uint64(2 * column), np.uint64(2 * column + 1)
-            upper = _shares(dx[0, left], dy[0, left]) + _shares(dx[0, right], dy[0, right])
-            lower = _shares(dx[1, left], dy[1, left]) + _shares(dx[1, right], dy[1, right])
-            store(out, (row * cells.shape[1] + column) * DIRECTIONS, upper + lower)
-    return _smooth(cells)
+    rows, columns = (height + 1) // 2, (width + 1) // 2
+    sums = np.empty((rows * columns + 8) * DIRECTIONS, np.uint16)
+    # The masked pixels around the edge are read too.
+    steps, inside = np.empty(plane.size + 3 * width + 32, np.int16), np.empty(width + 16, np.int16)
+    for start in range(0, plane.size, 16):
+        i = min(start, plane.size - 16)
+        levels = lesser(greater(load(plane, i, 16) * _STEPS_PER_LEVEL + 0.5, 0), _MOST_STEPS)
+        store(steps, i + width + 1, cast(cast(levels, np.int32), np.int16))
+    for x in range(len(inside)):
+        inside[x] = -1 if 0 < x < width - 1 else 0
+    for row in range(rows):
+        upper, lower = -(0 < 2 * row < height - 1), -(2 * row < height - 2)
+        for x in range(0, width, 16):
+            mask, i = load(inside, x, 16), (2 * row + 1) * width + x + 1
+            eight = summed_gradients(steps, i, width, mask & upper, mask & lower)
+            store(sums, (row * columns + x // 2) * DIRECTIONS, eight)
+    units = load(GRADIENT_UNITS, 0, 8) * (1 / _STEPS_PER_LEVEL)
+    return _smoothed(sums, rows, columns, units)
 
 
 @kernel
 def pool_nearness(maps: np.ndarray, reach: float, gain: float) -> np.ndarray:
     """Oriented distance maps need no gradient: pool how far each is below `reach`."""
     _, height, width = maps.shape
-    cells = np.empty((height // 2, width // 2, DIRECTIONS), np.float32)
-    near, zero = np.float32(reach), np.float32(0)
+    sums = np.empty((height // 2, width // 2, DIRECTIONS), np.uint16)
+    near, zero, steps = np.float32(reach), np.float32(0), np.float32(_MOST_NEARNESS / 4 / reach)
     for y in range(height // 2):
         for k in range(DIRECTIONS):
             upper, lower = maps[k, 2 * y], maps[k, 2 * y + 1]
             for x in range(width // 2):
                 nearness = max(near - upper[2 * x], zero) + max(near - upper[2 * x + 1], zero)
                 nearness += max(near - lower[2 * x], zero) + max(near - lower[2 * x + 1], zero)
-                cells[y, x, k] = np.float32(gain) * nearness
-    return _smooth(cells)
+                sums[y, x, k] = np.int32(steps * nearness + np.float32(0.5))
+    return _smoothed(sums, height // 2, width // 2, zeros(8, np.float32) + gain / steps)
 
 
-@kernel
+@inner
 def describe_patches(
     cells: np.ndarray,
     points: np.ndarray,
@@ -112,15 +141,15 @@ def describe_patches(
     mean_energy = 0.0
     for a in range(len(anchors)):
         centre = complex(points[anchors[a], 0], points[anchors[a], 1])
-        sums = load(_NOTHING, 0)
+        sums = zeros(8, np.float32)
         for cell in range(CELLS_ACROSS**2):
             at = centre + step * complex(cell % CELLS_ACROSS - 1, cell // CELLS_ACROSS - 1)
             left, across = locate(at.real / 2 - 0.25, cells.shape[1])
             top, down = locate(at.imag / 2 - 0.25, cells.shape[0])
             first = top * row + left * n
-            upper, lower = load(flat, first), load(flat, first + row)
-            upper = upper + across * (load(flat, first + n) - upper)
-            lower = lower + across * (load(flat, first + row + n) - lower)
+            upper, lower = load(flat, first, 8), load(flat, first + row, 8)
+            upper = upper + across * (load(flat, first + n, 8) - upper)
+            lower = lower + across * (load(flat, first + row + n, 8) - lower)
             value = upper + down * (lower - upper)
             store(out, a * PATCH_LENGTH + cell * DIRECTIONS, value)
             sums = sums + value
@@ -129,5 +158,5 @@ def describe_patches(
         mean_energy += float(energy) / len(anchors)
     for a in range(len(anchors)):
         share = np.float32(1 / (energies[a] + floors[0] * mean_energy + floors[1]))
-        for i in range(PATCH_LENGTH):
-            patches[a, i] = np.sqrt(abs(patches[a, i]) * share)
+        for i in range(a * PATCH_LENGTH, (a + 1) * PATCH_LENGTH, DIRECTIONS):
+            store(out, i, root(greater(load(out, i, 8) * share, 0)))

@@ -76,16 +76,19 @@ def similarity(
 
 
 @kernel
-def _projected(mean: np.ndarray, modes: np.ndarray, points: np.ndarray) -> np.ndarray:
-    out = mean.copy()
-    usual, given, kept = mean.ravel(), points.ravel(), out.ravel()
-    for k in range(len(modes)):
+def _carried(
+    mean: np.ndarray, basis: np.ndarray, n_modes: int, points: np.ndarray, poses: tuple
+) -> np.ndarray:
+    turn, centre, new_turn, new_centre = poses
+    given, out = placed(points, 1 / turn, -centre / turn).ravel(), mean.copy()
+    usual, kept = mean.ravel(), out.ravel()
+    for k in range(POSE_PARAMETERS, min(POSE_PARAMETERS + n_modes, len(basis))):
         amount = 0.0
         for i in range(len(given)):
-            amount += modes[k, i] * (given[i] - usual[i])
+            amount += basis[k, i] * (given[i] - usual[i])
         for i in range(len(kept)):
-            kept[i] += amount * modes[k, i]
-    return out
+            kept[i] += amount * basis[k, i]
+    return placed(out, new_turn, new_centre)
 
 
 def procrustes(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -177,8 +180,7 @@ class ShapeModel:
         self, points: np.ndarray, at: Similarity, to: Similarity, n_modes: int
     ) -> np.ndarray:
         """The points of a face at one pose, moved to another with only the leading modes."""
-        modes = self.basis[POSE_PARAMETERS : POSE_PARAMETERS + n_modes]
-        return to.apply(_projected(self.mean, modes, at.undo(points)))
+        return _carried(self.mean, self.basis, n_modes, points, at + to)
 
     def simplified(self, points: np.ndarray, n_modes: int) -> np.ndarray:
         """The same pose with only the leading modes."""

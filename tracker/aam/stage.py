@@ -5,11 +5,11 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from tracker.aam.arrays import ArrayReader
-from tracker.aam.normalization import normalize
+from tracker.aam.normalization import residual
 from tracker.aam.orientations import PATCH_FLOORS, PATCH_LENGTH, describe_patches
 from tracker.aam.shape import POSE_PARAMETERS, ShapeModel, similarity
 from tracker.aam.warp import Mesh, sample_texture
-from tracker.jit import kernel
+from tracker.jit import inner, kernel
 
 
 class FeatureConstants(NamedTuple):
@@ -85,14 +85,7 @@ def read_features(
 
     texture = out[end : end + layout.target.size].reshape(layout.target.shape)
     sample_texture(channels, points, turn, layout.mesh, texture)
-    gains = np.empty((len(texture), 2))
-    normalize(texture, layout.target, layout.normalization, abs(turn), gains)
-    limit, gain = np.float32(constants.residual_limit), np.float32(constants.residual_gain)
-    for c in range(len(texture)):
-        row, mean, precision = texture[c], layout.mean_texture[c], layout.texture_precision[c]
-        for p in range(len(row)):
-            residual = (row[p] - mean[p]) * precision
-            row[p] = gain * min(max(residual, -limit), limit)
+    residual(texture, layout, abs(turn), constants.residual_gain)
 
     upright = np.empty(points.size)
     back = turn.conjugate() * (1 / (turn.real**2 + turn.imag**2))
@@ -107,7 +100,7 @@ def read_features(
     return turn
 
 
-@kernel
+@inner
 def _predict(weights: np.ndarray, features: np.ndarray, out: np.ndarray) -> None:
     """out = weights @ features, four rows at a time to load each feature less often."""
     last = len(weights) - 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from tracker.aam.arrays import ArrayReader
 from tracker.aam.shape import ShapeModel
-from tracker.jit import kernel
+from tracker.jit import inner, kernel
 
 _LARGEST_PICTURE = 1024
 
@@ -65,7 +65,7 @@ class Mesh(NamedTuple):
         )
 
 
-@kernel
+@inner
 def locate(position: float, length: int) -> tuple[np.uint64, np.float32]:
     """The first of two neighbours to interpolate, and the second's share. Safe for NaN."""
     position = position if position > 0 else 0.0
@@ -74,7 +74,7 @@ def locate(position: float, length: int) -> tuple[np.uint64, np.float32]:
     return np.uint64(first), np.float32(position - first)
 
 
-@kernel
+@inner
 def interpolate(
     plane: np.ndarray, top: np.uint64, left: np.uint64, down: np.float32, across: np.float32
 ) -> np.float32:

@@ -1,20 +1,20 @@
 """Cutting an upright, fixed-size window around a face, so that cost ignores the frame's size."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from tracker.aam.lanes import load, next_pixel, store
+from tracker.aam.lanes import cast, greater, item, lesser, load, picker, prefetch, store, viewed
 from tracker.aam.shape import Similarity
-from tracker.jit import kernel
+from tracker.jit import inner, kernel
 
 MOST_WINDOW_PX = 512
 
 # Shrinking by more than this averages 2 × 2 bilinear samples for each pixel.
 _SUPERSAMPLE_ABOVE = 1.5
 _MOST_SUPERSAMPLED_SIDE = 100
-_PIXELS_PER_CACHE_LINE = 21
+_ROWS_AHEAD = 2
 
 
 class Window(NamedTuple):
@@ -24,10 +24,9 @@ class Window(NamedTuple):
     """From window pixels to frame pixels."""
 
     def halved(self) -> "Window":
-        """Each 2 × 2 pixels averaged. The side must be even."""
-        side, (step, origin) = len(self.pixels) // 2, self.placement
-        pixels = cv2.resize(self.pixels, (side, side), interpolation=cv2.INTER_AREA)
-        return Window(pixels, Similarity(2 * step, origin + step * (0.5 + 0.5j)))
+        """Each 2 × 2 pixels averaged. The side must be even, and at least 8."""
+        step, origin = self.placement
+        return Window(_halved(self.pixels), Similarity(2 * step, origin + step * (0.5 + 0.5j)))
 
 
 def cut_window(image: np.ndarray, pose: Similarity, face_px: float, side_px: int) -> Window:
@@ -38,52 +37,95 @@ def cut_window(image: np.ndarray, pose: Similarity, face_px: float, side_px: int
     return _sample(image, step, pose.centre, side_px)
 
 
-@kernel
-def _prefetch(image: np.ndarray, step: complex, origin: complex, side_px: int) -> int:
-    """Read a byte of each cache line under the window.
+_join_8, _join_16 = picker(range(16)), picker(range(32))
+# Eight pairs of pixels come as two runs of four. This order keeps within a vector's halves.
+_ORDER = 0, 1, 4, 5, 2, 3, 6, 7
+_lefts = picker(8 * k + byte for k in _ORDER for byte in range(4))
+_rights = picker(8 * k + byte for k in _ORDER for byte in (3, 4, 5, 5))
+_shares = picker(2 * k for k in _ORDER for _ in range(2))
+_packed = picker([4 * _ORDER.index(k) + byte for k in range(8) for byte in range(3)] + [0] * 8)
+_every_other_pixel = picker([0, 1, 2, 6, 7, 8, 12, 13, 14] + [0] * 7)
+_but_first = picker(range(1, 17))
+_EIGHT = np.arange(8, dtype=np.float32)
 
-    These loads overlap, where the warp's own would wait for memory one at a time.
-    """
-    height, width, _ = image.shape
-    stride = int(min(max(_PIXELS_PER_CACHE_LINE / (abs(step) + 1e-3), 1), side_px))
-    total = 0
-    for row in range(side_px):
-        for column in range(0, side_px + stride - 1, stride):
-            at = origin + step * complex(column, row)
-            if 0 <= at.real < width and 0 <= at.imag < height - 1:
-                x, y = np.uint64(at.real), np.uint64(at.imag)
-                total += image[y, x, 0] + image[y + np.uint64(1), x, 0]
-    return total
+
+@inner
+def _two(image: np.ndarray, firsts: np.ndarray, i: int, row: int) -> Any:
+    return _join_8(load(image, item(firsts, i) + row, 8), load(image, item(firsts, i + 1) + row, 8))
+
+
+@inner
+def _along(image: np.ndarray, firsts: np.ndarray, i: int, row: int, share: Any) -> Any:
+    """Between the pixels of eight pairs, times 128: blue and red, then green."""
+    four = _join_16(_two(image, firsts, i, row), _two(image, firsts, i + 2, row))
+    more = _join_16(_two(image, firsts, i + 4, row), _two(image, firsts, i + 6, row))
+    left, right = viewed(_lefts(four, more), np.uint16), viewed(_rights(four, more), np.uint16)
+    low, high = left & 255, left >> 8
+    return (low << 7) + ((right & 255) - low) * share, (high << 7) + ((right >> 8) - high) * share
+
+
+@inner
+def _between(upper: Any, lower: Any, share: Any) -> Any:
+    """`share` is out of 2¹⁵."""
+    product = cast(viewed(lower - upper, np.int16), np.int32) * cast(share, np.int32)
+    return ((upper >> 1) + viewed(cast(product >> 16, np.int16), np.uint16) + 32) >> 6
 
 
 @kernel
 def _warp(image: np.ndarray, step: complex, origin: complex, side_px: int) -> np.ndarray:
-    """Bilinear, twice as fast as OpenCV 5's. The image must be at least 3 × 2."""
+    """Bilinear, eight pixels at a time. The image must be at least 3 × 2."""
     height, width, _ = image.shape
-    flat, out = image.reshape(-1), np.empty(3 * side_px * side_px + 2, np.uint8)
-    out[-1] = _prefetch(image, step, origin, side_px)  # Kept, or the compiler would drop it.
     # Eight bytes are read for two pixels, so the very last pair gives way to the one before.
-    row, last = np.int32(3 * width), np.int32(3 * (width * (height - 1) - 3))
-    firsts = np.empty(side_px, np.int32)
-    acrosses, downs = np.empty(side_px, np.float32), np.empty(side_px, np.float32)
-    dx, dy, zero = np.float32(step.real), np.float32(step.imag), np.float32(0)
-    right, bottom = np.float32(width - 1.001), np.float32(height - 1.001)
+    row, last = 3 * width, 3 * (width * (height - 1) - 3)
+    length = (side_px + 7) // 8 * 8
+    out = np.empty(3 * side_px * side_px + 32, np.uint8)
+    firsts, shares = np.empty(length, np.uint32), np.empty((2, length), np.int32)
+    ahead = 1j * _ROWS_AHEAD * step
+    ahead_bytes = int(ahead.imag) * row + 3 * int(ahead.real) if abs(ahead) < 1e4 else 0
     for j in range(side_px):
         start = origin + 1j * j * step
-        start_x, start_y = np.float32(start.real), np.float32(start.imag)
-        for i in range(side_px):
-            x, y = start_x + np.float32(np.int32(i)) * dx, start_y + np.float32(np.int32(i)) * dy
-            x, y = x if x > zero else zero, y if y > zero else zero  # NaN too.
-            x, y = x if x < right else right, y if y < bottom else bottom
-            left, top = np.int32(x), np.int32(y)
-            first = np.int32(top * row + 3 * left)
-            firsts[i] = first if first < last else last
-            acrosses[i], downs[i] = x - np.float32(left), y - np.float32(top)
-        for i in range(side_px):
-            upper = load(flat, firsts[i])
-            pair = upper + downs[i] * (load(flat, firsts[i] + row) - upper)
-            store(out, 3 * (j * side_px + i), pair + 0.5 + acrosses[i] * (next_pixel(pair) - pair))
-    return out[:-2].reshape(side_px, side_px, 3)
+        for i in range(0, length, 8):
+            along = load(_EIGHT, 0, 8) + i
+            x = lesser(greater(along * step.real + start.real, 0), width - 1.002)  # NaN too.
+            y = lesser(greater(along * step.imag + start.imag, 0), height - 1.002)
+            left, top = cast(x, np.int32), cast(y, np.int32)
+            store(firsts, i, viewed(lesser(top * row + left * 3, last), np.uint32))
+            store(shares, i, cast((x - cast(left, np.float32)) * 128 + 0.5, np.int32))
+            store(shares, length + i, cast((y - cast(top, np.float32)) * 32767, np.int32))
+        for i in range(0, length, 8):
+            # A frame is seldom in the cache, and waiting for it would cost more than the rest.
+            for k in 0, 4:
+                prefetch(image, item(firsts, i + k) + ahead_bytes)
+                prefetch(image, item(firsts, i + k) + ahead_bytes + row)
+            across = viewed(load(shares, i, 8), np.uint16)
+            down = viewed(load(shares, length + i, 8), np.int16)
+            across, down = _shares(across, across), _shares(down, down)
+            upper, lower = (
+                _along(image, firsts, i, 0, across),
+                _along(image, firsts, i, row, across),
+            )
+            low, high = _between(upper[0], lower[0], down), _between(upper[1], lower[1], down)
+            pixels = viewed(low + (high << 8), np.uint8)
+            store(out, 3 * (j * side_px + i), _packed(pixels, pixels))
+    return out[:-32].reshape(side_px, side_px, 3)
+
+
+@kernel
+def _halved(pixels: np.ndarray) -> np.ndarray:
+    """Three pixels at a time."""
+    side = len(pixels) // 2
+    out, row = np.empty(3 * side * side + 16, np.uint8), 6 * side
+    for y in range(side):
+        for x in range(0, side, 3):
+            i = 2 * y * row + 6 * min(x, side - 3)
+            upper, lower = load(pixels, i, 16), load(pixels, i + row, 16)
+            four = cast(upper, np.uint16) + cast(lower, np.uint16)
+            # Their right neighbours end with the row, so they are read from a byte before.
+            upper, lower = load(pixels, i + 2, 16), load(pixels, i + row + 2, 16)
+            right = cast(upper, np.uint16) + cast(lower, np.uint16)
+            means = cast((four + _but_first(right, right) + 2) >> 2, np.uint8)
+            store(out, 3 * (y * side + min(x, side - 3)), _every_other_pixel(means, means))
+    return out[:-16].reshape(side, side, 3)
 
 
 def _sample(image: np.ndarray, step: complex, centre: complex, side_px: int) -> Window:

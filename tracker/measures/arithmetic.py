@@ -4,55 +4,55 @@ import math
 
 import numpy as np
 
-from tracker.jit import kernel
+from tracker.jit import inner
 from tracker.results.pose import Vector
 
 
-@kernel
+@inner
 def row(rows: np.ndarray, i: int) -> Vector:
     return rows[i, 0], rows[i, 1], rows[i, 2]
 
 
-@kernel
+@inner
 def put(rows: np.ndarray, i: int, vector: Vector) -> None:
     rows[i, 0], rows[i, 1], rows[i, 2] = vector
 
 
-@kernel
+@inner
 def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@kernel
+@inner
 def cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
-@kernel
+@inner
 def plus(a: Vector, times: float, b: Vector) -> Vector:
     return a[0] + times * b[0], a[1] + times * b[1], a[2] + times * b[2]
 
 
-@kernel
+@inner
 def unit(a: Vector) -> Vector:
     return plus((0.0, 0.0, 0.0), 1 / math.sqrt(dot(a, a)), a)
 
 
-@kernel
+@inner
 def mixed(rows: np.ndarray, a: Vector) -> Vector:
     """`a` times the first three rows."""
     first = a[0] * rows[0, 0], a[0] * rows[0, 1], a[0] * rows[0, 2]
     return plus(plus(first, a[1], row(rows, 1)), a[2], row(rows, 2))
 
 
-@kernel
+@inner
 def on_ray(rays: np.ndarray, points: np.ndarray, p: int, near: Vector) -> Vector:
     """The place on pixel `points[p]`'s ray that is closest to `near`. See `pose` for `rays`."""
     lens, along = row(rays, 3), mixed(rays, (points[p, 0], points[p, 1], 1.0))
     return plus(lens, dot(plus(near, -1.0, lens), along) / dot(along, along), along)
 
 
-@kernel
+@inner
 def turn(rows: np.ndarray, gx: float, gy: float, gz: float) -> None:
     """Rotate row vectors in place about g, whose length is the tangent of half the angle."""
     gain = 2 / (1 + gx * gx + gy * gy + gz * gz)
@@ -64,7 +64,7 @@ def turn(rows: np.ndarray, gx: float, gy: float, gz: float) -> None:
         rows[i, 2] = z + gain * (cz + gx * cy - gy * cx)
 
 
-@kernel
+@inner
 def solve(system: np.ndarray) -> None:
     """Cholesky, in place, on a lower triangle whose last row is the right side, then the answer."""
     n = len(system) - 1
@@ -81,7 +81,7 @@ def solve(system: np.ndarray) -> None:
         system[n, i] *= system[i, i]
 
 
-@kernel
+@inner
 def mean_of_known(values: np.ndarray, chosen: tuple[int, ...]) -> float:
     """NaN only if all the chosen values are."""
     total = count = 0.0

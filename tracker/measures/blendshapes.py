@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from tracker.aam.blendshapes import BLENDSHAPES
-from tracker.jit import kernel
+from tracker.jit import inner, kernel
 from tracker.measures import parts
 from tracker.measures.head import RESTING_WEIGHTS
 from tracker.measures.observation import Observation
@@ -36,15 +36,14 @@ def _halves_of(name: str) -> tuple[int, int]:
     return (right + name.endswith("Left"),) * 2 if sided else (right, right + 1)
 
 
-@kernel
+@inner
 def _bent(weight: float, rest: float) -> float:
     """About max(weight - rest, 0), doubled."""
     return weight - rest + math.sqrt((weight - rest) ** 2 + (_KNEE * rest) ** 2)
 
 
 def _scale_of(name: str, rest: float) -> tuple[float, float, float]:
-    bent = _bent.py_func  # type: ignore[attr-defined]
-    low, high = bent(0, rest), bent(_SHUT_WEIGHT if "Blink" in name else 1, rest)
+    low, high = _bent(0, rest), _bent(_SHUT_WEIGHT if "Blink" in name else 1, rest)
     return rest, low, math.nan if name in UNREAD else 1 / (high - low)
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from tracker.aam import ibug
-from tracker.jit import kernel
+from tracker.jit import inner
 from tracker.results.scheme import Scheme
 
 EYE_SPAN_MM = 90.0
@@ -47,7 +47,7 @@ def sight_tests(scheme: Scheme) -> np.ndarray:
     return tests
 
 
-@kernel
+@inner
 def is_seen(tests: np.ndarray, half: int, confidence: np.ndarray, sureness: float) -> bool:
     """`sureness` is the probability that the whole fit is right."""
     total = np.float32(0)

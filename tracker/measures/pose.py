@@ -15,7 +15,7 @@ import math
 
 import numpy as np
 
-from tracker.jit import kernel
+from tracker.jit import inlined, inner, kernel
 from tracker.measures.arithmetic import dot, mixed, put, row, solve, turn, unit
 from tracker.measures.head import BUILDS, HEAD
 from tracker.measures.observation import Observation
@@ -96,7 +96,7 @@ def _measure(
     out[3], out[4], out[5] = _angles(placement)
 
 
-@kernel
+@inlined
 def _fit(seen: np.ndarray, sight: Vector, placement: np.ndarray) -> None:
     """Fill the head's axes and centre, by Gauss-Newton from the line of sight given.
 
@@ -150,7 +150,7 @@ def _fit(seen: np.ndarray, sight: Vector, placement: np.ndarray) -> None:
     put(placement, 3, (shift_x / scale, shift_y / scale, 1 / scale))
 
 
-@kernel
+@inner
 def _similarity(shape: np.ndarray, seen: np.ndarray, nearness: float) -> complex:
     """The scale and roll that best take the first rows of `shape` to `seen`."""
     centre = product = 0j
@@ -164,7 +164,7 @@ def _similarity(shape: np.ndarray, seen: np.ndarray, nearness: float) -> complex
     return product * (1 / spread)
 
 
-@kernel
+@inner
 def _angles(axes: np.ndarray) -> Vector:
     """Of R = Rx Ry Rz, whose columns are the head's axes."""
     r00, r01 = axes[0, 0], axes[1, 0]

@@ -7,14 +7,14 @@ Variances are in units of a reading's own noise.
 
 import numpy as np
 
-from tracker.jit import kernel
+from tracker.jit import inner
 
 UNKNOWN = 1e12
 """The variance of a reading that has no past."""
 _SETTLING_TIME_S = 0.3
 
 
-@kernel
+@inner
 def gain(variances: np.ndarray, k: int, change: float, step_s: float, noise: float) -> float:
     """The share of the way to go to reading k. `change` is a variance; with no `noise`, 1."""
     variance = variances[k] + (step_s / _SETTLING_TIME_S) ** 2
@@ -24,7 +24,7 @@ def gain(variances: np.ndarray, k: int, change: float, step_s: float, noise: flo
     return share
 
 
-@kernel
+@inner
 def mean_move(points: np.ndarray, before: np.ndarray, chosen: np.ndarray) -> complex:
     total = 0j
     for p in chosen:
@@ -32,7 +32,7 @@ def mean_move(points: np.ndarray, before: np.ndarray, chosen: np.ndarray) -> com
     return total * (1 / len(chosen))
 
 
-@kernel
+@inner
 def squared_move(
     points: np.ndarray, before: np.ndarray, chosen: np.ndarray, less: complex
 ) -> float:
@@ -44,7 +44,7 @@ def squared_move(
     return total / len(chosen)
 
 
-@kernel
+@inner
 def remember(points: np.ndarray, before: np.ndarray) -> None:
     for p in range(len(points)):
         before[p, 0], before[p, 1] = points[p, 0], points[p, 1]

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from tracker.jit import kernel
+from tracker.jit import inlined
 from tracker.measures.arithmetic import cross, plus, put, row, turn
 from tracker.measures.steadying import mean_move, remember
 
@@ -28,7 +28,7 @@ def new_memory(n_points: int) -> tuple[np.ndarray, np.ndarray]:
     return np.zeros((n_points, 2)), np.zeros((_LIDS_ROW + 1, 3))
 
 
-@kernel
+@inlined
 def hold_through_blinks(
     points: np.ndarray,
     raw_points: np.ndarray,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tracker.jit import kernel
+from tracker.jit import inner, kernel
 
 _MOST_DIGITS = 18
 _COMMA, _NEWLINE, _POINT, _MINUS, _ZERO, _N, _A = b",\n.-0na"
@@ -62,7 +62,7 @@ def _write(
     return at
 
 
-@kernel
+@inner
 def _excess(units: np.uint64, scale: float) -> np.int64:
     """Has the sign of the float units / scale less the true quotient: how printf settles a tie.
 

@@ -1,6 +1,7 @@
 """The public tracker: frames in, faces out."""
 
 import math
+from functools import lru_cache
 from numbers import Integral, Real
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from tracker.tracking.follow.track import Track
 from tracker.tracking.frames import as_bgr
 from tracker.tracking.people.hindsight import Piece
 from tracker.tracking.people.neutrals import Neutrals
+
+_lens_of = lru_cache(maxsize=16)(Lens.of)
 
 
 class Tracker:
@@ -167,7 +170,7 @@ class Tracker:
     def process(self, frame_bgr: np.ndarray, timestamp_s: float) -> list[Face]:
         """The likely faces in a uint8 frame: the chosen one first, then the oldest."""
         frame, cast = as_bgr(frame_bgr), self._cast
-        if not (isinstance(timestamp_s, Real) and math.isfinite(timestamp_s)):
+        if not (isinstance(timestamp_s, (float, Real)) and math.isfinite(timestamp_s)):
             raise AamtrackError(f"a timestamp must be a number of seconds, not {timestamp_s!r}")
         shot = Shot(self._model, frame, float(timestamp_s))
         cast.advance(shot, self._steadiness)
@@ -194,7 +197,7 @@ class Tracker:
             self.cut()
 
     def _observe(self, track: Track, shot: Shot) -> Observation:
-        fit, lens = track.fit, Lens.of(shot.size, self._fov_deg, self._turn_deg)
+        fit, lens = track.fit, _lens_of(shot.size, self._fov_deg, self._turn_deg)
         points = track.points.copy(), fit.points.copy()
         readings = fit.readings, self._steadiness
         return Observation(*points, fit.point_confidence, shot.time_s, lens, *readings)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracker.aam.lanes import load, total
 from tracker.aam.warp import interpolate, locate
-from tracker.jit import kernel
+from tracker.jit import inlined, inner
 
 _TERMS = 4
 _UNKNOWNS = 2 * _TERMS + 2  # The last two are gain and offset of the brightness.
@@ -20,14 +20,14 @@ _PATCH_REACH = 2
 _IN_PATCH = np.array([1 / 25] * 5 + [0] * 3, np.float32)
 
 
-@kernel
+@inner
 def _terms(x: np.float32, y: np.float32) -> tuple:
     y -= np.float32(_MIDDLE_Y)
     dome = np.float32(0.25) - x * x - np.float32(0.5) * y * y
     return np.float32(1), x, y, max(dome, np.float32(0))
 
 
-@kernel
+@inner
 def _solve(matrix: np.ndarray, vector: np.ndarray) -> None:
     """Gauss-Jordan in place, for a positive definite matrix. numba's own would load scipy."""
     for pivot in range(len(vector)):
@@ -41,7 +41,7 @@ def _solve(matrix: np.ndarray, vector: np.ndarray) -> None:
         vector[row] /= matrix[row, row]
 
 
-@kernel
+@inlined
 def _rigid_pixels(before: np.ndarray, face: tuple[complex, complex]) -> np.ndarray:
     """(7, n): every other pixel's x and y, the same on the face, its value and its gradient."""
     turn, centre = face
@@ -65,7 +65,7 @@ def _rigid_pixels(before: np.ndarray, face: tuple[complex, complex]) -> np.ndarr
     return pixels
 
 
-@kernel
+@inlined
 def _motion(
     pixels: np.ndarray, after: np.ndarray, guess: tuple[complex, complex]
 ) -> tuple[np.ndarray, float]:
@@ -134,7 +134,7 @@ def _motion(
     return motion, float(typical / contrast)
 
 
-@kernel
+@inlined
 def carry(
     before: np.ndarray,
     after: np.ndarray,
@@ -158,7 +158,7 @@ def carry(
         before.ravel(),
         after.ravel(),
     )
-    gain, inside = np.float32(1 - motion[-2]), load(_IN_PATCH, 0)
+    gain, inside = np.float32(1 - motion[-2]), load(_IN_PATCH, 0, 8)
     for p in range(len(points)):
         point = complex(points[p, 0], points[p, 1])
         at, shift = (point - centre) * back, 0j
@@ -178,13 +178,13 @@ def carry(
         level = squares = gradients = inside * 0.0
         for j in range(span):
             i, k = (row + j) * width + column, (np.int64(top) + j) * after.shape[1] + np.int64(left)
-            upper, lower = load(new, k), load(new, k + after.shape[1])
-            upper = upper + across * (load(new, k + 1) - upper)
-            lower = lower + across * (load(new, k + after.shape[1] + 1) - lower)
-            residual = gain * load(old, i) - upper - down * (lower - upper)
+            upper, lower = load(new, k, 8), load(new, k + after.shape[1], 8)
+            upper = upper + across * (load(new, k + 1, 8) - upper)
+            lower = lower + across * (load(new, k + after.shape[1] + 1, 8) - lower)
+            residual = gain * load(old, i, 8) - upper - down * (lower - upper)
             dx, dy = (
-                load(old, i + 1) - load(old, i - 1),
-                load(old, i + width) - load(old, i - width),
+                load(old, i + 1, 8) - load(old, i - 1, 8),
+                load(old, i + width, 8) - load(old, i - width, 8),
             )
             level, squares = level + residual, squares + residual * residual
             gradients = gradients + dx * dx + dy * dy

@@ -19,7 +19,7 @@ _LEAST_MOVE = 0.01
 _REFINED_MODES = 8
 # In face widths: how far the flow can find a face, and the fine level alone move a point.
 _FLOW_REACH, _FINE_REACH = 0.05, 0.05
-# Refining keeps what it starts with, right or wrong, so now and then a whole fit checks it.
+# Refining keeps what it starts with, right or wrong, so now and then the middle level checks it.
 _CHECK_EVERY_S, _SAME_FIT = 0.5, 0.02
 _LONGEST_PREDICTION_S = 0.1
 _LEAST_CONTRAST = 1.5
@@ -79,18 +79,13 @@ class Track:
     def _fit(
         self, model: Model, frame: np.ndarray, expected: Similarity, step_s: float
     ) -> tuple[Fit, Carried]:
-        refined = self._refined(model, frame, expected)
-        self._unchecked_s += step_s
-        if refined and self._unchecked_s < _CHECK_EVERY_S:
+        if refined := self._refined(model, frame, expected, step_s):
             return refined
-        self._unchecked_s = 0.0
         fit = following_fit(model, frame, self.points, self.pose, expected)
-        if refined and np.abs(fit.points - refined[0].points).mean() < _SAME_FIT * expected.scale:
-            return refined
         return fit, self._steadier.carry(fit.window, model.shape.pose_of(fit.points))
 
     def _refined(
-        self, model: Model, frame: np.ndarray, expected: Similarity
+        self, model: Model, frame: np.ndarray, expected: Similarity, step_s: float
     ) -> tuple[Fit, Carried] | None:
         """The picture's own motion carries the points, and the fine level corrects them."""
         fitter, shape = model.fitter, model.shape
@@ -101,10 +96,19 @@ class Track:
         place = shape.pose_of(carried.points)
         if not (carried.continues and apart(place, expected) < _FLOW_REACH):
             return None
-        start = shape.carried(carried.points, place, place, _REFINED_MODES)
+        start, width = shape.carried(carried.points, place, place, _REFINED_MODES), abs(place.turn)
         fit = fitter.refine(window, half, start)
-        is_near = largest_gap(fit.points, carried.points) < _FINE_REACH * place.scale
-        return (fit, carried) if is_near and fit.evidence >= SURE_EVIDENCE else None
+        if (
+            fit.evidence < SURE_EVIDENCE
+            or _gaps(fit.points, carried.points)[1] > _FINE_REACH * width
+        ):
+            return None
+        self._unchecked_s += step_s
+        if self._unchecked_s >= _CHECK_EVERY_S:
+            self._unchecked_s = 0.0
+            if _gaps(fitter.rough_points(half, start), fit.points)[0] > _SAME_FIT * width:
+                return None
+        return fit, carried
 
     def _eased(self, fit: Fit, frame: np.ndarray, expected: Similarity) -> Fit:
         former, _ = self._fit(self._former, frame, expected, 0.0)
@@ -118,8 +122,10 @@ def _is_blank(gray: np.ndarray) -> bool:
 
 
 @kernel
-def largest_gap(one: np.ndarray, other: np.ndarray) -> float:
-    largest = 0.0
+def _gaps(one: np.ndarray, other: np.ndarray) -> tuple[float, float]:
+    """The mean and the largest, along x or y."""
+    mean = largest = 0.0
     for i in range(len(one)):
-        largest = max(largest, abs(one[i, 0] - other[i, 0]), abs(one[i, 1] - other[i, 1]))
-    return largest
+        across, down = abs(one[i, 0] - other[i, 0]), abs(one[i, 1] - other[i, 1])
+        mean, largest = mean + (across + down) / one.size, max(largest, across, down)
+    return mean, largest

@@ -15,7 +15,7 @@ from tracker.aam.model import Model
 from tracker.aam.network import Network, predict
 from tracker.aam.orientations import PATCH_LENGTH, describe_patches, pool_gradients
 from tracker.aam.shape import Similarity
-from tracker.jit import kernel
+from tracker.jit import inlined, inner, kernel
 
 CROP_PX, GRID = 48, 14
 _PATCHES_ACROSS, _CELL_PX = 5, 3.0
@@ -47,7 +47,7 @@ def crop(frame: np.ndarray, grid: np.ndarray) -> np.ndarray:
     return cv2.resize(pixels, (CROP_PX, CROP_PX), interpolation=cv2.INTER_AREA)
 
 
-@kernel
+@inlined
 def read(pixels: np.ndarray, out: np.ndarray) -> None:
     """Fill `out` with a crop's patches of gradients, then its shades, then its hues."""
     n_patches, half, quarter = _PATCHES_ACROSS**2, CROP_PX // 2, CROP_PX // 4
@@ -137,7 +137,7 @@ def _mark(network: Network, pixels: np.ndarray, out: np.ndarray) -> None:
         out[i - 1] = length * outputs[i]
 
 
-@kernel
+@inner
 def _evidence(one: np.ndarray, other: np.ndarray) -> float:
     weight = one[0] * other[0]
     total = -weight * (1 + _SHARED_LIGHT)

@@ -15,6 +15,7 @@ from tracker.tracking.people.person import Person, Sight
 MOST_REMEMBERED = 256
 
 _LOOK_EVERY_S, _LOOK_IN_DOUBT_EVERY_S = 0.5, 0.15
+_LOOK_AT_THE_FAMILIAR_EVERY_S, _FAMILIAR_VIEWS = 1.0, 5
 # A face that was followed without a break is hardly ever someone else. After a jump it may be.
 _UNBROKEN, _JUMPED = 8.0, 3.5
 # Looks in a row err alike, so only those that speak against a person by more than this add up.
@@ -143,8 +144,10 @@ def _see(presence: Presence, sight: Sight, *, is_sure: bool) -> None:
     person.note(sight)
     if is_sure:
         person.learn(sight.look)
-    is_settled = is_sure and len(person.views) > 2
-    presence.next_look_s = sight.time_s + (_LOOK_EVERY_S if is_settled else _LOOK_IN_DOUBT_EVERY_S)
+    wait_s = _LOOK_EVERY_S if is_sure and len(person.views) > 2 else _LOOK_IN_DOUBT_EVERY_S
+    if is_sure and len(person.views) >= _FAMILIAR_VIEWS and not person.is_undecided:
+        wait_s = _LOOK_AT_THE_FAMILIAR_EVERY_S
+    presence.next_look_s = sight.time_s + wait_s
 
 
 def _prior(then: Sight, now: Sight, share: float) -> float:

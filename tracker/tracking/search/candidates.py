@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from tracker.aam.fit import Fit
+from tracker.aam.mirror import mirrored_fit
 from tracker.aam.model import Model
 from tracker.aam.shape import Similarity
 from tracker.tracking.fits import CARRIED_MODES, mean_fit, same_place
@@ -65,9 +66,9 @@ def _is_free(place: Similarity, taken: list[Similarity]) -> bool:
 
 
 def _careful_fit(model: Model, frame: np.ndarray, points: np.ndarray) -> Fit:
-    """The mean of fits from nudged starts. It is more exact, and a lucky fit of clutter fades."""
+    """The mean of a plain fit and a mirrored one. It is more exact, and a lucky fit fades."""
     shape = model.shape
     place = shape.pose_of(points)
     rough = place.undo(shape.simplified(points, CARRIED_MODES))
-    starts = (place.apply(nudge.apply(rough)) for nudge in _NUDGES)
-    return mean_fit([model.fitter.fit(frame, start, near=True) for start in starts])
+    one, other = (place.apply(nudge.apply(rough)) for nudge in _NUDGES)
+    return mean_fit([model.fitter.fit(frame, one, near=True), mirrored_fit(model, frame, other)])

@@ -4,7 +4,9 @@ import cv2
 import numpy as np
 
 from tracker.aam.channels import DIRECTIONS
-from tracker.jit import kernel
+from tracker.aam.lanes import cast, item, lane, load, picker, root, store, total, zeros
+from tracker.aam.orientations import GRADIENT_UNITS, summed_gradients
+from tracker.jit import inlined, kernel
 
 CELL_PX = 4
 CELL_VALUES = DIRECTIONS + 4
@@ -14,10 +16,17 @@ BORDER_PX = CELL_PX + 1
 # In sums over a cell. They keep the noise of a flat or dark place from being amplified.
 _LEAST_ENERGY, _LEAST_BRIGHTNESS = 24.0, 500.0
 
+_turned = picker((k + DIRECTIONS // 4) % DIRECTIONS for k in range(DIRECTIONS))
+_first_pixel, _second_pixel, _third_pixel = (
+    picker(range(4)),
+    picker(range(3, 7)),
+    picker(range(6, 22)),
+)
+
 
 def cells_of(image: np.ndarray) -> np.ndarray:
     """(rows, columns, CELL_VALUES) for a contiguous BGR image. Exposure barely changes them."""
-    return _normalized(_pooled(image, cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)))
+    return _cells(image, cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
 
 
 @kernel
@@ -27,94 +36,72 @@ def quarter_turned(cells: np.ndarray) -> np.ndarray:
     turned = np.empty((columns, rows, CELL_VALUES), np.float32)
     for row in range(rows):
         for column in range(columns):
-            for k in range(CELL_VALUES):
-                source = (k + DIRECTIONS // 4) % DIRECTIONS if k < DIRECTIONS else k
-                turned[columns - 1 - column, row, k] = cells[row, column, source]
+            old, new = (row * columns + column), (columns - 1 - column) * rows + row
+            directions = load(cells, old * CELL_VALUES, 8)
+            store(turned, new * CELL_VALUES, _turned(directions, directions))
+            store(turned, new * CELL_VALUES + 8, load(cells, old * CELL_VALUES + 8, 4))
     return turned
 
 
-@kernel
-def _pooled(image: np.ndarray, grey: np.ndarray) -> np.ndarray:
-    """Planes of each cell's sums: the gradient in each direction, then blue, green and red."""
-    rows, columns = (grey.shape[0] - 2) // CELL_PX, (grey.shape[1] - 2) // CELL_PX
-    width, zero = columns * CELL_PX, np.float32(0)
-    sums = np.empty((DIRECTIONS + 3, rows, columns), np.float32)
-    dx, dy = np.empty((CELL_PX, width), np.float32), np.empty((CELL_PX, width), np.float32)
-    line, flat = np.empty(3 * width, np.float32), image.reshape(len(image), -1)
-    angles = np.arange(DIRECTIONS) * (2 * np.pi / DIRECTIONS)
-    cosines, sines = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
+@inlined
+def _sums(image: np.ndarray, grey: np.ndarray) -> np.ndarray:
+    """Of each cell: the gradient in each direction, then blue, green, red and nothing."""
+    height, width = grey.shape
+    rows, columns = (height - 2) // CELL_PX, (width - 2) // CELL_PX
+    steps, flat = np.empty(grey.size + 32, np.int16), grey.reshape(-1)
+    for i in range(len(flat)):
+        steps[i] = flat[i]
+    sums, pairs = np.empty((rows, columns, CELL_VALUES), np.float32), np.empty(64, np.uint16)
+    everywhere = zeros(16, np.int16) - 1
     for row in range(rows):
-        line[:] = 0
-        for j in range(CELL_PX):
-            y = row * CELL_PX + j + 1
-            above, below, left, right = grey[y - 1, 1:], grey[y + 1, 1:], grey[y], grey[y, 2:]
-            for x in range(width):
-                dx[j, x] = np.float32(right[x]) - np.float32(left[x])
-            for x in range(width):
-                dy[j, x] = np.float32(below[x]) - np.float32(above[x])
-            colours = flat[y, 3:]
-            for x in range(3 * width):
-                line[x] += np.float32(colours[x])
-        for k in range(3):
-            _add_across(line[k:], 3, sums[DIRECTIONS + k, row])
-        for k in range(DIRECTIONS):
-            cos, sin = cosines[k], sines[k]
-            for x in range(width):
-                total = zero
+        for first in range(0, columns, 4):
+            corner = (row * CELL_PX + 1) * width + first * CELL_PX + 1
+            halves = zeros(64, np.uint16)
+            for top in corner, corner + 2 * width:
+                halves += summed_gradients(steps, top, width, everywhere, everywhere)
+            store(pairs, 0, halves)
+            for k in range(min(4, columns - first)):
+                at = (row * columns + first + k) * CELL_VALUES
+                both = cast(load(pairs, 16 * k, 8) + load(pairs, 16 * k + 8, 8), np.float32)
+                store(sums, at, both * load(GRADIENT_UNITS, 0, 8))
+                colours = zeros(16, np.uint16)
                 for j in range(CELL_PX):
-                    along, aside = cos * dx[j, x] + sin * dy[j, x], cos * dy[j, x] - sin * dx[j, x]
-                    total += max(along - abs(aside), zero)
-                line[x] = total
-            _add_across(line, 1, sums[k, row])
+                    colours += cast(
+                        load(image, 3 * (corner + j * width + k * CELL_PX), 16), np.uint16
+                    )
+                colours += _third_pixel(colours, colours)
+                two = _first_pixel(colours, colours) + _second_pixel(colours, colours)
+                store(sums, at + DIRECTIONS, cast(two, np.float32))
     return sums
 
 
 @kernel
-def _add_across(line: np.ndarray, step: int, out: np.ndarray) -> None:
-    for column in range(len(out)):
-        total = np.float32(0)
-        for j in range(CELL_PX):
-            total += line[np.uint64((column * CELL_PX + j) * step)]
-        out[column] = total
-
-
-@kernel
-def _around(plane: np.ndarray, width: int) -> np.ndarray:
-    """The means of 3 × 3 cells of a flattened plane, each at the index of its top left cell."""
-    down = plane[: -2 * width] + plane[width:-width] + plane[2 * width :]
-    return (down[:-2] + down[1:-1] + down[2:]) * np.float32(1 / 9)
-
-
-@kernel
-def _normalized(sums: np.ndarray) -> np.ndarray:
-    _, height, width = sums.shape
-    planes = sums.reshape(len(sums), -1)
-    energy = np.zeros(height * width, np.float32)
-    for k in range(DIRECTIONS):
-        for i in range(len(energy)):
-            energy[i] += planes[k, i]
-    brightness = planes[-3] + planes[-2] + planes[-1] + np.float32(_LEAST_BRIGHTNESS)
-    contrast, light = _around(energy, width) + np.float32(_LEAST_ENERGY), _around(brightness, width)
-    values, inner = np.empty((CELL_VALUES, len(light)), np.float32), width + 1
-    for k in range(DIRECTIONS):
-        own = planes[k, inner:]
-        for i in range(len(light)):
-            values[k, i] = np.float32(2.5) * np.sqrt(own[i] / contrast[i]) - np.float32(0.6)
-    blue, green, red = planes[-3, inner:], planes[-2, inner:], planes[-1, inner:]
-    own = brightness[inner:]
-    for i in range(len(light)):
-        values[DIRECTIONS, i] = np.float32(0.4) * (own[i] - light[i]) / contrast[i]
-    for i in range(len(light)):
-        values[DIRECTIONS + 1, i] = np.float32(4) * (red[i] - blue[i]) / own[i]
-    for i in range(len(light)):
-        values[DIRECTIONS + 2, i] = (
-            np.float32(4) * (green[i] + green[i] - red[i] - blue[i]) / own[i]
-        )
-    for i in range(len(light)):
-        values[DIRECTIONS + 3, i] = np.float32(4) * np.sqrt(contrast[i] / light[i]) - np.float32(1)
+def _cells(image: np.ndarray, grey: np.ndarray) -> np.ndarray:
+    """Each cell's sums, against those of the 3 × 3 around it."""
+    sums = _sums(image, grey)
+    height, width, _ = sums.shape
+    totals = np.empty((height * width, 2), np.float32)  # Contrast and brightness.
+    for i in range(len(totals)):
+        at = i * CELL_VALUES
+        totals[i, 0] = total(load(sums, at, 8)) + np.float32(_LEAST_ENERGY)
+        colours = item(sums, at + 8) + item(sums, at + 9) + item(sums, at + 10)
+        totals[i, 1] = colours + np.float32(_LEAST_BRIGHTNESS)
     cells = np.empty((height - 2, width - 2, CELL_VALUES), np.float32)
     for row in range(height - 2):
         for column in range(width - 2):
-            for k in range(CELL_VALUES):
-                cells[row, column, k] = values[k, np.uint64(row * width + column)]
+            i, around = (row + 1) * width + column + 1, zeros(2, np.float32)
+            for j in i - width, i, i + width:
+                around += load(totals, 2 * j - 2, 2) + load(totals, 2 * j, 2)
+                around += load(totals, 2 * j + 2, 2)
+            contrast, light = (
+                lane(around, 0) * np.float32(1 / 9),
+                lane(around, 1) * np.float32(1 / 9),
+            )
+            at, own, out = i * CELL_VALUES, item(totals, 2 * i + 1), cells[row, column]
+            store(out, 0, root(load(sums, at, 8) * (1 / contrast)) * 2.5 - 0.6)
+            blue, green, red = item(sums, at + 8), item(sums, at + 9), item(sums, at + 10)
+            out[8] = np.float32(0.4) * (own - light) / contrast
+            out[9] = np.float32(4) * (red - blue) / own
+            out[10] = np.float32(4) * (green + green - red - blue) / own
+            out[11] = np.float32(4) * np.sqrt(contrast / light) - np.float32(1)
     return cells

@@ -105,15 +105,19 @@ def _part(level: np.ndarray, left: int, top: int, right: int, bottom: int) -> np
 def _peaks(responses: np.ndarray) -> np.ndarray:
     """A row for each local maximum: its score, its turn, and its centre from the middle."""
     rows, columns, _ = responses.shape
-    found = []
+    found, count = np.empty((rows * columns, 3), np.complex128), 0
     for row in range(rows):
         for column in range(columns):
             if responses[row, column, SCORE] < _LEAST_SCORE:
                 continue
             own = responses[row, column]
-            around = responses[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2, SCORE]
-            if own[SCORE] == around.max():
+            best = own[SCORE]
+            for y in range(max(row - 1, 0), min(row + 2, rows)):
+                for x in range(max(column - 1, 0), min(column + 2, columns)):
+                    best = max(best, responses[y, x, SCORE])
+            if own[SCORE] == best:
                 at = complex(column + own[X] - (columns - 1) / 2, row + own[Y] - (rows - 1) / 2)
                 turn = USUAL_FACE_PX * np.exp(complex(own[SIZE], own[ROLL]))
-                found.extend([complex(own[SCORE]), turn, STRIDE_PX * at])
-    return np.array(found).reshape(-1, 3)
+                found[count, 0], found[count, 1], found[count, 2] = best, turn, STRIDE_PX * at
+                count += 1
+    return found[:count]

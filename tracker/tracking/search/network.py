@@ -1,10 +1,14 @@
 """The detector's network: two convolutions everywhere, and the rest only where a gate opens."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from tracker.aam.arrays import ArrayReader
+from tracker.aam.lanes import cast, greater, load, paired_products, picker, store, total, zeros
+from tracker.aam.network import in_steps
 from tracker.jit import kernel
 from tracker.tracking.search.cells import CELL_VALUES
 
@@ -16,115 +20,116 @@ N_OUTPUTS = 8
 SCORE, X, Y, SIZE, ROLL = range(5)
 """The outputs. The others only fill up a group of units."""
 
-_UNITS_AT_ONCE = 4
+_UNITS_AT_ONCE = 32
+_VALUE_STEPS, _WEIGHT_STEPS = 512, 1024
+"""Both are int16, with this many steps to a unit."""
+
+_everywhere = picker([0, 1] * _UNITS_AT_ONCE)
+
+
+class Layer(NamedTuple):
+    weights: np.ndarray
+    """(inputs / 2, units, 2) int16. Units that are always 0 make up whole groups."""
+    biases: np.ndarray
+
+    @classmethod
+    def from_arrays(cls, reader: ArrayReader, name: str, n_inputs: int) -> "Layer":
+        """A file has them as (units, inputs) floats."""
+        weights = reader.floats(name, (None, n_inputs))
+        reader.require(bool(np.abs(weights).max() < 31), name, "has too large a weight")
+        biases, more = (
+            reader.floats(f"{name}_bias", (len(weights),)),
+            -len(weights) % _UNITS_AT_ONCE,
+        )
+        steps = np.rint(np.pad(weights, ((0, more), (0, 0))) * _WEIGHT_STEPS).astype(np.int16)
+        return cls(
+            steps.reshape(len(steps), -1, 2).swapaxes(0, 1).copy(), np.pad(biases, (0, more))
+        )
 
 
 class Network(NamedTuple):
-    """Each layer is (units, inputs), with its biases apart."""
-
-    first: np.ndarray
-    first_bias: np.ndarray
-    second: np.ndarray
-    second_bias: np.ndarray
+    first: Layer
+    second: Layer
+    third: Layer
+    fourth: Layer
+    output: Layer
     gate: np.ndarray
-    gate_bias: np.ndarray
-    third: np.ndarray
-    third_bias: np.ndarray
-    fourth: np.ndarray
-    fourth_bias: np.ndarray
-    output: np.ndarray
-    output_bias: np.ndarray
+    """A weight for each of the third layer's inputs, and then a bias."""
 
     @classmethod
     def from_arrays(cls, reader: ArrayReader) -> "Network":
-        arrays: list[np.ndarray] = []
-
-        def layer(name: str, n_inputs: int, n_units: int | None = None) -> int:
-            weights = reader.floats(name, (n_units, n_inputs))
-            whole = name == "gate" or len(weights) % _UNITS_AT_ONCE == 0
-            reader.require(whole, name, f"needs a multiple of {_UNITS_AT_ONCE} units")
-            arrays.extend([weights, reader.floats(f"{name}_bias", (len(weights),))])
-            return len(weights)
-
-        first = layer("first", FIRST_SIZE**2 * CELL_VALUES)
-        field = LATER_SIZE**2 * layer("second", LATER_SIZE**2 * first)
-        layer("gate", field, 1)
-        layer("output", layer("fourth", layer("third", field)), N_OUTPUTS)
-        return cls(*arrays)
+        layers, depth = [], CELL_VALUES
+        for name, size in zip(
+            cls._fields, (FIRST_SIZE, LATER_SIZE, LATER_SIZE, 1, 1), strict=False
+        ):
+            layers.append(Layer.from_arrays(reader, name, size * size * depth))
+            depth = len(layers[-1].biases)
+        gate = reader.floats("gate", (1, 2 * len(layers[2].weights)))
+        return cls._make([*layers, np.append(gate, reader.floats("gate_bias", (1,)))])
 
 
 @kernel
-def _dense(inputs: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float) -> np.ndarray:
-    """max(inputs @ weights.T + bias, floor). BLAS would start threads."""
-    out, least = np.empty((len(inputs), len(weights)), np.float32), np.float32(floor)
-    for i in range(0, len(inputs), 2):
-        j = min(i + 1, len(inputs) - 1)
-        for u in range(0, len(weights), _UNITS_AT_ONCE):
-            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = np.float32(0)
-            for k in range(inputs.shape[1]):
-                a, b = inputs[i, k], inputs[j, k]
-                w0, w1 = weights[u, k], weights[u + 1, k]
-                w2, w3 = weights[u + 2, k], weights[u + 3, k]
-                a0, a1, a2, a3 = a0 + a * w0, a1 + a * w1, a2 + a * w2, a3 + a * w3
-                b0, b1, b2, b3 = b0 + b * w0, b1 + b * w1, b2 + b * w2, b3 + b * w3
-            out[i, u], out[i, u + 1], out[i, u + 2], out[i, u + 3] = a0, a1, a2, a3
-            out[j, u], out[j, u + 1], out[j, u + 2], out[j, u + 3] = b0, b1, b2, b3
-    for i in range(len(out)):
-        for u in range(len(bias)):
-            out[i, u] = max(out[i, u] + bias[u], least)
-    return out
-
-
-@kernel
-def _squares(maps: np.ndarray, top: int, size: int, stride: int) -> np.ndarray:
-    """A row for each square of `maps` whose first row is `top`."""
-    _, width, depth = maps.shape
-    flat, length = maps.reshape(-1), np.uint64(size * depth)
-    out = np.empty(((width - size) // stride + 1, size * size * depth), np.float32)
-    for i in range(len(out)):
-        for j in range(size):
-            start, to = np.uint64(((top + j) * width + i * stride) * depth), np.uint64(j) * length
-            for k in range(length):
-                out[i, to + k] = flat[start + k]
-    return out
-
-
-@kernel
-def _convolved(
-    maps: np.ndarray, weights: np.ndarray, bias: np.ndarray, size: int, stride: int
+def _apply(
+    layer: Layer, inputs: np.ndarray, starts: np.ndarray, size: int, pitch: int, floor: float
 ) -> np.ndarray:
-    rows, columns = (maps.shape[0] - size) // stride + 1, (maps.shape[1] - size) // stride + 1
-    out = np.empty((rows, columns * len(weights)), np.float32)
-    for row in range(rows):
-        units = _dense(_squares(maps, row * stride, size, stride), weights, bias, 0.0).reshape(-1)
-        for k in range(len(units)):
-            out[row, k] = units[k]
-    return out.reshape(rows, columns, len(weights))
+    """The units at each start. Its inputs are `size` runs of the flat array, `pitch` apart."""
+    n_pairs, n_units, _ = layer.weights.shape
+    out, length = np.empty(len(starts) * n_units, np.int16), n_pairs // size
+    for place in range(0, len(starts), 2):
+        other = min(place + 1, len(starts) - 1)
+        for unit in range(0, n_units, _UNITS_AT_ONCE):
+            sums = more = zeros(_UNITS_AT_ONCE, np.int32)
+            for run in range(size):
+                a, b = starts[place] + run * pitch, starts[other] + run * pitch
+                for i in range(length):
+                    weights = load(layer.weights, 2 * ((run * length + i) * n_units + unit), 64)
+                    one, two = load(inputs, a + 2 * i, 2), load(inputs, b + 2 * i, 2)
+                    sums += paired_products(weights, _everywhere(one, one))
+                    more += paired_products(weights, _everywhere(two, two))
+            biases = load(layer.biases, unit, _UNITS_AT_ONCE)
+            for at, found in (place, sums), (other, more):
+                values = cast(found, np.float32) * (1 / _VALUE_STEPS / _WEIGHT_STEPS) + biases
+                store(out, at * n_units + unit, in_steps(greater(values, floor), _VALUE_STEPS))
+    return out
 
 
 @kernel
+def _opened(gate: np.ndarray, maps: np.ndarray, starts: np.ndarray, pitch: int) -> np.ndarray:
+    opened, length = np.empty(len(starts), np.bool_), (len(gate) - 1) // LATER_SIZE
+    for place in range(len(starts)):
+        sums = zeros(16, np.float32)
+        for run in range(LATER_SIZE):
+            for i in range(0, length, 16):
+                values = cast(load(maps, starts[place] + run * pitch + i, 16), np.float32)
+                sums += values * load(gate, run * length + i, 16)
+        opened[place] = total(sums) / _VALUE_STEPS + gate[-1] > 0
+    return opened
+
+
+@lru_cache(maxsize=256)
+def _starts(rows: int, columns: int, down: int, across: int) -> np.ndarray:
+    return (np.arange(rows)[:, None] * down + np.arange(columns) * across).ravel()
+
+
 def respond(net: Network, cells: np.ndarray) -> np.ndarray:
     """(rows, columns, N_OUTPUTS), all -inf where the gate stays shut."""
-    maps = _convolved(cells, net.first, net.first_bias, FIRST_SIZE, STRIDE_CELLS)
-    maps = _convolved(maps, net.second, net.second_bias, LATER_SIZE, 1)
-    rows, columns = maps.shape[0] - LATER_SIZE + 1, maps.shape[1] - LATER_SIZE + 1
-    responses = np.full((rows, columns, N_OUTPUTS), -np.inf, np.float32)
-    passed = np.empty(columns, np.int64)
-    for row in range(rows):
-        fields, count = _squares(maps, row, LATER_SIZE, 1), 0
-        for column in range(columns):
-            opening = net.gate_bias[0]
-            for k in range(fields.shape[1]):
-                opening += net.gate[0, k] * fields[column, k]
-            if opening > 0:
-                for k in range(fields.shape[1]):
-                    fields[count, k] = fields[column, k]
-                passed[count] = column
-                count += 1
-        hidden = _dense(fields[:count], net.third, net.third_bias, 0.0)
-        hidden = _dense(hidden, net.fourth, net.fourth_bias, 0.0)
-        outputs = _dense(hidden, net.output, net.output_bias, -np.inf)
-        for i in range(count):
-            for k in range(N_OUTPUTS):
-                responses[row, passed[i], k] = outputs[i, k]
-    return responses
+    rows, columns, depth = cells.shape
+    maps = cv2.multiply(cells.reshape(1, -1), float(_VALUE_STEPS), dtype=cv2.CV_16S)[0]
+    convolutions = (net.first, FIRST_SIZE, STRIDE_CELLS), (net.second, LATER_SIZE, 1)
+    for layer, size, stride in (*convolutions, (net.third, LATER_SIZE, 1)):
+        pitch, rows, columns = (
+            columns * depth,
+            (rows - size) // stride + 1,
+            (columns - size) // stride + 1,
+        )
+        starts = _starts(rows, columns, stride * pitch, stride * depth)
+        if layer is net.third:
+            starts = starts[opened := _opened(net.gate, maps, starts, pitch)]
+        maps, depth = _apply(layer, maps, starts, size, pitch, 0.0), len(layer.biases)
+    responses = np.full((rows * columns, N_OUTPUTS), -np.inf, np.float32)
+    if len(starts):
+        for layer, floor in (net.fourth, 0.0), (net.output, -np.inf):
+            maps = _apply(layer, maps, np.arange(0, len(maps), depth), 1, 0, floor)
+            depth = len(layer.biases)
+        responses[opened] = maps.reshape(-1, depth)[:, :N_OUTPUTS] / _VALUE_STEPS
+    return responses.reshape(rows, columns, N_OUTPUTS)

@@ -1,0 +1,42 @@
+"""The vector instructions beside plain numpy."""
+
+import numpy as np
+import pytest
+
+from tracker.aam import lanes
+from tracker.jit import kernel
+
+backwards = lanes.picker(range(11, 3, -1))
+
+
+@kernel
+def with_floats(values, out):
+    a, b = lanes.load(values, 1, 8), lanes.load(values, 9, 8)
+    bounded = lanes.greater(lanes.lesser(a * b, 2 - a), -0.5)
+    lanes.store(out, 2, bounded + backwards(a, b) + lanes.root(a * a))
+    lanes.prefetch(values, 10**9)
+    return lanes.total(a), lanes.lane(b, 3), lanes.item(values, 5)
+
+
+@kernel
+def with_integers(values, sums, halves):
+    a, b = lanes.load(values, 0, 16), lanes.load(values, 16, 16)
+    lanes.store(sums, 0, lanes.paired_products(a, b) + lanes.zeros(8, np.int32))
+    lanes.store(halves, 0, lanes.cast(lanes.greater(a, b) >> 8, np.int8))
+    lanes.store(halves, 16, lanes.viewed(lanes.cast(((a << 3) & 0x7F) - 200, np.uint8), np.int8))
+
+
+def test_floats_work_lane_by_lane():
+    values, out = np.random.default_rng(0).normal(size=17).astype("f4"), np.zeros(11, "f4")
+    a, b = values[1:9], values[9:]
+    assert with_floats(values, out) == pytest.approx((a.sum(), b[3], values[5]), abs=1e-5)
+    expected = np.maximum(np.minimum(a * b, 2 - a), -0.5) + values[12:4:-1] + abs(a)
+    np.testing.assert_allclose(out, [0, 0, *expected, 0], atol=1e-6)
+
+
+def test_integers_keep_their_width_and_sign():
+    values = np.random.default_rng(0).integers(-32767, 32768, 32, np.int16)
+    a, b = values[:16], values[16:]
+    with_integers(values, sums := np.empty(8, "i4"), halves := np.empty(32, "i1"))
+    assert (sums == (a.astype(int) * b).reshape(8, 2).sum(1)).all()
+    assert (halves == np.r_[np.maximum(a, b) >> 8, ((a << 3) & 0x7F) - 200].astype("i1")).all()

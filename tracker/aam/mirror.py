@@ -1,0 +1,36 @@
+"""Fitting a face's mirror image, whose errors differ from those of a plain fit."""
+
+import cv2
+import numpy as np
+
+from tracker.aam.blendshapes import BLENDSHAPES, twin_of
+from tracker.aam.fit import Fit
+from tracker.aam.model import Model
+from tracker.aam.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN
+
+TWIN_SHAPES = np.array([BLENDSHAPES.index(twin_of(name)) for name in BLENDSHAPES])
+
+_REACH = 1.3
+"""In face widths from the centre. No window goes further."""
+_ORDERS_AND_SIGNS = {
+    BLENDSHAPE_WEIGHTS: (TWIN_SHAPES, np.ones(1, np.float32)),
+    HEAD_TURN: (np.arange(6), np.array([1, -1, -1, -1, 1, 1], np.float32)),
+}
+
+
+def mirrored_fit(model: Model, image: np.ndarray, start: np.ndarray) -> Fit:
+    """A near fit, given back unmirrored but for its window. A plain one if no twins are known."""
+    if (twins := model.scheme.mirrored) is None:
+        return model.fitter.fit(image, start, near=True)
+    place, last = model.shape.pose_of(start), np.array(image.shape[1::-1]) - 1
+    corners = start.mean(0) + np.outer((-_REACH, _REACH), (place.scale, place.scale))
+    (left, top), (right, bottom) = np.nan_to_num(corners).clip(0, last).astype(int)
+    flipped = cv2.flip(image[top : bottom + 1, left : right + 1], 1)
+    fit = model.fitter.fit(flipped, (start[twins] - (right, top)) * (-1, 1), near=True)
+    readings = {
+        name: fit.readings[name][order] * signs
+        for name, (order, signs) in _ORDERS_AND_SIGNS.items()
+        if name in fit.readings
+    }
+    points = fit.points[twins] * (-1, 1) + (right, top)
+    return Fit(points, fit.evidence, fit.point_confidence[twins], fit.window, readings)
