@@ -29,6 +29,8 @@ TimedFrame = tuple[np.ndarray, float]
 class Run:
     faces: list[list[np.ndarray]] = field(default_factory=list)
     """For each frame, the points of the faces found."""
+    irises: list[list[np.ndarray]] = field(default_factory=list)
+    """The same for their irises, the right one first. NaN from a tracker that has none."""
     cpu_s: float = 0.0
 
 
@@ -69,7 +71,8 @@ class Contender(contextlib.AbstractContextManager):
         reply = json.loads(line)
         run.cpu_s += reply["cpu_s"]
         for found in reply["faces"]:
-            faces = [np.array(points, float) for points in found]
+            faces = [np.array(points[:-2], float) for points in found]
+            run.irises.append([np.array(points[-2:], float) for points in found])
             run.faces.append(faces if self._to_68 is None else [self._to_68 @ f for f in faces])
 
 
@@ -82,6 +85,18 @@ def aamtrack(mode_or_model: str) -> Contender:
 
 def mediapipe(to_68: np.ndarray | None) -> Contender:
     return Contender("MediaPipe", [*_python_with("mediapipe==0.10.21"), "mediapipe"], to_68)
+
+
+def light_mediapipe(to_68: np.ndarray) -> Contender:
+    """Face Mesh without its refined eyes and lips: the fastest rival."""
+    return Contender("MediaPipe, light", [*_python_with("mediapipe==0.10.21"), "light"], to_68)
+
+
+def landmarker(task: Path, to_68: np.ndarray) -> Contender:
+    if not task.is_file():
+        raise AamtrackError(f"{task} is missing: give MediaPipe's face_landmarker.task with --task")
+    command = [*_python_with("mediapipe==1.5.0"), "landmarker", str(task)]
+    return Contender("Face Landmarker", command, to_68)
 
 
 def dlib(predictor: Path) -> Contender:

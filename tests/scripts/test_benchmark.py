@@ -7,7 +7,7 @@ import benchmark
 import cv2
 import numpy as np
 import pytest
-from benchmarking import clips, contenders, steadiness
+from benchmarking import clips, conditions, contenders, steadiness
 
 from helpers.heads import project
 from helpers.media import demo_images, portrait, write_video
@@ -59,11 +59,54 @@ def test_a_folder_is_scored_for_accuracy_and_steadiness(tmp_path, capsys):
     for name, picture in (("face", image), ("wall", np.zeros_like(image))):
         cv2.imencode(".png", picture)[1].tofile(tmp_path / f"{name}.png")
         (tmp_path / f"{name}.pts").write_text(f"version: 1\nn_points: 68\n{{\n{lines}}}\n")
-    photographs, filmed = tables(capsys, "--folders", tmp_path, "--filmed", 1)
+    photographs, masked, filmed = tables(capsys, "--folders", tmp_path, "--filmed", 1)
     assert (photographs["found %"], photographs["failed %"]) == ("50.00", "100.00")
     assert float(photographs["mean error"]) == pytest.approx(20, abs=2)
+    assert masked["fitted %"] == "0.00"  # The marks are far off.
     assert filmed["found %"] == "100.00"
     assert float(filmed["slip"]) < 2
+
+
+def labelled_folder(folder, heading, rows):
+    cv2.imencode(".png", portrait())[1].tofile(folder / "face.png")
+    lines = [
+        ",".join(map(str, row)) for row in (["file", *heading], *(["face.png", *r] for r in rows))
+    ]
+    (folder / "labels.csv").write_text("\n".join(lines), "utf-8-sig", newline="\r\n")
+    return folder
+
+
+def test_a_mask_hides_the_mouth_and_the_face_is_still_fitted():
+    (face,) = Tracker().process(image := portrait(), 0)
+    masked = conditions.with_mask(image, face.landmarks, np.random.default_rng(0))
+    (covered,) = Tracker().process(masked, 0)
+    assert np.isnan(covered.expression.smile) and np.isfinite(covered.irises).all()
+
+
+def test_turns_are_scored_by_band_on_the_marked_points(tmp_path, capsys):
+    (face,) = Tracker().process(portrait(), 0)
+    marks = np.full((21, 2), np.nan)
+    marks[[6, 14, 20]] = face.landmarks[[36, 30, 8]]
+    heading = ["yaw", "size", *(f"{axis}{k}" for k in range(21) for axis in "xy")]
+    rows = [[-10, 100, *marks.ravel()], [70, 100, *(marks + 20).ravel()]]
+    (row,) = tables(capsys, "--turns", labelled_folder(tmp_path, heading, rows))
+    assert (row["under 30° %"], row["past 60° %"]) == ("100.00", "0.00")
+
+
+def test_the_worse_pupil_counts(tmp_path, capsys):
+    (face,) = Tracker().process(portrait(), 0)
+    pupils = face.irises + np.array([(0, 0), (0, 0.2 * np.ptp(face.irises[:, 0]))])
+    heading = ["right_x", "right_y", "left_x", "left_y"]
+    folder = labelled_folder(tmp_path, heading, [face.irises.ravel(), pupils.ravel()])
+    assert tables(capsys, "--eyes", folder)[0]["within 5 %"] == "50.00"
+    with pytest.raises(AamtrackError, match="has no column 'yaw'"):
+        tables(capsys, "--turns", folder)
+
+
+def test_a_face_in_a_folder_of_empty_rooms_is_a_ghost(tmp_path, capsys):
+    for name, picture in ("face", portrait()), ("wall", np.zeros_like(portrait())):
+        cv2.imencode(".png", picture)[1].tofile(tmp_path / f"{name}.png")
+    assert tables(capsys, "--empty", tmp_path)[0]["with a face %"] == "50.00"
 
 
 def test_lag_is_slip_and_noise_is_jitter_but_an_offset_is_neither():
