@@ -70,8 +70,14 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
             return compile_plainly(signature)
         return compile_plainly(signature)  # A full disk fails the saving, after the compiling.
 
-    compiled.compile = compile_sturdily
+    compiled.compile, compiled.cache_folder = compile_sturdily, cache_folder
     return compiled
+
+
+def is_cached(compiled: Any) -> bool:
+    """Whether a kernel is on disk. Also true if nothing can be kept there."""
+    folder = None if _config.DISABLE_JIT else compiled.cache_folder()
+    return folder is None or any(folder.rglob("*.nbi"))
 
 
 def _start_caching(compiled: Any) -> Path | None:

@@ -9,7 +9,6 @@ from helpers.media import portrait
 from helpers.scenes import scene
 from tracker import AamtrackError, Tracker
 from tracker.resources import MODELS
-from tracker.tracking.search import detector
 from tracker.tracking.search.cells import cells_of, quarter_turned
 from tracker.tracking.search.detector import propose, shipped_network
 from tracker.tracking.search.network import respond
@@ -71,11 +70,11 @@ def test_cells_turn_with_the_picture():
 
 @pytest.mark.parametrize("damage", ["absent", "cut short", "wrong shape"])
 def test_a_damaged_detector_file_is_named(damage, tmp_path, monkeypatch):
-    arrays, path = shipped_network()._asdict(), tmp_path / "detector.npz"
+    arrays, path = dict(np.load(MODELS / "detector.npz")), tmp_path / "detector.npz"
     if damage != "absent":
         np.savez(path, **arrays | {"third": arrays["third"][:, 1:]})
     if damage == "cut short":
         path.write_bytes(path.read_bytes()[:5000])
-    monkeypatch.setattr(detector, "MODELS", tmp_path)
-    with pytest.raises(AamtrackError, match=r"face detector .*detector\.npz"):
+    monkeypatch.setattr("tracker.aam.arrays.MODELS", tmp_path)
+    with pytest.raises(AamtrackError, match=r"cannot use .*detector\.npz"):
         shipped_network.__wrapped__()

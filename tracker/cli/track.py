@@ -99,6 +99,7 @@ def track(
     from tracker.profiles import Profile, load_profile
     from tracker.sources.capture import CameraFormat
     from tracker.streams import notice
+    from tracker.tracking.warm_up import compile_on_other_cores
 
     found = find_sources(sources)
     chosen = Profile("") if profile is None else load_profile(profile)
@@ -141,6 +142,7 @@ def track(
         )
     for line in filter(None, dict.fromkeys(map(notice, urls))):
         say(f"warning: {line}")
+    compile_on_other_cores()
     raise typer.Exit(run_jobs(planned, open_named, new_tracker, jobs))
 
 

@@ -204,7 +204,9 @@ class Engine(QObject):
 def warm_tracker(mode: str | None = None, model: Path | None = None) -> Tracker:
     """Slow: this is where numba is imported and compiles."""
     from tracker import Tracker
+    from tracker.tracking.warm_up import compile_on_other_cores
 
+    compile_on_other_cores()
     tracker = Tracker(model=model) if mode is None else Tracker(mode)
     tracker.warm_up()
     return tracker

@@ -16,7 +16,7 @@ from tracker.gui.status import StatusBar
 from tracker.gui.view.centre import Centre
 from tracker.results.result import Result
 
-PANEL_PERIOD_S = 0.12
+PANEL_PERIOD_S = 0.23
 TICK_MS = 200
 
 

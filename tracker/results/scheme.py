@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,6 +33,7 @@ class Scheme:
     """The length of each of a face's readings."""
 
     @classmethod
+    @lru_cache(maxsize=32)  # Measures keep tables for each scheme.
     def of(cls, model: "Model") -> "Scheme":
         shape, n = model.shape, model.scheme.n_landmarks
         extra = {EXTRA_POINTS: 3 * (model.n_points - n)} if model.n_points > n else {}

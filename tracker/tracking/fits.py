@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from tracker.aam.fit import Fit
 from tracker.aam.shape import Similarity
 
@@ -24,11 +22,11 @@ def same_place(one: Similarity, other: Similarity) -> bool:
     return abs(one.centre - other.centre) < 0.5 * max(one.scale, other.scale)
 
 
-def mean_fit(fits: list[Fit]) -> Fit:
+def mean_fit(one: Fit, other: Fit) -> Fit:
     return Fit(
-        np.mean([fit.points for fit in fits], 0),
-        float(np.mean([fit.evidence for fit in fits])),
-        np.mean([fit.point_confidence for fit in fits], 0),
-        fits[0].window,
-        readings={name: np.mean([f.readings[name] for f in fits], 0) for name in fits[0].readings},
+        (one.points + other.points) / 2,
+        (one.evidence + other.evidence) / 2,
+        (one.point_confidence + other.point_confidence) / 2,
+        one.window,
+        {name: (reading + other.readings[name]) / 2 for name, reading in one.readings.items()},
     )

@@ -1,10 +1,21 @@
-"""Running every kernel once, on a picture that needs no file."""
+"""Running every kernel once, on a picture that needs no file.
+
+As a program, with the name of one of PARTS, it compiles that part into the cache.
+"""
+
+import atexit
+import os
+import subprocess
+import sys
 
 import numpy as np
 
-from tracker.aam.model import Model
-from tracker.aam.modes import MODES
+from tracker.aam.fit import Fit
+from tracker.aam.model import Model, shipped_model
+from tracker.aam.modes import DEFAULT_MODE, MODES
 from tracker.aam.shape import Similarity
+from tracker.aam.window import cut_window
+from tracker.jit import is_cached
 from tracker.measures.meter import FaceMeter
 from tracker.measures.observation import Lens, Observation
 from tracker.results.scheme import Scheme
@@ -14,22 +25,66 @@ from tracker.tracking.inspection import inspect_face
 from tracker.tracking.people import looks
 from tracker.tracking.search.search import Search
 
+_FRAME = np.random.default_rng(0).integers(0, 255, (96, 96, 3), np.uint8)
+_PLACE = Similarity(50 + 0j, 48 + 48j)
 
-def warm_up(model: Model) -> None:
-    frame = np.random.default_rng(0).integers(0, 255, (96, 96, 3), np.uint8)
-    for mode in MODES.values():
-        mode.channels.orientations(mode.channels.compute(frame))
-    fit = model.fitter.fit(frame, Similarity(50 + 0j, 48 + 48j).apply(model.shape.mean))
-    steadier = Steadier(model.shape, fit)
-    steadier.update(steadier.carry(fit.window, steadier.pose), fit, 0.03, 1.0)
-    Track(model, fit._replace(evidence=np.inf), 0.0).follow(model, frame, 0.03, 0.03, 1.0)
-    look = looks.shipped_describer().look(model, frame, fit.points, model.shape.pose_of(fit.points))
+
+def _made_up_fit(model: Model) -> Fit:
+    """So that the later parts need not wait for the fitter's kernels."""
+    readings = {name: np.ones(size, np.float32) for name, size in model.readings.items()}
+    sureness, window = np.ones(model.n_points, np.float32), cut_window(_FRAME, _PLACE, 48, 68)
+    return Fit(_PLACE.apply(model.shape.mean), np.inf, sureness, window, readings)
+
+
+def _measures(model: Model) -> None:
+    points, _, sureness, _, readings = _made_up_fit(model)
+    seen = Observation(points, points, sureness, 0.0, Lens.of((96, 96), None), readings)
+    FaceMeter(Scheme.of(model)).face(0, 1.0, seen)
+
+
+def _people(model: Model) -> None:
+    look = looks.shipped_describer().look(model, _FRAME, _PLACE.apply(model.shape.mean), _PLACE)
     looks.likeness(look, look)
     looks.most_needless(look)
-    lens = Lens.of((96, 96), None)
-    seen = Observation(fit.points, fit.points, fit.point_confidence, 0.0, lens, fit.readings)
-    FaceMeter(Scheme.of(model)).face(0, 1.0, seen)
+
+
+def _steadying(model: Model) -> None:
+    steadier = Steadier(model.shape, fit := _made_up_fit(model))
+    steadier.update(steadier.carry(fit.window, steadier.pose), fit, 0.03, 1.0)
+
+
+PARTS = {"people": _people, "measures": _measures, "steadying": _steadying}
+"""In the order in which a first face needs them."""
+
+
+def warm_up(model: Model) -> None:
     search = Search((96, 96))
     for time_s in 0.0, 1.0:  # A first frame, then a later one.
-        list(search.find(model, frame, [], [], time_s, gap_s=time_s))
-    inspect_face(model, frame, fit.points)
+        list(search.find(model, _FRAME, [], [], time_s, gap_s=time_s))
+    fit = model.fitter.fit(_FRAME, _PLACE.apply(model.shape.mean))
+    for mode in MODES.values():
+        mode.channels.orientations(mode.channels.compute(_FRAME))
+    inspect_face(model, _FRAME, fit.points)
+    for part in PARTS.values():
+        part(model)
+    Track(model, fit._replace(evidence=np.inf), 0.0).follow(model, _FRAME, 0.03, 0.03, 1.0)
+
+
+def compile_on_other_cores() -> None:
+    """With an empty cache, have PARTS compiled while this process compiles the search and the fit.
+
+    numba compiles one kernel at a time in a process. A helper that fails only saves no time.
+    """
+    if is_cached(looks.likeness):
+        return
+    names, count = list(PARTS), min((os.cpu_count() or 1) - 1, len(PARTS))
+    for first in range(count):
+        command = [sys.executable, "-P", "-m", __spec__.name, *names[first::count]]
+        helper = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        atexit.register(helper.wait)
+        atexit.register(helper.kill)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        PARTS[name](shipped_model(DEFAULT_MODE))

@@ -132,18 +132,14 @@ def draw_contours(
     unseen: np.ndarray | None = None,
 ) -> None:
     """They are dotted where they lead to an unseen point."""
-    pen = _pen(colour, width)
-    painter.setPen(pen)
-    if unseen is None or not unseen.any():
-        for contour in scheme.contours:
-            painter.drawPolyline(polygon(points[contour]))
-        return
-    sides = _sides_of_contours(scheme)
-    is_guess = unseen[sides].any(axis=1)
+    # Qt fills such lines one by one, at half the cost of stroking a path.
+    pen, sides = QPen(colour, width, cap=Qt.PenCapStyle.SquareCap), _sides_of_contours(scheme)
+    is_guess = np.zeros(len(sides), bool) if unseen is None else unseen[sides].any(axis=1)
     for some, style in ((~is_guess, Qt.PenStyle.SolidLine), (is_guess, Qt.PenStyle.DotLine)):
-        pen.setStyle(style)
-        painter.setPen(pen)
-        painter.drawLines(polygon(points[sides[some].ravel()]))  # type: ignore[call-overload]
+        if some.any():
+            pen.setStyle(style)
+            painter.setPen(pen)
+            painter.drawLines(polygon(points[sides[some].ravel()]))  # type: ignore[call-overload]
 
 
 def draw_choice(painter: QPainter, face: Face, placement: Placement, colour: QColor) -> None:

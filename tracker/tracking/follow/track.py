@@ -98,10 +98,8 @@ class Track:
             return None
         start, width = shape.carried(carried.points, place, place, _REFINED_MODES), abs(place.turn)
         fit = fitter.refine(window, half, start)
-        if (
-            fit.evidence < SURE_EVIDENCE
-            or _gaps(fit.points, carried.points)[1] > _FINE_REACH * width
-        ):
+        is_near = _gaps(fit.points, carried.points)[1] < _FINE_REACH * width
+        if not is_near or fit.evidence < SURE_EVIDENCE:
             return None
         self._unchecked_s += step_s
         if self._unchecked_s >= _CHECK_EVERY_S:

@@ -71,4 +71,4 @@ def _careful_fit(model: Model, frame: np.ndarray, points: np.ndarray) -> Fit:
     place = shape.pose_of(points)
     rough = place.undo(shape.simplified(points, CARRIED_MODES))
     one, other = (place.apply(nudge.apply(rough)) for nudge in _NUDGES)
-    return mean_fit([model.fitter.fit(frame, one, near=True), mirrored_fit(model, frame, other)])
+    return mean_fit(model.fitter.fit(frame, one, near=True), mirrored_fit(model, frame, other))

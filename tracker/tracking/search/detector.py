@@ -7,11 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tracker.aam.arrays import ArrayReader
+from tracker.aam.arrays import read_shipped
 from tracker.aam.shape import Similarity
-from tracker.errors import AamtrackError
 from tracker.jit import kernel
-from tracker.resources import MODELS
 from tracker.tracking.search import network as net
 from tracker.tracking.search.cells import BORDER_PX, CELL_PX, cells_of, quarter_turned
 from tracker.tracking.search.network import ROLL, SCORE, SIZE, X, Y
@@ -39,12 +37,7 @@ class Proposal(NamedTuple):
 
 @cache
 def shipped_network() -> net.Network:
-    path = MODELS / "detector.npz"
-    try:
-        with np.load(path) as arrays:
-            return net.Network.from_arrays(ArrayReader(arrays))
-    except Exception as error:  # zipfile, zlib and numpy each have their own errors.
-        raise AamtrackError(f"cannot use the face detector {path}: {error}") from error
+    return read_shipped("detector.npz", net.Network.from_arrays)
 
 
 def propose(

@@ -1,15 +1,13 @@
 """The detector's network: two convolutions everywhere, and the rest only where a gate opens."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from tracker.aam.arrays import ArrayReader
 from tracker.aam.lanes import cast, greater, load, paired_products, picker, store, total, zeros
 from tracker.aam.network import in_steps
-from tracker.jit import kernel
+from tracker.jit import inlined, kernel
 from tracker.tracking.search.cells import CELL_VALUES
 
 FIELD_CELLS, STRIDE_CELLS = 12, 2
@@ -20,6 +18,8 @@ N_OUTPUTS = 8
 SCORE, X, Y, SIZE, ROLL = range(5)
 """The outputs. The others only fill up a group of units."""
 
+_NAMES = "first", "second", "third", "fourth", "output"
+_SIZES, _GATED = (FIRST_SIZE, LATER_SIZE, LATER_SIZE, 1, 1), 2
 _UNITS_AT_ONCE = 32
 _VALUE_STEPS, _WEIGHT_STEPS = 512, 1024
 """Both are int16, with this many steps to a unit."""
@@ -48,27 +48,21 @@ class Layer(NamedTuple):
 
 
 class Network(NamedTuple):
-    first: Layer
-    second: Layer
-    third: Layer
-    fourth: Layer
-    output: Layer
+    layers: tuple[Layer, ...]
     gate: np.ndarray
-    """A weight for each of the third layer's inputs, and then a bias."""
+    """A weight for each of the gated layer's inputs, and then a bias."""
 
     @classmethod
     def from_arrays(cls, reader: ArrayReader) -> "Network":
         layers, depth = [], CELL_VALUES
-        for name, size in zip(
-            cls._fields, (FIRST_SIZE, LATER_SIZE, LATER_SIZE, 1, 1), strict=False
-        ):
+        for name, size in zip(_NAMES, _SIZES, strict=True):
             layers.append(Layer.from_arrays(reader, name, size * size * depth))
             depth = len(layers[-1].biases)
-        gate = reader.floats("gate", (1, 2 * len(layers[2].weights)))
-        return cls._make([*layers, np.append(gate, reader.floats("gate_bias", (1,)))])
+        gate = reader.floats("gate", (1, 2 * len(layers[_GATED].weights)))
+        return cls(tuple(layers), np.append(gate, reader.floats("gate_bias", (1,))))
 
 
-@kernel
+@inlined
 def _apply(
     layer: Layer, inputs: np.ndarray, starts: np.ndarray, size: int, pitch: int, floor: float
 ) -> np.ndarray:
@@ -93,43 +87,43 @@ def _apply(
     return out
 
 
+@inlined
+def _opens(gate: np.ndarray, maps: np.ndarray, start: int, pitch: int) -> bool:
+    sums, length = zeros(16, np.float32), (len(gate) - 1) // LATER_SIZE
+    for run in range(LATER_SIZE):
+        for i in range(0, length, 16):
+            values = cast(load(maps, start + run * pitch + i, 16), np.float32)
+            sums += values * load(gate, run * length + i, 16)
+    return total(sums) / _VALUE_STEPS + gate[-1] > 0
+
+
 @kernel
-def _opened(gate: np.ndarray, maps: np.ndarray, starts: np.ndarray, pitch: int) -> np.ndarray:
-    opened, length = np.empty(len(starts), np.bool_), (len(gate) - 1) // LATER_SIZE
-    for place in range(len(starts)):
-        sums = zeros(16, np.float32)
-        for run in range(LATER_SIZE):
-            for i in range(0, length, 16):
-                values = cast(load(maps, starts[place] + run * pitch + i, 16), np.float32)
-                sums += values * load(gate, run * length + i, 16)
-        opened[place] = total(sums) / _VALUE_STEPS + gate[-1] > 0
-    return opened
-
-
-@lru_cache(maxsize=256)
-def _starts(rows: int, columns: int, down: int, across: int) -> np.ndarray:
-    return (np.arange(rows)[:, None] * down + np.arange(columns) * across).ravel()
-
-
 def respond(net: Network, cells: np.ndarray) -> np.ndarray:
     """(rows, columns, N_OUTPUTS), all -inf where the gate stays shut."""
     rows, columns, depth = cells.shape
-    maps = cv2.multiply(cells.reshape(1, -1), float(_VALUE_STEPS), dtype=cv2.CV_16S)[0]
-    convolutions = (net.first, FIRST_SIZE, STRIDE_CELLS), (net.second, LATER_SIZE, 1)
-    for layer, size, stride in (*convolutions, (net.third, LATER_SIZE, 1)):
-        pitch, rows, columns = (
-            columns * depth,
-            (rows - size) // stride + 1,
-            (columns - size) // stride + 1,
-        )
-        starts = _starts(rows, columns, stride * pitch, stride * depth)
-        if layer is net.third:
-            starts = starts[opened := _opened(net.gate, maps, starts, pitch)]
-        maps, depth = _apply(layer, maps, starts, size, pitch, 0.0), len(layer.biases)
-    responses = np.full((rows * columns, N_OUTPUTS), -np.inf, np.float32)
-    if len(starts):
-        for layer, floor in (net.fourth, 0.0), (net.output, -np.inf):
-            maps = _apply(layer, maps, np.arange(0, len(maps), depth), 1, 0, floor)
-            depth = len(layer.biases)
-        responses[opened] = maps.reshape(-1, depth)[:, :N_OUTPUTS] / _VALUE_STEPS
-    return responses.reshape(rows, columns, N_OUTPUTS)
+    maps = np.empty(cells.size, np.int16)
+    for i in range(0, cells.size, 4):
+        store(maps, i, in_steps(load(cells, i, 4), _VALUE_STEPS))
+    places, starts = np.empty(rows * columns, np.int64), np.empty(rows * columns, np.int64)
+    count = 0
+    for k, layer in enumerate(net.layers):
+        size, stride, pitch = _SIZES[k], STRIDE_CELLS if k == 0 else 1, columns * depth
+        if size > 1:
+            rows, columns, count = (rows - size) // stride + 1, (columns - size) // stride + 1, 0
+            for row in range(rows):
+                for column in range(columns):
+                    start = stride * (row * pitch + column * depth)
+                    places[count], starts[count] = row * columns + column, start
+                    count += k != _GATED or _opens(net.gate, maps, start, pitch)
+        else:
+            for i in range(count):
+                starts[i] = i * depth
+        floor = 0.0 if k < len(_SIZES) - 1 else -np.inf
+        maps, depth = _apply(layer, maps, starts[:count], size, pitch, floor), len(layer.biases)
+    responses = np.empty((rows, columns, N_OUTPUTS), np.float32)
+    for i in range(rows * columns):
+        store(responses, i * N_OUTPUTS, zeros(N_OUTPUTS, np.float32) - np.inf)
+    for i in range(count):
+        outputs = cast(load(maps, i * depth, N_OUTPUTS), np.float32) * (1 / _VALUE_STEPS)
+        store(responses, places[i] * N_OUTPUTS, outputs)
+    return responses
