@@ -85,7 +85,9 @@ def test_a_face_that_comes_back_unclear_gets_its_id_from_later_looks():
     assert people.count(first.person) == 0
     back = people.identify(sight(like_a(1), 10), [])
     assert people.count(back.person) == 1
-    assert holds(back, sight(look_of(A), 10.2), jumped=False) and people.reconsider(back, [])
+    assert holds(back, sight(look_of(A), 10.2), jumped=False, step_s=1) and people.reconsider(
+        back, []
+    )
     assert people.count(back.person) == 0
     assert [(piece.ids, piece.frames) for piece in people.pieces()] == [((0, 1), 3)]
 
@@ -93,13 +95,31 @@ def test_a_face_that_comes_back_unclear_gets_its_id_from_later_looks():
 @pytest.mark.parametrize("jumped", [False, True])
 def test_an_unlike_look_ends_an_id_only_after_a_jump(jumped):
     _, presence = after_a()
-    assert holds(presence, sight(like_a(-5), 0.5), jumped=jumped) != jumped
+    assert holds(presence, sight(like_a(-5), 0.5), jumped=jumped, step_s=1) != jumped
+
+
+@pytest.mark.parametrize("excuse", [None, "slow frames", "a turn", "other light"])
+def test_a_jump_with_no_excuse_is_a_cut_and_a_look_alike_gets_a_new_id(excuse):
+    people, presence = after_a()
+    alike = like_a(0.5)
+    alike[0, 0] = look_of(A)[0, 0]  # As clear as it.
+    then = presence.person.latest
+    now = sight(alike, 0.03)._replace(
+        points=POINTS + 20 * (excuse == "a turn"), room=then.room // (1 + (excuse == "other light"))
+    )
+    assert -3 < likeness(then.look, alike) < 1.5
+    step_s = 0.3 if excuse == "slow frames" else 0.03
+    assert holds(presence, now, jumped=True, step_s=step_s) == bool(excuse)
+    assert excuse or people.identify(now, []).person is not presence.person
 
 
 @pytest.mark.parametrize(("evidence", "stays"), [(-0.7, True), (-2.5, False)])
 def test_lasting_doubt_after_a_jump_adds_up_but_a_cover_is_forgiven(evidence, stays):
     _, presence = after_a()
-    held = [holds(presence, sight(like_a(evidence), k / 5), jumped=k == 1) for k in range(1, 12)]
+    held = [
+        holds(presence, sight(like_a(evidence), k / 5), jumped=k == 1, step_s=1)
+        for k in range(1, 12)
+    ]
     assert held[0] and all(held) == stays
 
 
@@ -107,13 +127,17 @@ def test_a_narrow_match_is_not_learned_and_so_can_be_undone():
     people, first = after_a()
     back = people.identify(sight(like_a(2.5), 10), [])
     assert back.person is first.person
-    assert not all(holds(back, sight(like_a(-3), 10 + k), jumped=False) for k in range(1, 4))
+    assert not all(
+        holds(back, sight(like_a(-3), 10 + k), jumped=False, step_s=1) for k in range(1, 4)
+    )
 
 
 def test_looks_that_keep_changing_keep_the_id():
     _, presence = after_a()
     looks = [look_of(A)] * 8 + [like_a(e) for e in np.linspace(4, -7, 8)]
-    assert all(holds(presence, sight(look, k), jumped=True) for k, look in enumerate(looks))
+    assert all(
+        holds(presence, sight(look, k), jumped=True, step_s=1) for k, look in enumerate(looks)
+    )
 
 
 def test_an_old_view_outlasts_many_of_another_but_a_vague_one_does_not():

@@ -178,7 +178,8 @@ class Cast:
         changed = []
         for slot in slots:
             sight, person = self._sight(shot, slot.track), slot.presence.person
-            if not holds(slot.presence, sight, jumped=slot.track.jumped):
+            step_s = self._clock_s - self._before_s
+            if not holds(slot.presence, sight, jumped=slot.track.jumped, step_s=step_s):
                 self._lose(slot)
                 changed.append((slot.track, sight))
             elif self.people.reconsider(slot.presence, self._followed()):

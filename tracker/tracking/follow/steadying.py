@@ -94,7 +94,7 @@ def _carry(
     pixels: np.ndarray,
     after: tuple[complex, complex, complex, complex],
     points: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
     """`before` and `after` are each a window's placement, then the face's pose in the frame."""
     (old_step, old_origin, old_turn, old_centre), (step, origin, turn, centre) = before, after
     face = old_turn / old_step, (old_centre - old_origin) / old_step
@@ -102,8 +102,8 @@ def _carry(
     guess = ratio, (centre - origin) / step - ratio * face[1]
     points, changes = placed(points, 1 / old_step, -old_origin / old_step), np.empty(points.shape)
     new_gray = _gray(pixels)
-    continues = carry(gray, new_gray, face, guess, points, changes) < _UNEXPLAINED_LIMIT
-    return placed(points, step, origin), changes, new_gray, continues
+    unexplained = carry(gray, new_gray, face, guess, points, changes)
+    return placed(points, step, origin), changes, new_gray, unexplained
 
 
 @kernel
@@ -119,8 +119,13 @@ class Carried(NamedTuple):
     points: np.ndarray
     changes: np.ndarray
     gray: np.ndarray
-    continues: bool
-    """False if the two pictures are too unlike to carry anything over."""
+    unexplained: float
+    """The share of the face's contrast that the motion does not account for."""
+
+    @property
+    def continues(self) -> bool:
+        """False if the two pictures are too unlike to carry anything over."""
+        return self.unexplained < _UNEXPLAINED_LIMIT
 
 
 class Steadier:

@@ -22,6 +22,8 @@ _FLOW_REACH, _FINE_REACH = 0.05, 0.05
 # Refining keeps what it starts with, right or wrong, so now and then the middle level checks it.
 _CHECK_EVERY_S, _SAME_FIT = 0.5, 0.02
 _LONGEST_PREDICTION_S = 0.1
+# The flow can carry one face into a like one, but leaves far more unexplained than it just did.
+_SUDDEN_FROM = 0.2
 _LEAST_CONTRAST = 1.5
 """In grey levels."""
 # Two modes place the points a little differently, and a switch spreads that over this long.
@@ -35,7 +37,7 @@ class Track:
         """Whether the face's pixels did not continue those of the frame before."""
         self._model, self._seen_s, self._velocity = model, time_s, 0j
         self._steadier = Steadier(model.shape, fit)
-        self._unchecked_s = 0.0
+        self._unchecked_s = self._unexplained = 0.0
         self._former, self._handover_left_s = model, 0.0
 
     @property
@@ -71,7 +73,9 @@ class Track:
         self._handover_left_s = max(self._handover_left_s - step_s, 0.0)
         eased = self._eased(fit, frame, expected) if self._handover_left_s and steadiness else fit
         self._steadier.update(carried, eased, step_s, steadiness)
-        self.fit, self.jumped, self._seen_s = fit, not carried.continues, time_s
+        is_sudden = carried.unexplained > _SUDDEN_FROM + 2 * self._unexplained
+        self.jumped, self._unexplained = is_sudden or not carried.continues, carried.unexplained
+        self.fit, self._seen_s = fit, time_s
         move = self.pose.centre - centre
         self._velocity = move / step_s if abs(move) > _LEAST_MOVE * abs(turn) else 0j
         return True

@@ -32,6 +32,8 @@ LOOK_LENGTH = _N_MARKS + 6
 # Left, top, width and height, in face widths from the face's centre.
 _HAIR_AND_CLOTHES = (-0.3, -0.95, 0.6, 0.17), (-0.6, 0.85, 1.2, 0.4)
 _SAMPLES_ACROSS = 6
+_VAGUE, _CLEAR = 5.0, 7.5
+"""What two looks weigh."""
 # The rest are shares of what two looks weigh, about 11 in log-odds if both are clear.
 # Strangers in one recording share their light, unlike those that the network learned from.
 _SHARED_LIGHT = 0.27
@@ -166,6 +168,11 @@ def likeness(views: np.ndarray, looks: np.ndarray) -> float:
             mean, best = mean + evidence / len(views), max(best, evidence)
         total += (mean + best) / 2
     return total / len(looks)
+
+
+def clarity(one: np.ndarray, other: np.ndarray) -> float:
+    """From 0 to 1: how far two looks are both of sharp, well-lit and uncovered faces."""
+    return min(max((one.item(0) * other.item(0) - _VAGUE) / (_CLEAR - _VAGUE), 0.0), 1.0)
 
 
 @kernel

@@ -15,7 +15,6 @@ from tracker.tracking.people.person import Person, Sight
 MOST_REMEMBERED = 256
 
 _LOOK_EVERY_S, _LOOK_IN_DOUBT_EVERY_S = 0.5, 0.15
-_LOOK_AT_THE_FAMILIAR_EVERY_S, _FAMILIAR_VIEWS = 1.0, 5
 # A face that was followed without a break is hardly ever someone else. After a jump it may be.
 _UNBROKEN, _JUMPED = 8.0, 3.5
 # Looks in a row err alike, so only those that speak against a person by more than this add up.
@@ -25,6 +24,7 @@ _SURE = 5.0
 _IN_THEIR_SEAT, _ELSEWHERE = -2.0, -4.0
 # Nobody leaves a seat to another in less than the first time, and anybody can by the second.
 _NO_TIME_S, _TIME_TO_SWAP_S = 0.7, 1.0
+_A_FRAME_S = 0.15
 _WIDTHS_PER_S = 4.0
 _NEW_FOR_S = 3.0
 _WELL_KNOWN_AFTER_S = 5.0
@@ -107,9 +107,8 @@ class People:
         weights = [min(p.known_for_s + 0.5, _WELL_KNOWN_AFTER_S) for p in gone]
         total, found, best = sum(weights), new, 0.0
         for person, weight in zip(gone, weights, strict=True):
-            odds = _prior(person.latest, new.first, weight / total) + likeness(
-                person.views, new.views
-            )
+            prior = _prior(person.latest, new.first, weight / total)
+            odds = prior + likeness(person.views, new.views)
             if odds > best:
                 found, best = person, odds
         return found, _UNBROKEN if found is new else best
@@ -126,9 +125,10 @@ class People:
             self._forgotten.append(Piece(tuple(person.ids), person.frames))
 
 
-def holds(presence: Presence, sight: Sight, *, jumped: bool) -> bool:
+def holds(presence: Presence, sight: Sight, *, jumped: bool, step_s: float) -> bool:
     """Whether a followed face is still the same person."""
-    before = min(presence.odds + _FORGIVEN, _JUMPED if jumped else _UNBROKEN)
+    most = _after_a_jump(presence.person.latest, sight, step_s) if jumped else _UNBROKEN
+    before = min(presence.odds + _FORGIVEN, most)
     # Light that keeps changing leaves all but the latest view behind.
     views = presence.person.views
     evidence = max(likeness(views, sight.look), likeness(views[-1:], sight.look))
@@ -144,10 +144,13 @@ def _see(presence: Presence, sight: Sight, *, is_sure: bool) -> None:
     person.note(sight)
     if is_sure:
         person.learn(sight.look)
-    wait_s = _LOOK_EVERY_S if is_sure and len(person.views) > 2 else _LOOK_IN_DOUBT_EVERY_S
-    if is_sure and len(person.views) >= _FAMILIAR_VIEWS and not person.is_undecided:
-        wait_s = _LOOK_AT_THE_FAMILIAR_EVERY_S
-    presence.next_look_s = sight.time_s + wait_s
+    is_settled = is_sure and len(person.views) > 2
+    presence.next_look_s = sight.time_s + (_LOOK_EVERY_S if is_settled else _LOOK_IN_DOUBT_EVERY_S)
+
+
+def _after_a_jump(then: Sight, now: Sight, gap_s: float) -> float:
+    """If no move, light, cover or wait explains it, it was a cut, and anybody may sit there now."""
+    return _JUMPED + (gap_s < _A_FRAME_S) * then.comparability(now) * (_IN_THEIR_SEAT - _JUMPED)
 
 
 def _prior(then: Sight, now: Sight, share: float) -> float:
@@ -157,4 +160,5 @@ def _prior(then: Sight, now: Sight, share: float) -> float:
     if abs(now.place.centre - then.place.centre) > (1 + _WIDTHS_PER_S * gap_s) * then.place.scale:
         return later
     passed = (gap_s - _NO_TIME_S) / (_TIME_TO_SWAP_S - _NO_TIME_S)
-    return _JUMPED + (later - _JUMPED) * min(max(passed, 0), 1)
+    sooner = _after_a_jump(then, now, gap_s)
+    return sooner + (later - sooner) * min(max(passed, 0), 1)

@@ -6,7 +6,7 @@ from weakref import WeakSet
 import numpy as np
 
 from tracker.aam.shape import Similarity
-from tracker.tracking.people.looks import most_needless
+from tracker.tracking.people.looks import clarity, most_needless
 from tracker.tracking.people.rooms import changed_share
 
 MOST_VIEWS = 12
@@ -15,7 +15,9 @@ _MOVE_PX, _MOVE_WIDTHS = 0.6, 0.006
 # One move, and one back, may be the fit of a picture that something passed in front of.
 _MOVES_OF_THE_LIVING = 3
 _STILL_AFTER_S = 3.0
-_CHANGED_AT_A_CUT = 0.65
+_CHANGED_AT_A_CUT, _CHANGED_WITH_THE_LIGHT = 0.65, 0.5
+_SAME_POSE = 0.04
+"""In face widths: how far the points of two people in one pose lie apart."""
 
 
 class Sight(NamedTuple):
@@ -36,6 +38,15 @@ class Sight(NamedTuple):
     def same_seat(self, other: "Sight") -> bool:
         smaller, larger = sorted((self.place.scale, other.place.scale))
         return abs(self.place.centre - other.place.centre) < smaller and larger < 1.5 * smaller
+
+    def comparability(self, other: "Sight") -> float:
+        """From 0 to 1: how far both show a clear face in one pose and light."""
+        clear = clarity(self.look, other.look)
+        if not clear or changed_share(self.room, other.room) > _CHANGED_WITH_THE_LIGHT:
+            return 0.0
+        shapes = (sight.place.undo(sight.points) for sight in (self, other))
+        apart = np.abs(np.subtract(*shapes).view(complex)).mean()
+        return clear * min(max(2 - apart / _SAME_POSE, 0.0), 1.0)
 
     def same_room(self, other: "Sight") -> bool:
         """False if a film has cut to another shot in between."""
