@@ -127,6 +127,22 @@ def sunglasses(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarr
     return blend(face.image, lens, mask)
 
 
+def glints(face: Face, rng: np.random.Generator) -> None:
+    """Lamps mirrored in spectacles, and the haze of their glass. They can pass for an eye's white."""
+    light, width = np.zeros(face.image.shape[:2], np.uint8), face.width_px
+    lamps = rng.normal(0, 0.05 * width, (rng.integers(1, 5), 2))
+    for eye in EYES:
+        centre = face.points[eye[:6]].mean(0)
+        haze = (rng.uniform(0, 110),)
+        cv2.ellipse(light, (tuple(centre), (0.33 * width, 0.22 * width), 0), haze, -1)
+        for lamp in lamps + rng.normal(0, 0.015 * width, 2):
+            size = rng.uniform(0.015, (0.09, 0.045)) * width
+            spot = tuple(centre + lamp), tuple(size), rng.uniform(0, 180)
+            cv2.ellipse(light, spot, (rng.uniform(120, 255),), -1, cv2.LINE_AA)
+    shine = np.full_like(face.image, rng.integers(170, 256))
+    blend(face.image, shine, cv2.GaussianBlur(light, (3, 3), 0.6))
+
+
 def eye_patch(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
     """A patch or a glare over one eye or both, which must not pass for a shut lid."""
     mask = np.zeros(face.image.shape[:2], np.uint8)

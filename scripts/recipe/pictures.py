@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from recipe import disguises
+from recipe import disguises, eyes
 from recipe.faces import RENDERED, SELF_TAUGHT, TAUGHT, Face, Faces, pitch_and_yaw, rotation_of
 from recipe.labelling import BLINKS
 from recipe.scenes import Scenes
@@ -18,13 +18,14 @@ SIDE_PER_FACE = 2.1
 _SHARES = {TAUGHT: 0.55, RENDERED: 0.35, SELF_TAUGHT: 0.17}
 _RARE = [BLENDSHAPES.index(name) for name in ("jawOpen", "mouthPucker", "browInnerUp")]
 _RARE += [k for k, name in enumerate(BLENDSHAPES) if name.startswith(("cheek", "nose", "eyeWide"))]
-_COVERS = {
-    disguises.face_mask: 0.13,
-    disguises.sunglasses: 0.04,
-    disguises.eye_patch: 0.06,
-    disguises.cut_out: 0.2,
-    disguises.slab: 0.2,
-}
+_COVERS = (
+    (disguises.face_mask, 0.13),
+    (disguises.sunglasses, 0.04),
+    (disguises.eye_patch, 0.07),
+    (disguises.cut_out, 0.2),
+    (disguises.slab, 0.18),
+    (disguises.slab, 0.1),  # A hat and a book at once.
+)
 _SMOOTH_MAP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
@@ -34,6 +35,8 @@ class Picture(NamedTuple):
     """(70,) False where a point is covered, cut off or turned away."""
     source: int
     """The index of the face that it was made from."""
+    gaze: np.ndarray
+    """A unit vector from the line of sight, NaN if unknown."""
 
 
 class Pictures:
@@ -64,20 +67,26 @@ class Pictures:
         if index is None:
             index = int(np.searchsorted(self._cumulative, rng.random()))
         face, frontal = self.faces[index], abs(self._yaw[index]) < 28
+        has_own_eyes = not (frontal and face.kind != SELF_TAUGHT and rng.random() < 0.22)
         if faceless:
             face = face._replace(image=self.scenes.scrap(len(face.image), rng))
-        elif frontal and face.kind != SELF_TAUGHT and rng.random() < 0.22:
+        elif not has_own_eyes:
             self._change_eyes(face, index, rng)
         face = face.mirrored() if rng.random() < 0.5 else face
+        look = eyes.look_of(face, may_pose=has_own_eyes)
+        if abs(self._yaw[index]) < 35 and np.isfinite(look[0]) and rng.random() < 0.35:
+            look = eyes.turn_eyes(face, look, rng)
         harsh = rng.random() < 0.5
         small = harsh and rng.random() < 0.45
         width_px = np.exp(rng.uniform(*np.log((20, 80) if small else (80, 115))))
         face, shown = self._in_scene(face, width_px, rng)
         if rng.random() < 0.05:
             disguises.whiskers(face, rng)
-        if frontal and rng.random() < 0.07:
+        if frontal and rng.random() < 0.1:
             occluders.add_glasses(face.image, face.points, rng)
-        for cover, chance in _COVERS.items() if harsh else ():
+            if rng.random() < 0.5:
+                disguises.glints(face, rng)
+        for cover, chance in _COVERS if harsh else ():
             if rng.random() < chance:
                 shown = cv2.subtract(shown, cover(face, self.scenes, rng))
         image = self._lit(face, frontal, rng) if harsh else face.image
@@ -86,7 +95,7 @@ class Pictures:
         seen = (shown[rows, columns] > 127) & self.in_sight(face.rotation)
         if harsh and rng.random() < 0.25:
             seen &= occluders.cut_off(face.image, face.points, rng)
-        return Picture(face, seen & (not faceless), index)
+        return Picture(face, seen & (not faceless), index, face.rotation @ look)
 
     def in_sight(self, rotation: np.ndarray) -> np.ndarray:
         row, column = (

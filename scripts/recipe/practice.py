@@ -24,6 +24,7 @@ FEATURE_STEPS = 32
 """Features are kept as int8, with this many steps to a unit."""
 
 _CLUTTER_SHARE, _LOOKALIKE_SHARE, _ASTRAY_SHARE = 0.17, 0.025, 0.09
+_DARKNESS_SHARE = 0.012
 _LEAST_SEEN = 9
 _TEMPTING_EVIDENCE = -2.5
 _CLUTTER_FACE_PX = 24, 96
@@ -81,6 +82,15 @@ def lures_in(scenes: Scenes) -> Lures:
     ]
 
 
+def _darkness(rng: np.random.Generator) -> Trial:
+    """A covered lens, or a wall. A face in very dim light differs little from it."""
+    face_px = rng.uniform(*_CLUTTER_FACE_PX)
+    side = round(SIDE_PER_FACE * face_px)
+    level = rng.choice([0, rng.uniform(0, 20), rng.uniform(0, 255)])
+    image = photographed(np.full((side, side, 3), level, np.uint8), rng.random() < 0.7, rng)
+    return Trial(image, None, Similarity(complex(face_px), side * (0.5 + 0.5j)))
+
+
 class Trials:
     """Faces, and clutter: any, what the detector proposes, and what has lately fooled the fit."""
 
@@ -92,6 +102,8 @@ class Trials:
         kind = rng.random()
         if kind < _CLUTTER_SHARE:
             return self._clutter(rng)
+        if kind < _CLUTTER_SHARE + _DARKNESS_SHARE:
+            return _darkness(rng)
         picture = self._pictures.picture(rng, faceless=kind > 1 - _LOOKALIKE_SHARE)
         is_face = picture.seen.sum() >= _LEAST_SEEN
         place = self._shape.pose_of(picture.face.points)
@@ -182,16 +194,17 @@ class Practice:
         level, plan, placement = self.levels[name], PLANS[name], window.placement
         channels = self.mode.channels.compute(window.pixels)
         cells, points = self.mode.channels.orientations(channels), placement.undo(start)
-        outputs = np.empty(plan.outputs.blendshapes.stop, np.float32)
+        outputs = np.empty(plan.outputs.size, np.float32)
         for _ in range(steps):
-            labels: tuple = 0, False, 0, 0, False, 0, False
+            labels: tuple = 0, False, 0, 0, 0, False, 0, False
             if trial.picture is not None:
                 face = trial.picture.face
                 moves = (placement.undo(face.points) - points).T / plan.constants.face_px
-                rows = (face.rotation[0] + 1j * face.rotation[1]) * placement.scale / placement.turn
+                back, (x, y, z) = placement.scale / placement.turn, trial.picture.gaze
+                rows, look = (face.rotation[0] + 1j * face.rotation[1]) * back, complex(x, y) * back
                 trust = 0.5 if face.kind == SELF_TAUGHT else 1
-                known = np.concatenate([rows.real, rows.imag]), face.shapes, True, trust
-                labels = moves, trial.picture.seen, *known, face.kind == RENDERED
+                known = np.concatenate([rows.real, rows.imag]), face.shapes, (look.real, look.imag, z)
+                labels = moves, trial.picture.seen, *known, True, trust, face.kind == RENDERED
             features = np.empty(level.layout.n_features, np.float32)
             _step(level, channels, cells, points, features, outputs)
             self.taken[name].append((features, labels))

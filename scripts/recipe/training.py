@@ -72,7 +72,7 @@ class Pupil:
 
     def _first_weights(self, level: str, start: Arrays | None) -> Arrays:
         plan, layout = PLANS[level], self.layouts[level]
-        sizes = N_POINTS, plan.width, plan.outputs.blendshapes.stop, plan.direct
+        sizes = N_POINTS, plan.width, plan.outputs.size, plan.direct
         weights = learner.new_weights((layout.n_groups, plan.depth), *sizes, self._rng)
         if not start:
             return weights

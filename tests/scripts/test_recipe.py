@@ -68,7 +68,7 @@ def test_the_optimizer_learns_a_small_problem():
 
 def test_clutter_teaches_only_that_it_is_no_face():
     plan, labels = PLANS["fine"], np.zeros(1, losses.LABELS)
-    outputs = np.ones((1, plan.outputs.blendshapes.stop), np.float32)
+    outputs = np.ones((1, plan.outputs.size), np.float32)
     (slope,), _ = losses.slope(outputs, labels, plan.outputs, 0.02, 0.08)
     assert np.flatnonzero(slope).tolist() == [plan.outputs.evidence]
     assert slope[plan.outputs.evidence] > 0

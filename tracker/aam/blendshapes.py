@@ -16,6 +16,12 @@ BLENDSHAPES = (
     "mouthUpperUpLeft", "mouthUpperUpRight", "noseSneerLeft", "noseSneerRight",
 )  # fmt: skip
 
+LOOKS = [
+    [BLENDSHAPES.index(f"eye{move}{side}") for move in (*ways, "LookDown", "LookUp", "Blink")]
+    for side, ways in (("Right", ("LookIn", "LookOut")), ("Left", ("LookOut", "LookIn")))
+]
+"""For each eye, its weights: to the subject's left, right, down and up, and of its lid."""
+
 
 def twin_of(name: str) -> str:
     """The same movement on the other side."""

@@ -14,7 +14,7 @@ from tracker.aam.warp import Mesh, sample_texture
 from tracker.aam.window import MOST_WINDOW_PX
 from tracker.jit import inlined
 
-ROTATION_VALUES = 6
+ROTATION_VALUES, GAZE_VALUES = 6, 3
 
 
 class LevelConstants(NamedTuple):
@@ -60,7 +60,7 @@ class Layout(NamedTuple):
 
 
 class Outputs(NamedTuple):
-    """Where each of a level's outputs lies. All but moves and the rotation are log-odds."""
+    """Where each of a level's outputs lies. All but moves, rotation and gaze are log-odds."""
 
     moves: slice
     """Every point's x, then every y."""
@@ -69,14 +69,22 @@ class Outputs(NamedTuple):
     rotation: slice
     """The top two rows, in the window's axes."""
     blendshapes: slice
+    gaze: slice
+    """A unit vector for both eyes, in the window's axes. Into the lens is (0, 0, -1)."""
+
+    @property
+    def size(self) -> int:
+        return self.gaze.stop
 
     @classmethod
     def of(cls, n_points: int, n_blendshapes: int = 0) -> "Outputs":
-        """Only the level that reads blendshapes says which points are seen."""
+        """Only the level that reads blendshapes says what is seen, and reads the gaze."""
         evidence = (3 if n_blendshapes else 2) * n_points
         end = evidence + 1 + ROTATION_VALUES
         moves, seen = slice(0, 2 * n_points), slice(2 * n_points, evidence)
-        return cls(moves, seen, evidence, slice(evidence + 1, end), slice(end, end + n_blendshapes))
+        shapes = slice(end, end + n_blendshapes)
+        gaze = slice(shapes.stop, shapes.stop + GAZE_VALUES * bool(n_blendshapes))
+        return cls(moves, seen, evidence, slice(evidence + 1, end), shapes, gaze)
 
 
 class Level(NamedTuple):
@@ -111,7 +119,7 @@ class Level(NamedTuple):
             shape.mean,
             reader.section("constants").constants(LevelConstants),
         )
-        network = Network.from_arrays(reader, layout.n_groups, n_points, outputs.blendshapes.stop)
+        network = Network.from_arrays(reader, layout.n_groups, n_points, outputs.size)
         return cls(layout, network)
 
 
