@@ -7,7 +7,6 @@ sees looking near the lens look into it, and that label is exact.
 import cv2
 import numpy as np
 
-from recipe.disguises import EYE_SHAPES
 from recipe.faces import Face, pitch_and_yaw
 from recipe.points import EYES
 from tracker.aam.blendshapes import LOOKS
@@ -24,6 +23,8 @@ _DOUBT_PER_YAW_DEG = 0.0017
 
 _EYEBALL_RADIUS = 11 / 145
 """From an eye's pivot to its iris, in face widths."""
+_LID_OF_LOOK = 0.4
+"""The eyeBlink that comes with an eyeLookDown of 1."""
 _TURN_SPREAD = np.sin(np.radians(7))
 # In eye widths from the iris, and the share of its move that the picture takes there.
 _UP_AND_DOWN = (-0.6, -0.2, 0.02, 0.2, 0.5), (0, 0.9, 1, 0.4, 0)
@@ -53,9 +54,12 @@ def turn_eyes(face: Face, look: np.ndarray, rng: np.random.Generator) -> np.ndar
     after = np.r_[gaze, -np.sqrt(max(1 - gaze @ gaze, 0))] @ face.rotation
     if np.abs(after[:2]).max() > 0.55:  # No eye turns further.
         return look
-    for eye, shapes in zip(EYES, EYE_SHAPES, strict=True):
+    across, down = (after - look)[:2] / (_ACROSS_RAD, _DOWN_RAD)
+    for eye, weights in zip(EYES, LOOKS, strict=True):
         _move_iris(face, eye, _EYEBALL_RADIUS * face.width_px * turn)
-        face.shapes[shapes] = np.nan
+        left, right, lower, higher, blink = face.shapes[weights]
+        x, y = left - right + across, lower - higher + down
+        face.shapes[weights] = np.clip([x, -x, y, -y, blink + _LID_OF_LOOK * down], 0, 1)
     return after
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from recipe.points import EYES, IRISES, N_POINTS
-from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.blendshapes import BLENDSHAPES, LOOKS
 from tracker.aam.level import GAZE_VALUES, ROTATION_VALUES, Outputs
 
 LABELS = np.dtype(
@@ -25,9 +25,11 @@ _POINT_WEIGHTS[:17], _POINT_WEIGHTS[36:48], _POINT_WEIGHTS[68:] = 0.8, 1.3, 3
 _HIDDEN_WEIGHT = 0.4
 # Blinks and speech are read from the gaps between these points, so those have their own loss.
 _UPPER, _LOWER = [37, 38, 43, 44, 61, 62, 63], [41, 40, 47, 46, 67, 66, 65]
-_GAP_WEIGHT = 1.5
+_GAP_WEIGHT, _SHUT_WEIGHT = 1.5, 2.5
+_LID_WEIGHTS = np.repeat([eye[4] for eye in LOOKS], 2)
 _EVIDENCE_WEIGHT, _SEEN_WEIGHT, _ROTATION_WEIGHT, _SHAPE_WEIGHT = 0.3, 0.02, 0.03, 0.35
-_GAZE_WEIGHT = 0.08
+_GAZE_WEIGHT, _GAZE_LENGTH = 0.05, 4
+"""Of the output vector. A unit one would be lost in the noise of the optimizer's steps."""
 # The teacher leaves these near 0 whatever a photograph shows, so only a render's label is firm.
 _UNTAUGHT = np.array(
     [
@@ -67,10 +69,14 @@ def slope(
         weights * _POINT_WEIGHTS * np.where(seen, 1, _HIDDEN_WEIGHT) / np.hypot(distances, softness)
     )
     moves = misses * pull[:, None]
-    gaps = misses[:, 1, _UPPER] - misses[:, 1, _LOWER]
-    gaps *= _GAP_WEIGHT * weights * seen[:, _UPPER] / np.hypot(gaps, softness)
-    moves[:, 1, _UPPER] += gaps
-    moves[:, 1, _LOWER] -= gaps
+    gaps = misses[..., _UPPER] - misses[..., _LOWER]
+    heed = _GAP_WEIGHT * weights * seen[:, _UPPER]
+    heed[:, : len(_LID_WEIGHTS)] *= np.where(
+        labels["shapes"][:, _LID_WEIGHTS] > 0.8, _SHUT_WEIGHT, 1
+    )
+    gaps *= (heed / np.sqrt((gaps**2).sum(1) + softness**2))[:, None]
+    moves[..., _UPPER] += gaps
+    moves[..., _LOWER] -= gaps
     out[:, at.moves] = moves.reshape(len(out), -1)
 
     right = expit(8 * (1 - errors / right_within))
@@ -84,7 +90,7 @@ def slope(
         firm[_UNTAUGHT & (labels["shapes"] > 0.2)] *= 2.5  # They are rare.
         wrong = np.nan_to_num(expit(outputs[:, at.blendshapes]) - labels["shapes"])
         out[:, at.blendshapes] = _SHAPE_WEIGHT * reachable * firm * wrong
-        looks = _towards(np.nan_to_num(outputs[:, at.gaze] - labels["gaze"]))
+        looks = _towards(np.nan_to_num(outputs[:, at.gaze] / _GAZE_LENGTH - labels["gaze"]))
         out[:, at.gaze] = _GAZE_WEIGHT * reachable * seen[:, IRISES].any(1, keepdims=True) * looks
     return out, errors
 

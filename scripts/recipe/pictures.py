@@ -74,7 +74,9 @@ class Pictures:
             self._change_eyes(face, index, rng)
         face = face.mirrored() if rng.random() < 0.5 else face
         look = eyes.look_of(face, may_pose=has_own_eyes)
-        if abs(self._yaw[index]) < 35 and np.isfinite(look[0]) and rng.random() < 0.35:
+        # Most that pose are turned, or the model would take every small look for one at the lens.
+        poses = (face.rotation @ look)[2] < -0.9999
+        if abs(self._yaw[index]) < 35 and poses and rng.random() < 0.75:
             look = eyes.turn_eyes(face, look, rng)
         harsh = rng.random() < 0.5
         small = harsh and rng.random() < 0.45

@@ -203,7 +203,11 @@ class Practice:
                 back, (x, y, z) = placement.scale / placement.turn, trial.picture.gaze
                 rows, look = (face.rotation[0] + 1j * face.rotation[1]) * back, complex(x, y) * back
                 trust = 0.5 if face.kind == SELF_TAUGHT else 1
-                known = np.concatenate([rows.real, rows.imag]), face.shapes, (look.real, look.imag, z)
+                known = (
+                    np.concatenate([rows.real, rows.imag]),
+                    face.shapes,
+                    (look.real, look.imag, z),
+                )
                 labels = moves, trial.picture.seen, *known, True, trust, face.kind == RENDERED
             features = np.empty(level.layout.n_features, np.float32)
             _step(level, channels, cells, points, features, outputs)

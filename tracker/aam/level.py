@@ -70,7 +70,7 @@ class Outputs(NamedTuple):
     """The top two rows, in the window's axes."""
     blendshapes: slice
     gaze: slice
-    """A unit vector for both eyes, in the window's axes. Into the lens is (0, 0, -1)."""
+    """The direction of both eyes, in the window's axes. Into the lens is (0, 0, -1)."""
 
     @property
     def size(self) -> int:

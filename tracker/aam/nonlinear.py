@@ -9,7 +9,7 @@ from tracker.aam.appearance import AppearanceModel
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.blendshapes import BLENDSHAPES
 from tracker.aam.fit import Fit
-from tracker.aam.level import ROTATION_VALUES, Level, Outputs, step
+from tracker.aam.level import GAZE_VALUES, ROTATION_VALUES, Level, Outputs, step
 from tracker.aam.modes import Mode
 from tracker.aam.orientations import PATCH_LENGTH
 from tracker.aam.shape import ShapeModel, Similarity, placed
@@ -17,8 +17,8 @@ from tracker.aam.window import Window, cut_window
 from tracker.jit import kernel
 
 LEVELS = "coarse", "middle", "fine"
-HEAD_TURN, BLENDSHAPE_WEIGHTS = "head_turn", "blendshape_weights"
-"""The readings: the top two rows of the rotation from the line of sight, and BLENDSHAPES."""
+HEAD_TURN, BLENDSHAPE_WEIGHTS, GAZE_DIRECTION = "head_turn", "blendshape_weights", "gaze_direction"
+"""The readings: see `Outputs`. Only the recipe uses the first, so sessions leave it out."""
 
 # A level steps again if it moved a point further than this many face widths.
 _SETTLED = {"coarse": 1.0, "middle": 0.05, "fine": 0.03}
@@ -50,14 +50,19 @@ def _settle(
 
 @kernel
 def _interpret(outputs: np.ndarray, n_points: int, turn: complex) -> None:
-    """In place: log-odds become probabilities, and the rotation goes into the frame's axes."""
-    first = 3 * n_points + 1
-    for i in range(2 * n_points, len(outputs)):
+    """In place: log-odds become probabilities, and directions go into the frame's axes."""
+    first, gaze = 3 * n_points + 1, len(outputs) - GAZE_VALUES
+    for i in range(2 * n_points, gaze):
         if not first - 1 <= i < first + ROTATION_VALUES:
             outputs[i] = 1 / (1 + np.exp(-outputs[i]))
-    for i in range(first, first + 3):
-        z = complex(outputs[i], outputs[i + 3]) * turn * (1 / abs(turn))
-        outputs[i], outputs[i + 3] = z.real, z.imag
+    for x, y in (
+        (first, first + 3),
+        (first + 1, first + 4),
+        (first + 2, first + 5),
+        (gaze, gaze + 1),
+    ):
+        z = complex(outputs[x], outputs[y]) * turn * (1 / abs(turn))
+        outputs[x], outputs[y] = z.real, z.imag
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +75,7 @@ class NonlinearFitter:
 
     @property
     def readings(self) -> dict[str, int]:
-        return {HEAD_TURN: ROTATION_VALUES, BLENDSHAPE_WEIGHTS: len(BLENDSHAPES)}
+        return {BLENDSHAPE_WEIGHTS: len(BLENDSHAPES), GAZE_DIRECTION: GAZE_VALUES}
 
     def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
         place = self.shape.pose_of(start)
@@ -105,6 +110,7 @@ class NonlinearFitter:
         _interpret(outputs, len(points), window.placement.turn)
         at = self._outputs["fine"]
         readings = {HEAD_TURN: outputs[at.rotation], BLENDSHAPE_WEIGHTS: outputs[at.blendshapes]}
+        readings[GAZE_DIRECTION] = outputs[at.gaze]
         return Fit(points, weight * evidence + bias, outputs[at.seen], half, readings)
 
     def _cut(self, name: str, image: np.ndarray, place: Similarity) -> Window:
@@ -118,7 +124,7 @@ class NonlinearFitter:
         level, channels = self.levels[name], self.mode.channels.compute(window.pixels)
         cells, at = self.mode.channels.orientations(channels), self._outputs[name]
         points, outputs = _settle(
-            level, channels, cells, *window.placement, start, _SETTLED[name], at.blendshapes.stop
+            level, channels, cells, *window.placement, start, _SETTLED[name], at.size
         )
         return points, outputs.item(at.evidence), outputs
 

@@ -65,6 +65,12 @@ def turn(rows: np.ndarray, gx: float, gy: float, gz: float) -> None:
 
 
 @inner
+def aim_at(direction: Vector) -> tuple[float, float]:
+    """The gx and gy that `turn` a unit vector onto the z axis."""
+    return direction[1] / (1 + direction[2]), -direction[0] / (1 + direction[2])
+
+
+@inner
 def solve(system: np.ndarray) -> None:
     """Cholesky, in place, on a lower triangle whose last row is the right side, then the answer."""
     n = len(system) - 1

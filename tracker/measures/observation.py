@@ -14,6 +14,7 @@ class Lens(NamedTuple):
     focal: float
     centre_x: float
     centre_y: float
+    is_guessed: bool = False
 
     @classmethod
     def of(cls, frame_size: tuple[int, int], fov_deg: float | None, turn_deg: int = 0) -> "Lens":
@@ -26,7 +27,7 @@ class Lens(NamedTuple):
             focal = 250 * (width / 640 + height / 480)
         else:
             focal = (height if turn_deg % 180 else width) / 2 / math.tan(math.radians(fov_deg) / 2)
-        return cls(focal, width / 2, height / 2)
+        return cls(focal, width / 2, height / 2, fov_deg is None)
 
 
 @dataclass(slots=True, eq=False)

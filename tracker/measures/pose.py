@@ -16,7 +16,7 @@ import math
 import numpy as np
 
 from tracker.jit import inlined, inner, kernel
-from tracker.measures.arithmetic import dot, mixed, put, row, solve, turn, unit
+from tracker.measures.arithmetic import aim_at, dot, mixed, plus, put, row, solve, turn, unit
 from tracker.measures.head import BUILDS, HEAD
 from tracker.measures.observation import Observation
 from tracker.measures.parts import RIGID, TEMPLES, places_in
@@ -29,6 +29,10 @@ SIGHT, FACING = 4, 5
 
 # A face that seems nearer than this was cropped or zoomed, and shows no more perspective.
 _NEAREST_MM = 300.0
+# A turn swings the face sideways, and a lens that is guessed too wide takes that for a change of
+# viewpoint, and so for less turn. The neck stays put, so a guessed lens is trusted only for that.
+_NECK_MM = 90.0
+"""Behind the bridge of the nose."""
 _MAX_STEPS = 8
 _SETTLED_RAD = 0.01
 
@@ -59,6 +63,7 @@ def _measure(
     focal: float,
     centre_x: float,
     centre_y: float,
+    is_guessed: bool,
     step_s: float,
     steadiness: float,
     places: np.ndarray,
@@ -71,8 +76,8 @@ def _measure(
     put(rays, 0, (1 / focal, 0.0, 0.0))
     put(rays, 1, (0.0, 1 / focal, 0.0))
     put(rays, 2, (-centre_x / focal, -centre_y / focal, 1.0))
-    aim = unit(mixed(rays, (points[places[_BRIDGE], 0], points[places[_BRIDGE], 1], 1.0)))
-    gx, gy = aim[1] / (1 + aim[2]), -aim[0] / (1 + aim[2])
+    bridge = points[places[_BRIDGE], 0], points[places[_BRIDGE], 1], 1.0
+    gx, gy = aim_at(unit(mixed(rays, bridge)))
     turn(rays[:3], gx, gy, 0.0)
     seen = np.empty((_N_RIGID, 2))
     for p in range(_N_RIGID):
@@ -91,9 +96,14 @@ def _measure(
             rays[i, j] = dot(row(placement, j), ray)
     put(placement, SIGHT, (placement[0, 2], placement[1, 2], placement[2, 2]))
     put(placement, FACING, _angles(placement))
+    axes = placement[:3].copy()
+    if is_guessed:
+        neck_x, neck_y = aim_at(unit(plus((0.0, 0.0, z * stretch), _NECK_MM, row(axes, 2))))
+        turn(axes, -neck_x, -neck_y, 0.0)
+    turn(axes, -gx, -gy, 0.0)
     turn(placement[:4], -gx, -gy, 0.0)
     out[0], out[1], out[2] = row(placement, 3)
-    out[3], out[4], out[5] = _angles(placement)
+    out[3], out[4], out[5] = _angles(axes)
 
 
 @inlined
@@ -107,7 +117,7 @@ def _fit(seen: np.ndarray, sight: Vector, placement: np.ndarray) -> None:
     answer = 5 + len(_BASIS) // n
     for i in range(3):
         put(axes, i, (1.0 * (i == 0), 1.0 * (i == 1), 1.0 * (i == 2)))
-    gx, gy = sight[1] / (1 + sight[2]), -sight[0] / (1 + sight[2])
+    gx, gy = aim_at(sight)
     turn(axes, gx, gy, 0.0)
     turn(shape, gx, gy, 0.0)
     nearness = min(abs(_similarity(shape, seen, 0.0)), 1 / _NEAREST_MM)
