@@ -4,11 +4,14 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numba
 import pytest
 
 from tracker import jit
+from tracker.aam.model import shipped_model
+from tracker.tracking import warm_up
 
 FILES = {
     "constants.py": "import numpy\nONE = 1\nTABLE = numpy.array([10])\nPAIR = (100, 0)\nIDLE = 0",
@@ -119,3 +122,20 @@ def test_old_folders_go_and_other_users_of_numba_keep_their_own(tmp_path, monkey
 
 def test_two_threads_track_under_workqueue_and_nothing_compiles_after_warm_up():
     assert run("-c", TWO_THREADS, NUMBA_THREADING_LAYER="workqueue") == "{20} 0"
+
+
+def test_other_cores_compile_only_while_the_cache_is_empty(monkeypatch):
+    started = []
+    monkeypatch.setattr(
+        warm_up.subprocess, "Popen", lambda words, **_: started.append(words) or Mock()
+    )
+    monkeypatch.setattr(warm_up.os, "cpu_count", lambda: 3)
+    for part in warm_up.PARTS.values():
+        part(shipped_model("i1i2i3"))
+    warm_up.compile_on_other_cores()
+    assert not started
+    monkeypatch.setattr(warm_up, "is_cached", lambda _: False)
+    warm_up.compile_on_other_cores()
+    assert sorted(name for words in started for name in words[4:]) == sorted(warm_up.PARTS)
+    monkeypatch.undo()
+    assert len(started) == 2 and subprocess.run(started[1]).returncode == 0

@@ -128,7 +128,7 @@ def sunglasses(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarr
 
 
 def glints(face: Face, rng: np.random.Generator) -> None:
-    """Lamps mirrored in spectacles, and the haze of their glass. They can pass for an eye's white."""
+    """Lamps mirrored in spectacles, which can pass for an eye's white, and the glass's haze."""
     light, width = np.zeros(face.image.shape[:2], np.uint8), face.width_px
     lamps = rng.normal(0, 0.05 * width, (rng.integers(1, 5), 2))
     for eye in EYES:

@@ -1,6 +1,6 @@
 """Where the eyes of a training face look, and turning them further by a known angle.
 
-The teacher's gaze is off by about 3° across and 5° down, by the person. But most people whom it
+By the person, the teacher's gaze is off by about 3° across and 5° down. But most people whom it
 sees looking near the lens look into it, and that label is exact.
 """
 
@@ -65,7 +65,7 @@ def turn_eyes(face: Face, look: np.ndarray, rng: np.random.Generator) -> np.ndar
 
 def _move_iris(face: Face, eye: np.ndarray, move: np.ndarray) -> None:
     (first, _), (last, _), (x, y) = face.points[eye[[0, 3, 6]]]
-    width = 0.2 * face.width_px
+    iris, width = np.array([x, y]), 0.2 * face.width_px
 
     def shift(xs: np.ndarray, ys: np.ndarray, iris: np.ndarray) -> np.ndarray:
         """The corners stay, and the white between them and the iris stretches."""
@@ -81,9 +81,9 @@ def _move_iris(face: Face, eye: np.ndarray, move: np.ndarray) -> None:
     columns = np.arange(max(int(x - width), 0), min(int(x + width), side))
     if len(rows) and len(columns):
         places = np.stack(np.meshgrid(columns, rows), -1)
-        sources = places - shift(columns, rows[:, None], move + (x, y))
+        sources = places - shift(columns, rows[:, None], iris + move)
         patch = cv2.remap(face.image, sources.astype(np.float32), None, cv2.INTER_CUBIC)  # type: ignore[call-overload]
         face.image[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] = patch
     lids = eye[[1, 2, 4, 5]]
-    face.points[lids, 1] += shift(*face.points[lids].T, np.array([x, y]))[:, 1]
+    face.points[lids, 1] += shift(*face.points[lids].T, iris)[:, 1]
     face.points[eye[6]] += move

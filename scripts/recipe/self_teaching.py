@@ -12,6 +12,7 @@ from recipe.practice import nudged
 from recipe.workshop import Arrays, Workshop, joined
 from tracker.aam.blendshapes import BLENDSHAPES
 from tracker.aam.fit import Fit
+from tracker.aam.mirror import unmirrored
 from tracker.aam.model import Model
 from tracker.aam.nonlinear import HEAD_TURN
 from tracker.aam.shape import Similarity
@@ -25,11 +26,9 @@ _MOST_SCATTER = 0.025
 def self_taught(shop: Workshop, name: str, model: Model, photographs: np.ndarray) -> Arrays:
     def label(index: int) -> Arrays:
         rng, image = np.random.default_rng([shop.seed, index]), shop.photograph(index)
-        plain, mirrored = (_fits(model, each, rng) for each in (image, cv2.flip(image, 1)))
-        shapes = [fit.points for fit in plain]
-        shapes += [fit.points[MIRRORED] * (-1, 1) + (image.shape[1] - 1, 0) for fit in mirrored]
-        rows = [fit.readings[HEAD_TURN] for fit in plain]
-        rows += [fit.readings[HEAD_TURN] * (1, -1, -1, -1, 1, 1) for fit in mirrored]
+        fits, flipped = (_fits(model, each, rng) for each in (image, cv2.flip(image, 1)))
+        fits += [unmirrored(fit, MIRRORED, complex(image.shape[1] - 1)) for fit in flipped]
+        shapes, rows = [fit.points for fit in fits], [fit.readings[HEAD_TURN] for fit in fits]
         points = np.mean(shapes, 0)
         scatter = np.linalg.norm(shapes - points, axis=2).mean() / model.shape.pose_of(points).scale
         u, _, vt = np.linalg.svd(np.mean(rows, 0).reshape(2, 3), full_matrices=False)
@@ -37,7 +36,7 @@ def self_taught(shop: Workshop, name: str, model: Model, photographs: np.ndarray
             "points": points,
             "rotation": np.vstack([u @ vt, np.cross(*(u @ vt))]),
             "scatter": scatter,
-            "evidence": np.mean([fit.evidence for fit in plain + mirrored]),
+            "evidence": np.mean([fit.evidence for fit in fits]),
         }
 
     labels = shop.kept_for_each(f"{name}-fits", photographs.tolist(), label)

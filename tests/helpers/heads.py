@@ -14,7 +14,7 @@ from tracker.results.scheme import Scheme
 
 SIZE = (640, 480)
 IBUG = Scheme(68, ibug.CONTOURS, np.array([[0, 1, 2]]), ibug.PARTS)
-WITH_WEIGHTS = replace(IBUG, readings={"blendshape_weights": len(BLENDSHAPES)})
+WITH_WEIGHTS = replace(IBUG, readings={"blendshape_weights": len(BLENDSHAPES), "gaze_direction": 3})
 SURE = np.ones(68, np.float32)
 
 
@@ -52,14 +52,20 @@ class Sitting:
 
     def __init__(self, fps=30, size=SIZE, fov_deg=None, turn_deg=0, scheme=IBUG, steadiness=0.0):
         self.meter, self.time_s, self._steadiness = FaceMeter(scheme), 0.0, steadiness
-        self._step_s, self._lens = 1 / fps, Lens.of(size, fov_deg, turn_deg)
+        self._step_s, self.lens = (
+            1 / fps,
+            Lens.of(size, fov_deg, turn_deg)._replace(is_guessed=False),
+        )
 
-    def face(self, points, confidence=SURE, sureness=1.0, **weights):
+    def face(self, points, confidence=SURE, sureness=1.0, look=(0, 0, -1), **weights):
         """`weights` are the blendshapes that the model reads otherwise than at rest."""
         self.time_s += self._step_s
         read = dict(zip(BLENDSHAPES, RESTING_WEIGHTS, strict=True)) | weights
-        readings = {name: np.float32([*read.values()]) for name in self.meter.scheme.readings}
-        when = self.time_s, self._lens, readings, self._steadiness
+        readings = {
+            "blendshape_weights": np.float32([*read.values()]),
+            "gaze_direction": np.float32(look),
+        }
+        when = self.time_s, self.lens, readings, self._steadiness
         return self.meter.face(0, sureness, Observation(points, points, confidence, *when))
 
     def show(self, points, confidence=SURE):

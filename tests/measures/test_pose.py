@@ -29,6 +29,14 @@ def test_a_known_projection_gives_its_pose_back(angles, place):
     assert found_place == pytest.approx(place, abs=0.007 * place[2])
 
 
+@pytest.mark.parametrize(("focal", "yaw", "within"), [(2000, 60, 2), (2000, -30, 2), (500, 30, 6)])
+def test_a_turn_on_the_neck_reads_about_right_through_an_unknown_lens(focal, yaw, within):
+    sitting, neck = Sitting(), HEAD[27] + (0, 0, 90)
+    sitting.lens = Lens.of((640, 480), None)
+    pose, _ = sitting.show(project(HEAD - neck, (0, yaw, 0), (0, 0, 1.2 * focal + 90), focal))
+    assert np.degrees(pose.ry_rad) == pytest.approx(yaw, abs=within)
+
+
 @given(ANGLES, PLACES)
 def test_a_known_projection_gives_its_3d_points_back(angles, place):
     placed = Rotation.from_euler("XYZ", angles, degrees=True).apply(HEAD) + place

@@ -1,10 +1,11 @@
 """The parts of the models' recipe that need none of its data."""
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from recipe import learner, losses
+from recipe import eyes, learner, losses
 from recipe.faces import Face, Faces, pitch_and_yaw, rotation_of
 from recipe.layouts import PLANS
 from recipe.optimizer import Optimizer
@@ -12,7 +13,7 @@ from recipe.raster import rasterize
 from recipe.workshop import Workshop
 
 from helpers.scenes import scene, with_irises
-from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.blendshapes import BLENDSHAPES, LOOKS
 from tracker.aam.mirror import TWIN_SHAPES
 from tracker.aam.network import predict
 from tracker.jit import kernel
@@ -121,3 +122,35 @@ def test_a_stopped_step_goes_on_where_it_was(tmp_path):
         shop.kept_for_each("squares", range(1500), square)["square"] == np.arange(1500) ** 2
     ).all()
     assert made == list(range(1000, 1500))
+
+
+def posing_face():
+    frame, truth = scene(width=224)
+    return Face(frame, with_irises(truth), np.eye(3), np.zeros(len(BLENDSHAPES), np.float32), 0)
+
+
+def test_a_look_near_the_lens_is_labelled_as_into_it_and_a_doubtful_one_not_at_all():
+    face, sideways = posing_face(), [eye[0] for eye in LOOKS]
+    assert eyes.look_of(face, may_pose=True) == pytest.approx((0, 0, -1))
+    assert np.isnan(eyes.look_of(face, may_pose=False)).all()
+    face.shapes[sideways] = 0.18
+    assert np.isnan(eyes.look_of(face, may_pose=True)).all()
+    face.shapes[sideways] = 0.6
+    assert eyes.look_of(face, may_pose=True)[0] == pytest.approx(0.34, abs=0.02)
+
+
+def test_turned_eyes_take_their_pixels_and_labels_along():
+    face, before = posing_face(), posing_face()
+    for image in face.image, before.image:
+        for iris in before.points[68:]:
+            cv2.circle(image, np.rint(iris).astype(int), 2, (0, 0, 255), -1)
+    look = eyes.turn_eyes(face, np.array([0, 0, -1.0]), np.random.default_rng(3))
+
+    def marks(image):
+        return np.argwhere(image[..., 2].astype(int) - image[..., 1] > 160).mean(0)[::-1]
+
+    move = (face.points - before.points)[68:].mean(0)
+    assert np.linalg.norm(move) > 3
+    assert move == pytest.approx(look[:2] * 11 / 145 * before.width_px, abs=0.05)
+    assert marks(face.image) - marks(before.image) == pytest.approx(move, abs=0.7)
+    assert (face.points[[36, 39, 42, 45]] == before.points[[36, 39, 42, 45]]).all()

@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 
 from helpers.media import portrait
+from helpers.models import FORMAT_1
 from helpers.scenes import Viewer, error, noisy, place, scene, wall
 from tracker import Tracker
+from tracker.aam.model import load_model
 from tracker.aam.shape import Similarity
+from tracker.tracking.search import candidates
 from tracker.tracking.search import search as searching
 from tracker.tracking.search.detector import Proposal, propose
 from tracker.tracking.search.search import Search, everywhere
@@ -226,3 +229,14 @@ def test_rivals_are_the_large_faces_that_are_not_followed():
     truth = place(frame, "grace_hopper", (110, 300), 130)
     (fit,) = Search((640, 480)).rivals(Tracker().model, frame, [SEAT], 110)
     assert error(fit.points[:68], truth) < 4
+
+
+@pytest.mark.parametrize(("roll_deg", "evidence", "found"), [(0, 4, 1), (170, 4, 0), (0, 3, 0)])
+def test_a_linear_fitter_is_believed_only_upright_and_sure(monkeypatch, roll_deg, evidence, found):
+    model, (frame, truth) = load_model(FORMAT_1 / "cascade.npz"), scene()
+    fit = model.fitter.fit(frame, truth, near=True)._replace(points=truth, evidence=evidence)
+    monkeypatch.setattr(type(model.fitter), "fit", lambda *_, **__: fit)
+    monkeypatch.setattr(type(model.fitter), "screen", lambda *_: (truth, 5.0))
+    monkeypatch.setattr(candidates, "mirrored_fit", lambda *_: fit)
+    place = Similarity(160 * np.exp(1j * np.radians(roll_deg)), 320 + 240j)
+    assert len([*candidates.faces_among(model, frame, [Proposal(5, place)], [], 2.0)]) == found

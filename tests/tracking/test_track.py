@@ -1,5 +1,6 @@
 """The rules by which one face is followed, without the search that could make up for them."""
 
+import cv2
 import numpy as np
 import pytest
 
@@ -32,16 +33,23 @@ def whole_fits(monkeypatch):
 
 
 @pytest.mark.parametrize("pace_px", [0, 14])
-def test_a_face_at_rest_or_at_a_steady_pace_needs_a_whole_fit_only_now_and_then(
-    whole_fits, pace_px
-):
+def test_a_face_at_rest_or_at_a_steady_pace_needs_no_whole_fit(whole_fits, pace_px):
     follow = Follower(*scene(at=(100, 240)))
     for k in range(32):
         frame, truth = scene(at=(100 + pace_px * k, 240))
         assert error(follow(frame), truth) < 4
         if k == 3:
             whole_fits.clear()
-    assert 1 <= len(whole_fits) <= 3
+    assert not whole_fits
+
+
+def test_a_refined_fit_that_the_middle_level_disowns_is_made_afresh(whole_fits, monkeypatch):
+    frame, truth = scene()
+    follow = Follower(frame, truth)
+    whole_fits.clear()
+    monkeypatch.setattr(NonlinearFitter, "rough_points", lambda _, half, start: start + 8)
+    follow(frame, 35)
+    assert len(whole_fits) == 2
 
 
 @pytest.mark.parametrize("leap", [(25, 0), (0, -45), (85, 0), (-60, 60)])
@@ -105,4 +113,16 @@ def test_a_cut_to_another_face_is_a_jump():
     follow(frame, 2)
     assert not follow.track.jumped
     assert follow(scene("grace_hopper")[0]) is not None
+    assert follow.track.jumped
+
+
+def test_a_sudden_change_is_a_jump_though_the_flow_can_carry_on():
+    frame, truth = scene()
+    follow, other = Follower(frame, truth), scene("grace_hopper")[0]
+    follow(frame, 3)
+    mixed = cv2.addWeighted(frame, 0.62, other, 0.38, 0)
+    steadier = follow.track._steadier
+    window = follow.model.fitter.windows(mixed, steadier.pose)[1]
+    assert steadier.carry(window, steadier.pose).continues
+    follow(mixed)
     assert follow.track.jumped

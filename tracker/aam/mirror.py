@@ -28,10 +28,15 @@ def mirrored_fit(model: Model, image: np.ndarray, start: np.ndarray) -> Fit:
     (left, top), (right, bottom) = np.nan_to_num(corners).clip(0, last).astype(int)
     flipped = cv2.flip(image[top : bottom + 1, left : right + 1], 1)
     fit = model.fitter.fit(flipped, (start[twins] - (right, top)) * (-1, 1), near=True)
+    return unmirrored(fit, twins, complex(right, top))
+
+
+def unmirrored(fit: Fit, twins: np.ndarray, origin: complex) -> Fit:
+    """`origin` is where the flipped picture's first pixel came from."""
     readings = {
         name: fit.readings[name][order] * signs
         for name, (order, signs) in _ORDERS_AND_SIGNS.items()
         if name in fit.readings
     }
-    points = fit.points[twins] * (-1, 1) + (right, top)
+    points = fit.points[twins] * (-1, 1) + (origin.real, origin.imag)
     return Fit(points, fit.evidence, fit.point_confidence[twins], fit.window, readings)

@@ -1,4 +1,4 @@
-"""Where the eyes look. The model reads that from the line of sight, so no error of pose adds to it."""
+"""Where the eyes look. It is read from the line of sight, so no error of pose adds to it."""
 
 import math
 

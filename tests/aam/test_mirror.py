@@ -1,0 +1,22 @@
+"""A mirrored fit, given back as if it were a plain one."""
+
+import numpy as np
+import pytest
+
+from helpers.scenes import error, scene, with_irises
+from tracker.aam.mirror import mirrored_fit
+from tracker.aam.model import shipped_model
+
+
+@pytest.mark.parametrize("at", [(320, 240), (50, 420)])
+def test_it_is_the_plain_fit_of_the_flipped_frame_with_the_sides_changed_back(at):
+    model, (frame, truth) = shipped_model("i1i2i3"), scene(at=at, tilt_deg=25)
+    start, twins = with_irises(truth), model.scheme.mirrored
+    start[36:42, 1] += 3
+    mirrored, plain = mirrored_fit(model, frame, start), model.fitter.fit(frame, start, near=True)
+    flipped = model.fitter.fit(frame[:, ::-1], start[twins] * (-1, 1) + (639, 0), near=True)
+    assert mirrored.points == pytest.approx(flipped.points[twins] * (-1, 1) + (639, 0), abs=0.2)
+    assert error(mirrored.points[:68], plain.points[:68]) < 4
+    assert np.abs(mirrored.point_confidence - plain.point_confidence).mean() < 0.1
+    for name, within in ("head_turn", 0.2), ("blendshape_weights", 0.35), ("gaze_direction", 0.6):
+        assert mirrored.readings[name] == pytest.approx(plain.readings[name], abs=within)
