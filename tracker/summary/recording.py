@@ -129,6 +129,7 @@ def _blocks(sheet: Sheet, names: list[str], session: Table | None) -> Iterator[n
     sources = [present.index(name) if name in present else -1 for name in names]
     n_named = sum(source >= 0 for source in sources)
     for cells in sheet.numbers(present):
+        cells = cells[passing({"a cell": ~(np.abs(cells) > MAX_CELL).any(axis=1)}, sheet)]
         block = np.column_stack([cells, np.full(len(cells), np.nan)])[:, sources]
         if session and not np.isnan(cells[:, n_named:]).all():
             rows = session.arranged(present, cells)
@@ -144,7 +145,7 @@ def _checks(block: np.ndarray) -> dict[str, np.ndarray]:
         for name, cells in zip(_REQUIRED, block.T, strict=False)
     }
     checks["face_id"] |= block[:, _REQUIRED.index("success")] == 0
-    return checks | {"a cell": ~(np.abs(block) > MAX_CELL).any(axis=1)}
+    return checks
 
 
 def _sound_order(rows: np.ndarray, sheet: Sheet) -> np.ndarray:
