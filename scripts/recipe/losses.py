@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import expit
 
-from recipe.points import EYES, IRISES, N_POINTS
+from recipe.points import EYES, N_POINTS
 from tracker.aam.blendshapes import BLENDSHAPES, LOOKS
-from tracker.aam.level import GAZE_VALUES, ROTATION_VALUES, Outputs
+from tracker.aam.level import ROTATION_VALUES, Outputs
 
 LABELS = np.dtype(
     [
@@ -13,7 +13,6 @@ LABELS = np.dtype(
         ("seen", "?", N_POINTS),
         ("rotation", "f4", ROTATION_VALUES),
         ("shapes", "f4", len(BLENDSHAPES)),
-        ("gaze", "f4", GAZE_VALUES),
         ("is_face", "?"),
         ("trust", "f4"),  # In the points.
         ("rendered", "?"),
@@ -28,8 +27,6 @@ _UPPER, _LOWER = [37, 38, 43, 44, 61, 62, 63], [41, 40, 47, 46, 67, 66, 65]
 _GAP_WEIGHT, _SHUT_WEIGHT = 1.5, 2.5
 _LID_WEIGHTS = np.repeat([eye[4] for eye in LOOKS], 2)
 _EVIDENCE_WEIGHT, _SEEN_WEIGHT, _ROTATION_WEIGHT, _SHAPE_WEIGHT = 0.3, 0.02, 0.03, 0.35
-_GAZE_WEIGHT, _GAZE_LENGTH = 0.05, 4
-"""Of the output vector. A unit one would be lost in the noise of the optimizer's steps."""
 # The teacher leaves these near 0 whatever a photograph shows, so only a render's label is firm.
 _UNTAUGHT = np.array(
     [
@@ -81,7 +78,8 @@ def slope(
 
     right = expit(8 * (1 - errors / right_within))
     out[:, at.evidence] = _EVIDENCE_WEIGHT * (expit(outputs[:, at.evidence]) - right)
-    turns = _towards(outputs[:, at.rotation] - labels["rotation"])
+    turns = outputs[:, at.rotation] - labels["rotation"]
+    turns /= np.sqrt((turns**2).sum(1, keepdims=True) + 0.03**2)
     out[:, at.rotation] = _ROTATION_WEIGHT * N_POINTS * weights * turns
     if at.seen.stop > at.seen.start:
         in_place = seen & (distances < 1.5 * right_within)
@@ -90,11 +88,4 @@ def slope(
         firm[_UNTAUGHT & (labels["shapes"] > 0.2)] *= 2.5  # They are rare.
         wrong = np.nan_to_num(expit(outputs[:, at.blendshapes]) - labels["shapes"])
         out[:, at.blendshapes] = _SHAPE_WEIGHT * reachable * firm * wrong
-        looks = _towards(np.nan_to_num(outputs[:, at.gaze] / _GAZE_LENGTH - labels["gaze"]))
-        out[:, at.gaze] = _GAZE_WEIGHT * reachable * seen[:, IRISES].any(1, keepdims=True) * looks
     return out, errors
-
-
-def _towards(misses: np.ndarray) -> np.ndarray:
-    """The slope of each row's length, softened under about 2°."""
-    return misses / np.sqrt((misses**2).sum(1, keepdims=True) + 0.03**2)

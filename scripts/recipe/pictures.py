@@ -35,8 +35,6 @@ class Picture(NamedTuple):
     """(70,) False where a point is covered, cut off or turned away."""
     source: int
     """The index of the face that it was made from."""
-    gaze: np.ndarray
-    """A unit vector from the line of sight, NaN if unknown."""
 
 
 class Pictures:
@@ -67,17 +65,13 @@ class Pictures:
         if index is None:
             index = int(np.searchsorted(self._cumulative, rng.random()))
         face, frontal = self.faces[index], abs(self._yaw[index]) < 28
-        has_own_eyes = not (frontal and face.kind != SELF_TAUGHT and rng.random() < 0.22)
         if faceless:
             face = face._replace(image=self.scenes.scrap(len(face.image), rng))
-        elif not has_own_eyes:
+        elif frontal and face.kind != SELF_TAUGHT and rng.random() < 0.22:
             self._change_eyes(face, index, rng)
         face = face.mirrored() if rng.random() < 0.5 else face
-        look = eyes.look_of(face, may_pose=has_own_eyes)
-        # Most that pose are turned, or the model would take every small look for one at the lens.
-        poses = (face.rotation @ look)[2] < -0.9999
-        if abs(self._yaw[index]) < 35 and poses and rng.random() < 0.75:
-            look = eyes.turn_eyes(face, look, rng)
+        if frontal and (face.shapes[BLINKS] < 0.6).all() and rng.random() < 0.35:
+            eyes.turn_eyes(face, rng)
         harsh = rng.random() < 0.5
         small = harsh and rng.random() < 0.45
         width_px = np.exp(rng.uniform(*np.log((20, 80) if small else (80, 115))))
@@ -97,7 +91,7 @@ class Pictures:
         seen = (shown[rows, columns] > 127) & self.in_sight(face.rotation)
         if harsh and rng.random() < 0.25:
             seen &= occluders.cut_off(face.image, face.points, rng)
-        return Picture(face, seen & (not faceless), index, face.rotation @ look)
+        return Picture(face, seen & (not faceless), index)
 
     def in_sight(self, rotation: np.ndarray) -> np.ndarray:
         row, column = (

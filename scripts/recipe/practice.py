@@ -196,18 +196,13 @@ class Practice:
         cells, points = self.mode.channels.orientations(channels), placement.undo(start)
         outputs = np.empty(plan.outputs.size, np.float32)
         for _ in range(steps):
-            labels: tuple = 0, False, 0, 0, 0, False, 0, False
+            labels: tuple = 0, False, 0, 0, False, 0, False
             if trial.picture is not None:
                 face = trial.picture.face
                 moves = (placement.undo(face.points) - points).T / plan.constants.face_px
-                back, (x, y, z) = placement.scale / placement.turn, trial.picture.gaze
-                rows, look = (face.rotation[0] + 1j * face.rotation[1]) * back, complex(x, y) * back
+                rows = (face.rotation[0] + 1j * face.rotation[1]) * placement.scale / placement.turn
                 trust = 0.5 if face.kind == SELF_TAUGHT else 1
-                known = (
-                    np.concatenate([rows.real, rows.imag]),
-                    face.shapes,
-                    (look.real, look.imag, z),
-                )
+                known = np.concatenate([rows.real, rows.imag]), face.shapes
                 labels = moves, trial.picture.seen, *known, True, trust, face.kind == RENDERED
             features = np.empty(level.layout.n_features, np.float32)
             _step(level, channels, cells, points, features, outputs)

@@ -18,5 +18,5 @@ def test_it_is_the_plain_fit_of_the_flipped_frame_with_the_sides_changed_back(at
     assert mirrored.points == pytest.approx(flipped.points[twins] * (-1, 1) + (639, 0), abs=0.2)
     assert error(mirrored.points[:68], plain.points[:68]) < 4
     assert np.abs(mirrored.point_confidence - plain.point_confidence).mean() < 0.1
-    for name, within in ("head_turn", 0.2), ("blendshape_weights", 0.35), ("gaze_direction", 0.6):
+    for name, within in ("head_turn", 0.2), ("blendshape_weights", 0.35):
         assert mirrored.readings[name] == pytest.approx(plain.readings[name], abs=within)

@@ -78,7 +78,7 @@ def test_every_channel_of_a_mode_drives_its_fit(mode):
 
     def stepped(planes):
         points, features = window.placement.undo(truth), np.empty(fine.layout.n_features, "f4")
-        step(fine, planes, cells, points, features, np.empty(271, "f4"))
+        step(fine, planes, cells, points, features, np.empty(268, "f4"))
         return points
 
     for channel in range(len(planes)):

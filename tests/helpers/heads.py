@@ -14,7 +14,7 @@ from tracker.results.scheme import Scheme
 
 SIZE = (640, 480)
 IBUG = Scheme(68, ibug.CONTOURS, np.array([[0, 1, 2]]), ibug.PARTS)
-WITH_WEIGHTS = replace(IBUG, readings={"blendshape_weights": len(BLENDSHAPES), "gaze_direction": 3})
+WITH_WEIGHTS = replace(IBUG, readings={"blendshape_weights": len(BLENDSHAPES)})
 SURE = np.ones(68, np.float32)
 
 
@@ -57,14 +57,11 @@ class Sitting:
             Lens.of(size, fov_deg, turn_deg)._replace(is_guessed=False),
         )
 
-    def face(self, points, confidence=SURE, sureness=1.0, look=(0, 0, -1), **weights):
+    def face(self, points, confidence=SURE, sureness=1.0, **weights):
         """`weights` are the blendshapes that the model reads otherwise than at rest."""
         self.time_s += self._step_s
         read = dict(zip(BLENDSHAPES, RESTING_WEIGHTS, strict=True)) | weights
-        readings = {
-            "blendshape_weights": np.float32([*read.values()]),
-            "gaze_direction": np.float32(look),
-        }
+        readings = {"blendshape_weights": np.float32([*read.values()])}
         when = self.time_s, self.lens, readings, self._steadiness
         return self.meter.face(0, sureness, Observation(points, points, confidence, *when))
 

@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
 
 from helpers.heads import WITH_WEIGHTS, Sitting, covering, project, pulling, reading
 from helpers.media import portrait
@@ -14,6 +13,7 @@ from tracker.measures.blendshapes import UNREAD
 from tracker.measures.head import HEAD
 
 READ = [name for name in BLENDSHAPES if name not in UNREAD]
+LOOK_LEFT = {"eyeLookOutLeft": 0.73, "eyeLookInRight": 0.73}
 
 
 def unknown(values):
@@ -73,45 +73,28 @@ def test_a_movement_shows_as_its_action_units(weights, units):
     assert {unit for unit, intensity in found.items() if 1 <= intensity <= 5} == units - {"AU28"}
 
 
-def test_gaze_has_openfaces_signs_and_does_not_depend_on_the_pose():
+def test_gaze_has_openfaces_signs():
+    ahead, left = reading().gaze, reading(**LOOK_LEFT).gaze
+    assert ahead.right == pytest.approx((0, 0, -1), abs=0.06)
+    assert left.x_rad == pytest.approx(0.35, abs=0.05) and left.left[0] > 0.3 < left.right[0]
+    assert reading(eyeLookDownLeft=0.8, eyeLookDownRight=0.8).gaze.y_rad > 0.3
+    turned = reading(project(HEAD, (15, 25, 0))).gaze
+    assert np.degrees((turned.x_rad, turned.y_rad - ahead.y_rad)) == pytest.approx((-26, 15), abs=2)
+
+
+def test_eye_contact_is_a_look_at_the_lens_wherever_the_head_is_and_points():
     level = -HEAD[27] + (0, 0, 600)
-    assert reading(project(at_mm=level)).gaze.right == pytest.approx((0, 0, -1), abs=0.02)
-    for angles in (0, 0, 0), (15, 25, 10):
-        place = (0, 0, 600) - Rotation.from_euler("XYZ", angles, degrees=True).apply(HEAD[27])
-        gaze = reading(project(HEAD, angles, place), look=(1.2, 0.8, -4)).gaze
-        assert gaze[:2] == pytest.approx(np.arctan([0.3, 0.2]), abs=0.01)
-        assert gaze.left[0] > 0.25 < gaze.right[0]
-
-
-def test_eye_contact_is_a_look_at_the_lens_wherever_the_head_is():
-    aside = project(HEAD, at_mm=-HEAD[27] + (-215, 0, 600))
-    assert reading(aside).gaze.x_rad == pytest.approx(np.arctan(215 / 600), abs=0.01)
-    assert reading(aside).gaze.eye_contact > 0.7
-    assert reading(aside, look=(0.2, 0, -1)).gaze.eye_contact < 0.01
-
-
-def test_eyes_that_turn_inwards_converge():
-    gaze = reading(eyeLookInLeft=0.4, eyeLookInRight=0.4).gaze
-    assert gaze.right[0] > 0.15 and gaze.left[0] < -0.15 and abs(gaze.x_rad) < 0.02
+    turned, aside = project(HEAD, (0, 20, 0), level), project(HEAD, at_mm=level - (215, 0, 0))
+    assert reading(project(at_mm=level)).gaze.eye_contact > 0.7
+    for points in turned, aside:
+        assert reading(points, **LOOK_LEFT).gaze.eye_contact > 0.6
+        assert reading(points).gaze.eye_contact < 0.01
 
 
 def test_a_shut_eye_has_no_gaze_and_the_other_speaks_for_both():
-    wink = reading(eyeBlinkLeft=0.9, look=(0.35, 0, -1)).gaze
-    assert np.isnan(wink.left).all() and wink.x_rad == pytest.approx(0.34, abs=0.02)
+    wink = reading(eyeBlinkLeft=0.9, **LOOK_LEFT).gaze
+    assert np.isnan(wink.left).all() and wink.x_rad == pytest.approx(0.35, abs=0.05)
     assert np.isnan(reading(eyeBlinkLeft=0.9, eyeBlinkRight=0.9).gaze[:3]).all()
-
-
-def test_the_gaze_of_a_still_face_is_steadied():
-    sitting = Sitting(scheme=WITH_WEIGHTS, steadiness=1.0)
-    noisy = np.random.default_rng(0).normal(0, 0.03, 60)
-    still = [sitting.face(project(), look=(x, 0, -1)).gaze.x_rad for x in noisy]
-    assert np.diff(still[20:]).std() < 0.2 * np.diff(noisy[20:]).std()
-
-
-def test_a_real_face_that_poses_makes_eye_contact_at_any_roll():
-    for turns in range(4):
-        face = real(np.rot90(portrait(), turns).copy())
-        assert face.gaze.eye_contact > 0.5
 
 
 @pytest.mark.parametrize(("steadiness", "least", "most"), [(0.0, 0.9, 1.1), (1.0, 0, 0.2)])

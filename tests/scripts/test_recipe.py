@@ -129,28 +129,19 @@ def posing_face():
     return Face(frame, with_irises(truth), np.eye(3), np.zeros(len(BLENDSHAPES), np.float32), 0)
 
 
-def test_a_look_near_the_lens_is_labelled_as_into_it_and_a_doubtful_one_not_at_all():
-    face, sideways = posing_face(), [eye[0] for eye in LOOKS]
-    assert eyes.look_of(face, may_pose=True) == pytest.approx((0, 0, -1))
-    assert np.isnan(eyes.look_of(face, may_pose=False)).all()
-    face.shapes[sideways] = 0.18
-    assert np.isnan(eyes.look_of(face, may_pose=True)).all()
-    face.shapes[sideways] = 0.6
-    assert eyes.look_of(face, may_pose=True)[0] == pytest.approx(0.34, abs=0.02)
-
-
 def test_turned_eyes_take_their_pixels_and_labels_along():
     face, before = posing_face(), posing_face()
     for image in face.image, before.image:
         for iris in before.points[68:]:
             cv2.circle(image, np.rint(iris).astype(int), 2, (0, 0, 255), -1)
-    look = eyes.turn_eyes(face, np.array([0, 0, -1.0]), np.random.default_rng(3))
+    eyes.turn_eyes(face, np.random.default_rng(3))
 
     def marks(image):
         return np.argwhere(image[..., 2].astype(int) - image[..., 1] > 160).mean(0)[::-1]
 
     move = (face.points - before.points)[68:].mean(0)
     assert np.linalg.norm(move) > 3
-    assert move == pytest.approx(look[:2] * 11 / 145 * before.width_px, abs=0.05)
+    left, right, down, up, _ = face.shapes[LOOKS[0]]
+    assert (np.sign([left - right, down - up]) == np.sign(move)).all()
     assert marks(face.image) - marks(before.image) == pytest.approx(move, abs=0.7)
     assert (face.points[[36, 39, 42, 45]] == before.points[[36, 39, 42, 45]]).all()

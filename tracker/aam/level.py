@@ -14,7 +14,7 @@ from tracker.aam.warp import Mesh, sample_texture
 from tracker.aam.window import MOST_WINDOW_PX
 from tracker.jit import inlined
 
-ROTATION_VALUES, GAZE_VALUES = 6, 3
+ROTATION_VALUES = 6
 
 
 class LevelConstants(NamedTuple):
@@ -60,7 +60,7 @@ class Layout(NamedTuple):
 
 
 class Outputs(NamedTuple):
-    """Where each of a level's outputs lies. All but moves, rotation and gaze are log-odds."""
+    """Where each of a level's outputs lies. All but moves and the rotation are log-odds."""
 
     moves: slice
     """Every point's x, then every y."""
@@ -69,22 +69,18 @@ class Outputs(NamedTuple):
     rotation: slice
     """The top two rows, in the window's axes."""
     blendshapes: slice
-    gaze: slice
-    """The direction of both eyes, in the window's axes. Into the lens is (0, 0, -1)."""
 
     @property
     def size(self) -> int:
-        return self.gaze.stop
+        return self.blendshapes.stop
 
     @classmethod
     def of(cls, n_points: int, n_blendshapes: int = 0) -> "Outputs":
-        """Only the level that reads blendshapes says what is seen, and reads the gaze."""
+        """Only the level that reads blendshapes says which points are seen."""
         evidence = (3 if n_blendshapes else 2) * n_points
         end = evidence + 1 + ROTATION_VALUES
         moves, seen = slice(0, 2 * n_points), slice(2 * n_points, evidence)
-        shapes = slice(end, end + n_blendshapes)
-        gaze = slice(shapes.stop, shapes.stop + GAZE_VALUES * bool(n_blendshapes))
-        return cls(moves, seen, evidence, slice(evidence + 1, end), shapes, gaze)
+        return cls(moves, seen, evidence, slice(evidence + 1, end), slice(end, end + n_blendshapes))
 
 
 class Level(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 from tracker.aam.blendshapes import BLENDSHAPES, twin_of
 from tracker.aam.fit import Fit
 from tracker.aam.model import Model
-from tracker.aam.nonlinear import BLENDSHAPE_WEIGHTS, GAZE_DIRECTION, HEAD_TURN
+from tracker.aam.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN
 
 TWIN_SHAPES = np.array([BLENDSHAPES.index(twin_of(name)) for name in BLENDSHAPES])
 
@@ -14,7 +14,6 @@ _REACH = 1.3
 """In face widths from the centre. No window goes further."""
 _ORDERS_AND_SIGNS = {
     BLENDSHAPE_WEIGHTS: (TWIN_SHAPES, np.ones(1, np.float32)),
-    GAZE_DIRECTION: (np.arange(3), np.array([-1, 1, 1], np.float32)),
     HEAD_TURN: (np.arange(6), np.array([1, -1, -1, -1, 1, 1], np.float32)),
 }
 

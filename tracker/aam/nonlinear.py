@@ -9,7 +9,7 @@ from tracker.aam.appearance import AppearanceModel
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.blendshapes import BLENDSHAPES
 from tracker.aam.fit import Fit
-from tracker.aam.level import GAZE_VALUES, ROTATION_VALUES, Level, Outputs, step
+from tracker.aam.level import ROTATION_VALUES, Level, Outputs, step
 from tracker.aam.modes import Mode
 from tracker.aam.orientations import PATCH_LENGTH
 from tracker.aam.shape import ShapeModel, Similarity, placed
@@ -17,7 +17,7 @@ from tracker.aam.window import Window, cut_window
 from tracker.jit import kernel
 
 LEVELS = "coarse", "middle", "fine"
-HEAD_TURN, BLENDSHAPE_WEIGHTS, GAZE_DIRECTION = "head_turn", "blendshape_weights", "gaze_direction"
+HEAD_TURN, BLENDSHAPE_WEIGHTS = "head_turn", "blendshape_weights"
 """The readings: see `Outputs`. Only the recipe uses the first, so sessions leave it out."""
 
 # A level steps again if it moved a point further than this many face widths.
@@ -50,19 +50,14 @@ def _settle(
 
 @kernel
 def _interpret(outputs: np.ndarray, n_points: int, turn: complex) -> None:
-    """In place: log-odds become probabilities, and directions go into the frame's axes."""
-    first, gaze = 3 * n_points + 1, len(outputs) - GAZE_VALUES
-    for i in range(2 * n_points, gaze):
+    """In place: log-odds become probabilities, and the rotation goes into the frame's axes."""
+    first = 3 * n_points + 1
+    for i in range(2 * n_points, len(outputs)):
         if not first - 1 <= i < first + ROTATION_VALUES:
             outputs[i] = 1 / (1 + np.exp(-outputs[i]))
-    for x, y in (
-        (first, first + 3),
-        (first + 1, first + 4),
-        (first + 2, first + 5),
-        (gaze, gaze + 1),
-    ):
-        z = complex(outputs[x], outputs[y]) * turn * (1 / abs(turn))
-        outputs[x], outputs[y] = z.real, z.imag
+    for i in range(first, first + 3):
+        z = complex(outputs[i], outputs[i + 3]) * turn * (1 / abs(turn))
+        outputs[i], outputs[i + 3] = z.real, z.imag
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +70,7 @@ class NonlinearFitter:
 
     @property
     def readings(self) -> dict[str, int]:
-        return {BLENDSHAPE_WEIGHTS: len(BLENDSHAPES), GAZE_DIRECTION: GAZE_VALUES}
+        return {BLENDSHAPE_WEIGHTS: len(BLENDSHAPES)}
 
     def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
         place = self.shape.pose_of(start)
@@ -110,7 +105,6 @@ class NonlinearFitter:
         _interpret(outputs, len(points), window.placement.turn)
         at = self._outputs["fine"]
         readings = {HEAD_TURN: outputs[at.rotation], BLENDSHAPE_WEIGHTS: outputs[at.blendshapes]}
-        readings[GAZE_DIRECTION] = outputs[at.gaze]
         return Fit(points, weight * evidence + bias, outputs[at.seen], half, readings)
 
     def _cut(self, name: str, image: np.ndarray, place: Similarity) -> Window:

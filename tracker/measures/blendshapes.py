@@ -1,7 +1,6 @@
 """ARKit's blendshapes: the model's own weights, steadied, and stretched so that rest is about 0.
 
-It leaves `weights` for other measures: the steadied ones before stretching, NaN where unseen. And
-`shares`: how much of the way each just went to its reading.
+It leaves `weights` for other measures: the steadied ones before stretching, NaN where unseen.
 """
 
 import math
@@ -63,9 +62,9 @@ def _drivers(scheme: Scheme) -> np.ndarray:
 
 class Meter:
     def __init__(self, scheme: Scheme) -> None:
-        self.leaves = {name: np.full(len(BLENDSHAPES), np.nan) for name in ("weights", "shares")}
+        self.leaves = {"weights": np.full(len(BLENDSHAPES), np.nan)}
         before = np.full((scheme.n_fitted_points, 2), np.nan)
-        filters = before, np.full(len(BLENDSHAPES), UNKNOWN), *self.leaves.values()
+        filters = before, np.full(len(BLENDSHAPES), UNKNOWN), self.leaves["weights"]
         self._state = sight_tests(scheme), _drivers(scheme), *filters
 
     def measure(self, seen: Observation, out: np.ndarray) -> None:
@@ -91,7 +90,6 @@ def _measure(
     before: np.ndarray,
     variances: np.ndarray,
     weights: np.ndarray,
-    shares: np.ndarray,
     out: np.ndarray,
 ) -> None:
     mm_per_px, carried = pose[2] / focal, mean_move(points, before, drivers[-1])
@@ -107,9 +105,9 @@ def _measure(
         if change < 0:
             weights[k] = math.nan
             continue
-        shares[k] = gain(variances, k, change, step_s, steadiness**2)
+        share = gain(variances, k, change, step_s, steadiness**2)
         if math.isnan(weights[k]):
             weights[k] = read[k]
-        weights[k] += shares[k] * (read[k] - weights[k])
+        weights[k] += share * (read[k] - weights[k])
         stretched = (_bent(weights[k], _SCALES[k, 0]) - _SCALES[k, 1]) * _SCALES[k, 2]
         out[k] = 1.0 if stretched > 1 else stretched

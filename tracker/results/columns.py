@@ -116,7 +116,7 @@ MEASURES = (
             _angle("gaze_angle_y", "down", "Gaze"),
             _share("eye_contact", "Eye contact", "probability", rests_at=None),
         ),
-        ("blendshapes", "gaze_direction"),
+        ("blendshapes",),
         Gaze.of,
     ),
     Measure(

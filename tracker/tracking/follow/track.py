@@ -24,8 +24,6 @@ _CHECK_EVERY_S, _SAME_FIT = 0.5, 0.02
 _LONGEST_PREDICTION_S = 0.1
 # The flow can carry one face into a like one, but leaves far more unexplained than it just did.
 _SUDDEN_FROM = 0.2
-_LEAST_CONTRAST = 1.5
-"""In grey levels."""
 # Two modes place the points a little differently, and a switch spreads that over this long.
 _HANDOVER_S = 1.0
 
@@ -66,7 +64,7 @@ class Track:
         if not fit.evidence >= SURE_EVIDENCE:
             # After a cut, a linear fitter settles on whatever there is most like a face.
             may_be_fooled = not (carried.continues or model.has_seen_the_world)
-            if not fit.evidence > 0 or may_be_fooled or _is_blank(carried.gray):
+            if not fit.evidence > 0 or may_be_fooled:
                 return False
         if model is not self._model:
             self._former, self._model, self._handover_left_s = self._model, model, _HANDOVER_S
@@ -116,11 +114,6 @@ class Track:
         former, _ = self._fit(self._former, frame, expected, 0.0)
         share = self._handover_left_s / _HANDOVER_S * (former.evidence > 0)
         return fit._replace(points=fit.points + share * (former.points - fit.points))
-
-
-def _is_blank(gray: np.ndarray) -> bool:
-    """The model half believes in a face in darkness, also where there is only a camera's noise."""
-    return bool(gray.std() < _LEAST_CONTRAST)
 
 
 @kernel
