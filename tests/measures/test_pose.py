@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from helpers.heads import Sitting, other_build, project, pulling
+from helpers.heads import SURE, Sitting, other_build, project, pulling
 from helpers.media import portrait
 from tracker import Tracker
 from tracker.aam import ibug
 from tracker.measures.head import HEAD
-from tracker.measures.observation import Lens
+from tracker.measures.observation import Lens, Observation
 
 ANGLES = st.tuples(st.floats(-30, 30), st.floats(-50, 50), st.floats(-175, 175))
 PLACES = st.tuples(st.floats(-150, 150), st.floats(-100, 100), st.floats(400, 2000))
@@ -35,6 +35,15 @@ def test_a_turn_on_the_neck_reads_about_right_through_an_unknown_lens(focal, yaw
     sitting.lens = Lens.of((640, 480), None)
     pose, _ = sitting.show(project(HEAD - neck, (0, yaw, 0), (0, 0, 1.2 * focal + 90), focal))
     assert np.degrees(pose.ry_rad) == pytest.approx(yaw, abs=within)
+
+
+@pytest.mark.parametrize(("yaw", "share"), [(5, 0), (60, 0.5)])
+def test_the_models_own_reading_counts_for_half_once_the_head_is_turned(yaw, share):
+    points = project(HEAD - HEAD[27], (0, yaw, 0))
+    read = Rotation.from_euler("y", yaw + 10, degrees=True).as_matrix()[:2].ravel().astype("f4")
+    seen = Observation(points, points, SURE, 0.0, Sitting().lens, {"head_turn": read})
+    pose = Sitting().meter.face(0, 1.0, seen).pose
+    assert np.degrees(pose.ry_rad) == pytest.approx(yaw + 10 * share, abs=0.5)
 
 
 @given(ANGLES, PLACES)

@@ -26,7 +26,7 @@ class Fit(NamedTuple):
 class Fitter(Protocol):
     @property
     def readings(self) -> Mapping[str, int]:
-        """The length of each reading that its fits have for measures."""
+        """The length of each reading that its fits have."""
 
     def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
         """Fit from the points `start`. `near` promises that they are close already."""

@@ -18,7 +18,7 @@ from tracker.jit import kernel
 
 LEVELS = "coarse", "middle", "fine"
 HEAD_TURN, BLENDSHAPE_WEIGHTS = "head_turn", "blendshape_weights"
-"""The readings: see `Outputs`. Only the recipe uses the first, so sessions leave it out."""
+"""The readings: the top two rows of the rotation from the line of sight, and BLENDSHAPES."""
 
 # A level steps again if it moved a point further than this many face widths.
 _SETTLED = {"coarse": 1.0, "middle": 0.05, "fine": 0.03}
@@ -70,7 +70,7 @@ class NonlinearFitter:
 
     @property
     def readings(self) -> dict[str, int]:
-        return {BLENDSHAPE_WEIGHTS: len(BLENDSHAPES)}
+        return {HEAD_TURN: ROTATION_VALUES, BLENDSHAPE_WEIGHTS: len(BLENDSHAPES)}
 
     def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
         place = self.shape.pose_of(start)

@@ -20,6 +20,7 @@ from tracker.measures.arithmetic import aim_at, dot, mixed, plus, put, row, solv
 from tracker.measures.head import BUILDS, HEAD
 from tracker.measures.observation import Observation
 from tracker.measures.parts import RIGID, TEMPLES, places_in
+from tracker.measures.second_opinion import lean_towards
 from tracker.measures.stillness import hold_through_blinks, new_memory
 from tracker.results.pose import Vector
 from tracker.results.scheme import Scheme
@@ -43,23 +44,26 @@ _SLACK = np.c_[np.where(_IS_TEMPLE, 3.0, 1.0), 100.0 * _IS_TEMPLE * np.sign(HEAD
 _BLINK = np.outer(6 * np.isin(RIGID, (36, 45)) + 2 * np.isin(RIGID, (39, 42)), (0, 1, 0))
 """The eyes' corners sink as they shut, which is no nod."""
 _BASIS = np.concatenate([HEAD[RIGID], _BLINK, *BUILDS])
+_NOT_READ = np.full(6, np.nan, np.float32)
 _BRIDGE, _N_RIGID = 27, len(RIGID)
 
 
 class Meter:
     def __init__(self, scheme: Scheme) -> None:
         self.leaves = {"placement": np.full((6, 3), np.nan), "rays": np.empty((4, 3))}
-        self._state = places_in(scheme), new_memory(scheme.n_fitted_points), *self.leaves.values()
+        memories = np.full((1, 3), np.nan), new_memory(scheme.n_fitted_points)
+        self._state = places_in(scheme), *memories, *self.leaves.values()
 
     def measure(self, seen: Observation, out: np.ndarray) -> None:
-        pace = seen.step_s, seen.steadiness
-        _measure(seen.points, seen.raw_points, *seen.lens, *pace, *self._state, out)
+        pace, read = (seen.step_s, seen.steadiness), seen.readings.get("head_turn", _NOT_READ)
+        _measure(seen.points, seen.raw_points, read, *seen.lens, *pace, *self._state, out)
 
 
 @kernel
 def _measure(
     points: np.ndarray,
     raw_points: np.ndarray,
+    read: np.ndarray,
     focal: float,
     centre_x: float,
     centre_y: float,
@@ -67,6 +71,7 @@ def _measure(
     step_s: float,
     steadiness: float,
     places: np.ndarray,
+    lean: np.ndarray,
     memory: tuple[np.ndarray, np.ndarray],
     placement: np.ndarray,
     rays: np.ndarray,
@@ -85,6 +90,7 @@ def _measure(
         seen[p, 0], seen[p, 1] = x / z, y / z
     last = row(placement, SIGHT)
     _fit(seen, last if last[2] > 0 else (0.0, 0.0, 1.0), placement)
+    lean_towards(read, step_s, steadiness, lean, placement[:3])
     hold_through_blinks(points, raw_points, places, focal, step_s, steadiness, memory, placement)
 
     x, y, z = row(placement, 3)

@@ -25,7 +25,9 @@ _LAG_TIME_S, _LEAST_LAG, _CHANCE_LAG_OF_SCATTER = 0.1, 0.002, 2.0
 _CHANGE_GAIN = 4.0
 # Pixels are unchanged if their squared residual is under this share of the squared gradient.
 _UNCHANGED, _FLAT_GRADIENT = 0.01, 40
-_SLIP_OF_MOVE = 0.01
+_SLIP_OF_MOVE = 0.025
+# The flow has noise of its own. This share of a move that is under about this size waits a frame.
+_HELD_BACK, _TREMOR = 0.4, 0.003
 _UNEXPLAINED_LIMIT = 0.45
 _VARIANCE, _SCATTER, _LAG_X, _LAG_Y = range(4)
 
@@ -88,6 +90,18 @@ def _blend(
 
 
 @kernel
+def _shown(
+    points: np.ndarray, before: np.ndarray, held_back: float, tremor_px: float
+) -> np.ndarray:
+    out = np.empty(points.shape)
+    for p in range(len(points)):
+        x, y = points[p, 0] - before[p, 0], points[p, 1] - before[p, 1]
+        share = held_back / (1 + ((x * x + y * y) / tremor_px**2) ** 2)
+        out[p, 0], out[p, 1] = points[p, 0] - share * x, points[p, 1] - share * y
+    return out
+
+
+@kernel
 def _carry(
     gray: np.ndarray,
     before: tuple[complex, complex, complex, complex],
@@ -131,6 +145,7 @@ class Carried(NamedTuple):
 class Steadier:
     def __init__(self, shape: ShapeModel, fit: Fit) -> None:
         self.points, self.pose = fit.points.copy(), shape.pose_of(fit.points)
+        self._filtered = self.points
         self._gray, self._placement = _gray(fit.window.pixels), fit.window.placement
         self._shape, self._neighbours = shape, _neighbours(shape)
         self._state = np.empty((len(fit.points), 4))
@@ -139,23 +154,25 @@ class Steadier:
     def carry(self, window: Window, guess: Similarity) -> Carried:
         """Into a new frame's window, where the face is at about `guess`."""
         before, after = (*self._placement, *self.pose), (*window.placement, *guess)
-        return Carried(*_carry(self._gray, before, window.pixels, after, self.points))
+        return Carried(*_carry(self._gray, before, window.pixels, after, self._filtered))
 
     def update(self, carried: Carried, fit: Fit, step_s: float, steadiness: float) -> None:
         """Pull the carried points towards a fit. With `steadiness` 0 they become the fit's."""
         last, placement = self.pose, fit.window.placement
         if carried.continues and steadiness:
-            self.points, face_px = carried.points, last.scale
+            self._filtered, face_px = carried.points, last.scale
             # A filter with this drift and noise settles in _SETTLING_TIME_S at any frame rate.
             move = abs(placement.centre - self._placement.centre) / face_px
             drift = (_FIT_NOISE * step_s / _SETTLING_TIME_S) ** 2 + (_SLIP_OF_MOVE * move) ** 2
             _blend(
-                self.points, self._state, fit.points, carried.changes, self._neighbours,
+                self._filtered, self._state, fit.points, carried.changes, self._neighbours,
                 (face_px, face_px / placement.scale), drift, (_FIT_NOISE * steadiness) ** 2,
                 min(step_s / _LAG_TIME_S, 1.0),
             )  # fmt: skip
+            held_back = _HELD_BACK * steadiness
+            self.points = _shown(self._filtered, self.points, held_back, _TREMOR * face_px)
         else:
-            self.points = fit.points.copy()
+            self.points = self._filtered = fit.points.copy()
             _restart(self._state)
         self._gray, self._placement = carried.gray, placement
         self.pose = self._shape.pose_of(self.points)

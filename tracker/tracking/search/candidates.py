@@ -57,7 +57,7 @@ def _face_at(model: Model, frame: np.ndarray, proposal: Proposal, needed: float)
     fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES))
     if fit.evidence < needed - _FIT_MARGIN:
         return None
-    fit = _careful_fit(model, frame, fit.points)
+    fit = _careful_fit(model, frame, fit)
     return fit if fit.evidence >= needed else None
 
 
@@ -65,10 +65,11 @@ def _is_free(place: Similarity, taken: list[Similarity]) -> bool:
     return not any(same_place(place, other) for other in taken)
 
 
-def _careful_fit(model: Model, frame: np.ndarray, points: np.ndarray) -> Fit:
-    """The mean of a plain fit and a mirrored one. It is more exact, and a lucky fit fades."""
-    shape = model.shape
+def _careful_fit(model: Model, frame: np.ndarray, first: Fit) -> Fit:
+    """The mean of two plain fits and a mirrored one. It is more exact, and a lucky fit fades."""
+    shape, points = model.shape, first.points
     place = shape.pose_of(points)
     rough = place.undo(shape.simplified(points, CARRIED_MODES))
     one, other = (place.apply(nudge.apply(rough)) for nudge in _NUDGES)
-    return mean_fit(model.fitter.fit(frame, one, near=True), mirrored_fit(model, frame, other))
+    plain = mean_fit(model.fitter.fit(frame, one, near=True), first)
+    return mean_fit(plain, mirrored_fit(model, frame, other))
