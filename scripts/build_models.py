@@ -50,12 +50,15 @@ class Run(NamedTuple):
 FIRST = Run("first", {DEFAULT_MODE: ""}, 100_000, 0.002)
 _NEAR_THE_DEFAULT = "i1i2", "rgb-none", "rgb-global", "rgb-channel", "gray", "clahe"
 _OF_EDGES = "gradient", "distance-map", "oriented-distance"
-_TWINS = {"gradient-raw": "gradient", "distance-photometric": "distance-map"}
+_OF_DISTANCES = {mode: mode for mode in _OF_EDGES[1:]}
+_KIN = dict.fromkeys(_NEAR_THE_DEFAULT, DEFAULT_MODE)
+_KIN |= {"gradient": "gradient", "gradient-raw": "gradient", "distance-photometric": "distance-map"}
 LATER = (
     Run("second", {DEFAULT_MODE: DEFAULT_MODE}, 420_000, 0.0016),
     Run("edges", dict.fromkeys(_OF_EDGES, DEFAULT_MODE), 80_000, 0.0014),
-    Run("kin", dict.fromkeys(_NEAR_THE_DEFAULT, DEFAULT_MODE), 8_000, 0.0003),
-    Run("twins", _TWINS, 8_000, 0.0003),
+    Run("third", {DEFAULT_MODE: DEFAULT_MODE}, 970_000, 0.0013),
+    Run("distances", _OF_DISTANCES, 170_000, 0.0012),
+    Run("kin", _KIN, 8_000, 0.0003),
 )
 _CALIBRATION_TRIALS = 3000
 

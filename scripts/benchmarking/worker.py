@@ -39,7 +39,7 @@ def aamtrack(photographs: bool, model_file: str) -> Adapter:
         if photographs:
             tracker.reset()
         faces = tracker.process(frame, time_s)
-        return [(face, [getattr(face, name) for name in face.measures]) for face in faces]
+        return [(face, [getattr(face, name) for name in tracker.scheme.measures]) for face in faces]
 
     def points(faces: list, _: np.ndarray) -> Iterable:
         for face, _measures in faces:

@@ -51,5 +51,5 @@ def _move_iris(face: Face, eye: np.ndarray, move: np.ndarray) -> None:
         patch = cv2.remap(face.image, sources.astype(np.float32), None, cv2.INTER_CUBIC)  # type: ignore[call-overload]
         face.image[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] = patch
     lids = eye[[1, 2, 4, 5]]
-    face.points[lids, 1] += shift(*face.points[lids].T, iris)[:, 1]
+    face.points[lids, 1] += shift(face.points[lids, 0], face.points[lids, 1], iris)[:, 1]
     face.points[eye[6]] += move

@@ -3,11 +3,12 @@
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from recipe.faces import MIRRORED_SHAPES, TAUGHT, Faces, pitch_and_yaw
+from recipe.faces import TAUGHT, Faces, pitch_and_yaw
 from recipe.labelling import Labelling
 from recipe.workshop import Arrays
 from tracker.aam import ibug
 from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.mirror import TWIN_SHAPES
 from tracker.measures.parts import EYE_SPAN_MM, RIGID
 
 _N_MODES, _N_BUILDS = 16, 8
@@ -31,7 +32,7 @@ def head_shape(labelling: Labelling, faces: Faces) -> Arrays:
     places = labelling.definition.weights[: ibug.N_POINTS].astype(np.float32)
     heads = _with_even_jaws(places @ labelling.meshes[photographs] @ rotations)
     heads, resting = np.r_[heads, heads[:, ibug.MIRRORED] * _MIRROR], np.tile(resting, 2)
-    weights = np.r_[weights, weights[:, MIRRORED_SHAPES]]
+    weights = np.r_[weights, weights[:, TWIN_SHAPES]]
 
     # The labels' rotations stand, so only size and place are matched, on the rigid points.
     heads -= heads[:, RIGID].mean(1, keepdims=True)

@@ -1,6 +1,7 @@
 """Fitting each new picture with the present weights, to get honest lessons from it."""
 
 import cmath
+import inspect
 from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -28,7 +29,7 @@ _DARKNESS_SHARE = 0.012
 _LEAST_SEEN = 9
 _TEMPTING_EVIDENCE = -2.5
 _CLUTTER_FACE_PX = 24, 96
-_step = kernel(step.py_func)
+_step = kernel(inspect.unwrap(step))
 
 
 class Trial(NamedTuple):

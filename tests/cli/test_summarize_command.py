@@ -134,3 +134,15 @@ def test_a_mistake_gives_one_line_and_writes_nothing(tmp_path, capsys, command, 
     assert run(["summarize", *command.split()]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line and len(list(tmp_path.iterdir())) == 3
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_row_whose_stored_rest_is_out_of_range_is_left_out(capsys):
+    assert (
+        run(["track", "demo", "--frames", "6", "--record", "s", "--no-video", "--rest", "0-1"]) == 0
+    )
+    rows = pd.read_csv("s/results.csv")
+    rows.loc[2, "rest_smile"] = np.inf
+    rows.to_csv("s/results.csv", index=False)
+    run(["summarize", "s", "--csv", "table.csv"])
+    assert "left out 1 damaged row" in capsys.readouterr().err

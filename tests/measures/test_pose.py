@@ -120,8 +120,8 @@ def test_the_signs_are_openfaces():
 
 
 def test_the_default_focal_length_is_openfaces():
-    assert Lens.of((640, 480), None) == (500, 320, 240)
-    assert Lens.of((1280, 720), None) == (875, 640, 360)
+    assert Lens.of((640, 480), None) == (500, 320, 240, True)
+    assert Lens.of((1280, 720), None) == (875, 640, 360, True)
 
 
 def test_the_field_of_view_sets_the_distance():

@@ -137,7 +137,7 @@ def test_turned_eyes_take_their_pixels_and_labels_along():
     eyes.turn_eyes(face, np.random.default_rng(3))
 
     def marks(image):
-        return np.argwhere(image[..., 2].astype(int) - image[..., 1] > 160).mean(0)[::-1]
+        return np.argwhere(image[:, :320, 2].astype(int) - image[:, :320, 1] > 160).mean(0)[::-1]
 
     move = (face.points - before.points)[68:].mean(0)
     assert np.linalg.norm(move) > 3

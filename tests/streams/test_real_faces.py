@@ -46,7 +46,7 @@ def test_the_avatar_faces_where_the_nose_goes(received, way, axis):
     grid = np.moveaxis(np.mgrid[:480, :640][::-1], 0, -1)
     # What is nearest to the lens moves most as a head turns.
     nearness = np.exp(-((grid - points[30]) ** 2).sum(-1, keepdims=True) / (2 * 50**2))
-    maps = ((grid - px * nearness * way).astype(np.float32) for px in (0, 6, 12, 18, 18))
+    maps = ((grid - px * nearness * way).astype(np.float32) for px in (0, 7, 14, 21, 21))
     steps = [cv2.remap(image, each, None, cv2.INTER_LINEAR) for each in maps]
     (avatar_before, before), (avatar, after) = received(image), received(*steps)
     moved = avatar.turns["Head"].apply(FORWARD) - avatar_before.turns["Head"].apply(FORWARD)

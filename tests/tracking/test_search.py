@@ -237,6 +237,5 @@ def test_a_linear_fitter_is_believed_only_upright_and_sure(monkeypatch, roll_deg
     fit = model.fitter.fit(frame, truth, near=True)._replace(points=truth, evidence=evidence)
     monkeypatch.setattr(type(model.fitter), "fit", lambda *_, **__: fit)
     monkeypatch.setattr(type(model.fitter), "screen", lambda *_: (truth, 5.0))
-    monkeypatch.setattr(candidates, "mirrored_fit", lambda *_: fit)
     place = Similarity(160 * np.exp(1j * np.radians(roll_deg)), 320 + 240j)
     assert len([*candidates.faces_among(model, frame, [Proposal(5, place)], [], 2.0)]) == found

@@ -91,7 +91,7 @@ def test_a_face_that_is_slowly_hidden_is_lost():
 def test_a_frame_of_dark_noise_holds_no_face():
     frame, truth = scene()
     rng = np.random.default_rng(0)
-    darks = (noisy(0.015 * frame, rng, 2) for _ in range(12))
+    darks = (noisy(0 * frame + level, rng, sigma) for level in (0, 3, 40) for sigma in (0, 1, 2, 5))
     assert all(Follower(frame, truth)(dark) is None for dark in darks)
 
 

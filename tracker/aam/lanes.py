@@ -124,8 +124,8 @@ def load(typing: Any, array: Any, index: Any, count: Any) -> Any:
     if array.layout != "C" or not isinstance(count, types.IntegerLiteral):
         return None
     lanes = _Lanes(array.dtype, count.literal_value)
-    return lanes(array, index, count), lambda context, builder, *call: builder.load(
-        _address(context, builder, *call, lanes.count), align=1
+    return lanes(array, index, count), lambda context, builder, signature, values: builder.load(
+        _address(context, builder, signature, values, lanes.count), align=1
     )
 
 
@@ -133,8 +133,9 @@ def load(typing: Any, array: Any, index: Any, count: Any) -> Any:
 def item(typing: Any, array: Any, index: Any) -> Any:
     """One of them. Unlike numba's own indexing, it spends nothing on negative indices."""
 
-    def code(context: Any, builder: Any, *call: Any) -> Any:
-        return builder.extract_element(builder.load(_address(context, builder, *call, 1)), _INT(0))
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        one = builder.load(_address(context, builder, signature, values, 1))
+        return builder.extract_element(one, _INT(0))
 
     return (array.dtype(array, index), code) if array.layout == "C" else None
 

@@ -19,8 +19,11 @@ _ORDERS_AND_SIGNS = {
 
 
 def mirrored_fit(model: Model, image: np.ndarray, start: np.ndarray) -> Fit:
-    """A near fit, given back unmirrored but for its window. A plain one if no twins are known."""
-    if (twins := model.scheme.mirrored) is None:
+    """A near fit, given back unmirrored but for its window.
+
+    A user's model gets a plain one, as it may know only one side of one person.
+    """
+    if (twins := model.scheme.mirrored) is None or not model.has_seen_the_world:
         return model.fitter.fit(image, start, near=True)
     place, last = model.shape.pose_of(start), np.array(image.shape[1::-1]) - 1
     corners = start.mean(0) + np.outer((-_REACH, _REACH), (place.scale, place.scale))
@@ -35,7 +38,6 @@ def unmirrored(fit: Fit, twins: np.ndarray, origin: complex) -> Fit:
     readings = {
         name: fit.readings[name][order] * signs
         for name, (order, signs) in _ORDERS_AND_SIGNS.items()
-        if name in fit.readings
     }
     points = fit.points[twins] * (-1, 1) + (origin.real, origin.imag)
     return Fit(points, fit.evidence, fit.point_confidence[twins], fit.window, readings)

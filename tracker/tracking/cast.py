@@ -63,6 +63,10 @@ def faces_of_photograph(shot: Shot) -> list[Track]:
     return _by_prominence(shot, everywhere(shot.model, shot.frame, []))
 
 
+def _overlap(one: Similarity, other: Similarity) -> bool:
+    return abs(one.centre - other.centre) < 0.4 * (one.scale + other.scale)
+
+
 def _by_prominence(shot: Shot, fits: Iterable[Fit]) -> list[Track]:
     tracks = [Track(shot.model, fit, shot.time_s) for fit in fits]
     return sorted(tracks, key=lambda track: -prominence(track.pose, shot.size))
@@ -181,7 +185,9 @@ class Cast:
             step_s = self._clock_s - self._before_s
             if not holds(slot.presence, sight, jumped=slot.track.jumped, step_s=step_s):
                 self._lose(slot)
-                changed.append((slot.track, sight))
+                # Where two faces overlap, a look of both would be taken for a third person.
+                if not any(_overlap(slot.track.pose, other.track.pose) for other in self.slots):
+                    changed.append((slot.track, sight))
             elif self.people.reconsider(slot.presence, self._followed()):
                 self._claims.hand_over(person, slot.presence.person)
                 self._losses.pop(slot.presence.person, None)
