@@ -48,13 +48,20 @@ class JpegCamera:
         self.with_face += self.with_face[::-1]
         self.without_face = [self._encode(cv2.resize(f[:, -300:], SIZE)) for f in frames[:5]]
         self.scene = self.with_face
-        self._count, self._due_s = 0, 0.0
+        self._count, self._due_s, self._decoding_s = 0, 0.0, 0.0
 
     def read(self) -> tuple[bool, np.ndarray | None]:
         self._count += 1
         self._due_s = max(self._due_s + 1 / FPS, time.perf_counter())
         time.sleep(max(self._due_s - time.perf_counter(), 0))
-        return True, cv2.imdecode(self.scene[self._count % len(self.scene)], cv2.IMREAD_COLOR)
+        start_s = time.thread_time()
+        image = cv2.imdecode(self.scene[self._count % len(self.scene)], cv2.IMREAD_COLOR)
+        self._decoding_s += time.thread_time() - start_s
+        return True, image
+
+    def decoding_share(self) -> float:
+        """Of one core."""
+        return FPS * self._decoding_s / self._count
 
     def __getattr__(self, name: str) -> Callable[..., bool]:
         return lambda *arguments: True
@@ -138,6 +145,7 @@ def run(folder: Path, camera: JpegCamera, seconds: float, switches: int) -> None
     camera.scene = camera.without_face
     measure("no face", window, seconds)
     camera.scene = camera.with_face
+    print(f"of each, the camera's decoding is about {camera.decoding_share():.0%}")
     switch_many_times(window, switches)
     window.close()
 
