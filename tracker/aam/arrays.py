@@ -16,10 +16,20 @@ Dimensions = tuple[int | None, ...]
 
 # Far above any trained value, and low enough that float32 sums of products stay finite.
 _LARGEST_VALUE = 1e9
+_CACHE_LINE = 64
 
 
 def prefixed(prefix: str, arrays: Mapping[str, np.ndarray | float]) -> Arrays:
     return {f"{prefix}.{name}": np.asarray(array) for name, array in arrays.items()}
+
+
+def aligned(array: np.ndarray, dtype: type) -> np.ndarray:
+    """A contiguous copy that begins on a cache line, so that no vector of it spans two."""
+    size = array.size * np.dtype(dtype).itemsize
+    room = np.empty(size + _CACHE_LINE, np.uint8)
+    copy = room[-room.ctypes.data % _CACHE_LINE :][:size].view(dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
 
 
 @dataclass(frozen=True)
@@ -35,7 +45,7 @@ class ArrayReader:
     def floats(self, name: str, dimensions: Dimensions, dtype: type = np.float32) -> np.ndarray:
         array = self._take(name, dimensions, "f").astype(np.float64)
         self.require(bool((np.abs(array) < _LARGEST_VALUE).all()), name, "is out of range")
-        return np.ascontiguousarray(array, dtype)
+        return aligned(array, dtype)
 
     def integers(
         self, name: str, dimensions: Dimensions, low: int, high: int, dtype: type = np.int32
@@ -44,7 +54,7 @@ class ArrayReader:
         array = self._take(name, dimensions, "iu")
         in_range = array.size == 0 or low <= int(array.min()) <= int(array.max()) <= high
         self.require(in_range, name, f"is outside {low} to {high}")
-        return np.ascontiguousarray(array, dtype)
+        return aligned(array, dtype)
 
     def number(self, name: str, low: float, high: float) -> float:
         value = float(self._take(name, (), "fiu"))

@@ -13,6 +13,8 @@ from tracker.tracking.search.detector import Proposal
 
 # The two cheap opinions together spare most fits of clutter, and lose almost no face.
 _LEAST_SCORE_AND_SCREEN = 0.0
+_SCREENED_WELL = 3.0
+"""Such a start needs no second coarse step."""
 # A first fit that falls this far short is not worth refining.
 _FIT_MARGIN = 3.5
 # Proposals come best first, so a look gives up after this many that were no face.
@@ -36,7 +38,7 @@ def faces_among(
     for proposal in proposals:
         if not _is_free(proposal.place, taken):
             continue
-        if fit := _face_at(model, frame, proposal, needed):
+        if fit := _face_at(model, frame, proposal, taken, needed):
             place = model.shape.pose_of(fit.points)
             if _is_free(place, taken):
                 taken.append(place)
@@ -45,7 +47,9 @@ def faces_among(
             return
 
 
-def _face_at(model: Model, frame: np.ndarray, proposal: Proposal, needed: float) -> Fit | None:
+def _face_at(
+    model: Model, frame: np.ndarray, proposal: Proposal, taken: list[Similarity], needed: float
+) -> Fit | None:
     shape, fitter = model.shape, model.fitter
     if not model.has_seen_the_world:
         if abs(np.angle(proposal.place.turn)) > _MOST_ROLL_OF_A_LINEAR_FIT:
@@ -54,7 +58,10 @@ def _face_at(model: Model, frame: np.ndarray, proposal: Proposal, needed: float)
     points, evidence = fitter.screen(frame, proposal.place.apply(shape.mean))
     if proposal.score + evidence < _LEAST_SCORE_AND_SCREEN:
         return None
-    fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES))
+    if not _is_free(shape.pose_of(points), taken):
+        return None
+    is_near = model.has_seen_the_world and evidence > _SCREENED_WELL
+    fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES), near=is_near)
     if fit.evidence < needed - _FIT_MARGIN:
         return None
     fit = _careful_fit(model, frame, fit)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.aam.arrays import ArrayReader
+from tracker.aam.arrays import ArrayReader, aligned
 from tracker.aam.lanes import cast, greater, load, paired_products, picker, store, total, zeros
 from tracker.aam.network import in_steps
 from tracker.jit import inlined, kernel
@@ -41,9 +41,10 @@ class Layer(NamedTuple):
             reader.floats(f"{name}_bias", (len(weights),)),
             -len(weights) % _UNITS_AT_ONCE,
         )
-        steps = np.rint(np.pad(weights, ((0, more), (0, 0))) * _WEIGHT_STEPS).astype(np.int16)
+        steps = np.rint(np.pad(weights, ((0, more), (0, 0))) * _WEIGHT_STEPS)
         return cls(
-            steps.reshape(len(steps), -1, 2).swapaxes(0, 1).copy(), np.pad(biases, (0, more))
+            aligned(steps.reshape(len(steps), -1, 2).swapaxes(0, 1), np.int16),
+            np.pad(biases, (0, more)),
         )
 
 
