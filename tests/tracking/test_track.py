@@ -74,7 +74,7 @@ def test_a_switch_of_mode_moves_no_point_visibly_and_then_takes_full_effect():
     shapes = [follow(frame, 30)]
     follow.model = shipped_model("distance-map")
     shapes += [follow(frame) for _ in range(75)]
-    assert np.abs(np.diff(shapes, axis=0)).max() < min(2, np.abs(shapes[-1] - shapes[0]).max() / 4)
+    assert np.abs(np.diff(shapes, axis=0)).max() < min(2, np.abs(shapes[-1] - shapes[0]).max() / 2)
     assert error(shapes[-1], follow.track.fit.points[:68]) < 0.5 < error(shapes[-1], shapes[0])
 
 

@@ -63,9 +63,6 @@ class Network(NamedTuple):
     def from_arrays(
         cls, reader: ArrayReader, n_groups: int, n_points: int, n_outputs: int
     ) -> "Network":
-        if reader.arrays[reader.prefix + "projection"].shape[2] != PATCH_LENGTH * BLOCK:
-            return _repacked(cls(*(reader.arrays[reader.prefix + name] for name in cls._fields)))
-
         def weights(name: str, *dimensions: int | None) -> np.ndarray:
             return reader.integers(name, dimensions, -127, 127, np.int8)
 
@@ -89,28 +86,6 @@ class Network(NamedTuple):
             reader.floats("biases", units),
             direct,
         )
-
-
-def _repacked(old: Network) -> Network:
-    """From the layout with groups last, which the shipped files have until they are next built."""
-    _, depth, n_groups = old.projection.shape
-    more, n, extra = -depth % BLOCK, depth * n_groups, (0, -old.output.shape[1] % RUN)
-    deeper = (0, 0), (0, more), (0, 0)
-
-    def by_group(array: np.ndarray) -> np.ndarray:
-        own = np.pad(array[:n].reshape(depth, n_groups, -1).swapaxes(0, 1), deeper)
-        return np.concatenate([own.reshape(-1, *array.shape[1:]), array[n:]])
-
-    blocks = np.pad(old.projection, deeper).reshape(-1, 2, (depth + more) // BLOCK, BLOCK, n_groups)
-    arrays = (
-        blocks.transpose(4, 2, 0, 3, 1).reshape(n_groups, -1, PATCH_LENGTH * BLOCK),
-        by_group(old.hidden),
-        old.residual,
-        np.pad(old.output, ((0, 0), extra)),
-        *(np.pad(by_group(each), extra).astype(np.float32) for each in (old.scales, old.biases)),
-        np.pad(old.direct, deeper).swapaxes(1, 2).astype(np.float32),
-    )
-    return Network._make(map(np.ascontiguousarray, arrays))
 
 
 @inner

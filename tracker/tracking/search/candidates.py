@@ -13,8 +13,6 @@ from tracker.tracking.search.detector import Proposal
 
 # The two cheap opinions together spare most fits of clutter, and lose almost no face.
 _LEAST_SCORE_AND_SCREEN = 0.0
-_SCREENED_WELL = 3.0
-"""Such a start needs no second coarse step."""
 # A first fit that falls this far short is not worth refining.
 _FIT_MARGIN = 3.5
 # Proposals come best first, so a look gives up after this many that were no face.
@@ -60,8 +58,7 @@ def _face_at(
         return None
     if not _is_free(shape.pose_of(points), taken):
         return None
-    is_near = model.has_seen_the_world and evidence > _SCREENED_WELL
-    fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES), near=is_near)
+    fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES))
     if fit.evidence < needed - _FIT_MARGIN:
         return None
     fit = _careful_fit(model, frame, fit)
