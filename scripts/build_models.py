@@ -59,6 +59,7 @@ LATER = (
     Run("third", {DEFAULT_MODE: DEFAULT_MODE}, 970_000, 0.0013),
     Run("distances", _OF_DISTANCES, 170_000, 0.0012),
     Run("kin", _KIN, 8_000, 0.0003),
+    Run("photometric", {"distance-photometric": "distance-photometric"}, 40_000, 0.0005),
 )
 _CALIBRATION_TRIALS = 3000
 
