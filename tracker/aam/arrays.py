@@ -27,7 +27,9 @@ def aligned(array: np.ndarray, dtype: type) -> np.ndarray:
     """A contiguous copy that begins on a cache line, so that no vector of it spans two."""
     size = array.size * np.dtype(dtype).itemsize
     room = np.empty(size + _CACHE_LINE, np.uint8)
-    copy = room[-room.ctypes.data % _CACHE_LINE :][:size].view(dtype).reshape(array.shape)
+    copy: np.ndarray = (
+        room[-room.ctypes.data % _CACHE_LINE :][:size].view(dtype).reshape(array.shape)
+    )
     copy[...] = array
     return copy
 
