@@ -126,3 +126,17 @@ def test_a_sudden_change_is_a_jump_though_the_flow_can_carry_on():
     assert steadier.carry(window, steadier.pose).continues
     follow(mixed)
     assert follow.track.jumped
+
+
+def test_holding_back_tremors_steadies_a_noisy_face_and_delays_no_real_move(monkeypatch):
+    def jitter_and_move():
+        frame, truth = scene()
+        follow, rng = Follower(frame, truth), np.random.default_rng(0)
+        still = [follow(noisy(frame, rng)) for _ in range(30)]
+        moved = follow(noisy(scene(at=(323, 240))[0], rng))
+        return np.abs(np.diff(still[15:], axis=0)).mean(), (moved - still[-1])[:, 0].mean()
+
+    jitter, move = jitter_and_move()
+    monkeypatch.setattr("tracker.tracking.follow.steadying._HELD_BACK", 0.0)
+    assert jitter < 0.75 * jitter_and_move()[0]
+    assert move == pytest.approx(3, abs=0.2)
