@@ -23,12 +23,12 @@ def blend(image: np.ndarray, cover: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return mask
 
 
-def _filled(image: np.ndarray, outline: np.ndarray) -> np.ndarray:
+def filled(image: np.ndarray, outline: np.ndarray) -> np.ndarray:
     corners = [np.rint(outline * 16).astype(np.int32)]
     return cv2.fillPoly(np.zeros(image.shape[:2], np.uint8), corners, _WHITE, cv2.LINE_AA, 4)
 
 
-def _skin(face: Face) -> np.ndarray:
+def skin_colour(face: Face) -> np.ndarray:
     at = face.points[[29, 31, 35]].mean(0).clip(0, len(face.image) - 1)
     return cv2.getRectSubPix(face.image, (9, 9), tuple(at)).mean((0, 1))
 
@@ -78,27 +78,6 @@ def lower_lids(face: Face, sides: list[int], rng: np.random.Generator) -> None:
             face.shapes[BLINKS[side]] = blink + (1 - blink) * amount
 
 
-def whiskers(face: Face, rng: np.random.Generator) -> None:
-    """A moustache, and perhaps a beard. They hide nothing that a label needs."""
-    points, side = face.points, len(face.image)
-    mouth = points[48:60].mean(0)
-    corners = mouth + (points[[48, 54]] - mouth) * rng.uniform(1, 1.3)
-    corners += (points[8] - mouth) * rng.uniform(-0.05, 0.25)
-    upper = points[31:36] + (points[49:54] - points[31:36]) * rng.uniform(0.1, 0.45)
-    lower = points[53:48:-1] + (mouth - points[51]) * rng.uniform(-0.2, 0.5)
-    mask = _filled(face.image, np.vstack([corners[0], upper, corners[1], lower]))
-    if rng.random() < 0.5:
-        first = int(rng.choice([2, 3, 6]))
-        chin = mouth + (points[first : 17 - first] - mouth) * rng.uniform(1, 1.08)
-        below_lip = mouth + (points[np.r_[54:60, 48]] - mouth) * 1.3
-        mask |= _filled(face.image, np.vstack([chin, below_lip]))
-    grain = cv2.resize(rng.integers(150, 256, (side // 5, side // 2), np.uint8), (side, side))
-    mask = cv2.GaussianBlur(mask, (0, 0), 0.004 * side)
-    mask = cv2.multiply(mask, grain, scale=rng.uniform(0.7, 1.25) / 255)
-    colour = _skin(face).mean() * rng.choice([0.08, 0.2, 0.35, 1.2]) * np.array([0.85, 0.95, 1.1])
-    blend(face.image, np.full_like(face.image, colour.clip(0, 255)), mask)
-
-
 def face_mask(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
     points, first = face.points, int(rng.choice([1, 1, 2, 3]))
     top = points[27] + (points[33] - points[27]) * rng.choice([rng.uniform(0.1, 0.6)] * 5 + [1.1])
@@ -110,7 +89,7 @@ def face_mask(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarra
         shade = (cloth[0, 0] * rng.uniform(0.7, 0.95)).tolist()
         cv2.polylines(cloth, [ends.astype(np.int32)], False, shade, 1, cv2.LINE_AA)
     hull = cv2.convexHull(outline.astype(np.float32))[:, 0]
-    return blend(face.image, cloth, _filled(face.image, hull))
+    return blend(face.image, cloth, filled(face.image, hull))
 
 
 def sunglasses(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
@@ -166,7 +145,7 @@ def cut_out(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
     placed = cv2.warpAffine(thing, matrix, face.image.shape[:2])
     mask, gain = np.ascontiguousarray(placed[..., 3]), np.ones(3)
     if is_hand:
-        gain = _skin(face) / np.add(cv2.mean(placed, mask)[:3], 1) * rng.uniform(0.8, 1.25)
+        gain = skin_colour(face) / np.add(cv2.mean(placed, mask)[:3], 1) * rng.uniform(0.8, 1.25)
     return blend(face.image, cv2.transform(placed, np.c_[np.diag(gain), np.zeros((3, 2))]), mask)
 
 
@@ -182,5 +161,5 @@ def slab(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.3:
         cv2.ellipse(mask, box, _WHITE, -1, cv2.LINE_AA)
     else:
-        mask = _filled(mask, cv2.boxPoints(box))
+        mask = filled(mask, cv2.boxPoints(box))
     return blend(face.image, _cloth(len(mask), scenes, rng), mask)

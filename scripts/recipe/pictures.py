@@ -9,6 +9,7 @@ from recipe import disguises, eyes
 from recipe.faces import RENDERED, SELF_TAUGHT, TAUGHT, Face, Faces, pitch_and_yaw, rotation_of
 from recipe.labelling import BLINKS
 from recipe.scenes import Scenes
+from recipe.whiskers import add_whiskers
 from tracker.aam.blendshapes import BLENDSHAPES
 from tracker.training.augment import camera, occluders, relief
 
@@ -16,6 +17,7 @@ SIGHT_PITCHES, SIGHT_YAWS = range(-60, 61, 10), range(-110, 111, 5)
 SIDE_PER_FACE = 2.1
 
 _SHARES = {TAUGHT: 0.55, RENDERED: 0.35, SELF_TAUGHT: 0.17}
+_BOWED_DEG = 18
 _RARE = [BLENDSHAPES.index(name) for name in ("jawOpen", "mouthPucker", "browInnerUp")]
 _RARE += [k for k, name in enumerate(BLENDSHAPES) if name.startswith(("cheek", "nose", "eyeWide"))]
 _COVERS = (
@@ -48,6 +50,7 @@ class Pictures:
         odds = ours * (1 + 1.5 * shapes[:, _RARE].max(1) + 1.5 * blink.max(1) ** 2)
         odds *= np.where(np.array([faces.whole(i) for i in range(len(faces))]), 2.5, 1)
         odds *= np.where((faces.kinds == SELF_TAUGHT) & (np.abs(self._yaw) > 55), 2, 1)
+        odds *= np.where((self._pitch > _BOWED_DEG) & (np.abs(self._yaw) < 35), 1.8, 1)
         for kind, share in _SHARES.items():
             odds[faces.kinds == kind] *= share / max(odds[faces.kinds == kind].sum(), 1)
         self._cumulative = np.cumsum(odds) / odds.sum()
@@ -76,8 +79,9 @@ class Pictures:
         small = harsh and rng.random() < 0.45
         width_px = np.exp(rng.uniform(*np.log((20, 80) if small else (80, 115))))
         face, shown = self._in_scene(face, width_px, rng)
-        if rng.random() < 0.05:
-            disguises.whiskers(face, rng)
+        # A bowed head brings the moustache to where the lips were.
+        if rng.random() < (0.3 if self._pitch[index] > _BOWED_DEG else 0.07):
+            add_whiskers(face, rng)
         if frontal and rng.random() < 0.1:
             occluders.add_glasses(face.image, face.points, rng)
             if rng.random() < 0.5:
