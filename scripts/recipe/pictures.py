@@ -53,7 +53,8 @@ class Pictures:
         odds *= np.where((self._pitch > _BOWED_DEG) & (np.abs(self._yaw) < 35), 1.8, 1)
         for kind, share in _SHARES.items():
             odds[faces.kinds == kind] *= share / max(odds[faces.kinds == kind].sum(), 1)
-        self._cumulative = np.cumsum(odds) / odds.sum()
+        self._cumulative = np.cumsum(odds, dtype=float)
+        self._cumulative /= self._cumulative[-1]
         donors = ours & (faces.kinds == TAUGHT) & (np.abs(self._yaw) < 25)
         self._donors = np.flatnonzero(donors), np.flatnonzero(donors & (blink.min(1) > 0.8))
         frontal = faces.points[donors & (np.abs(self._yaw) < 8)][:2000, :68]
