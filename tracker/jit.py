@@ -4,32 +4,29 @@ numba's cache watches only a kernel's own file, though callees and constants fro
 compiled into it. So each kernel is cached in a folder that is named after all that it uses.
 """
 
-import hashlib
 import inspect
 import os
 import shutil
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from enum import Enum
 from functools import cache
-from numbers import Number
 from pathlib import Path
-from types import CodeType, ModuleType
 from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import is_jitted, register_jitable
+from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 from platformdirs import user_cache_path
+
+from tracker.fingerprint import fingerprint
 
 MOST_FOLDERS = 1000
 UNUSED_S = 30 * 24 * 3600
 # Sums may be reordered so that they vectorize, but NaN keeps its meaning, which bounds rely on.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
-_LIBRARIES = {"llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
 _config: Any = numba.config
 _config_lock = threading.Lock()
 _OPTIONS: dict[str, Any] = {
@@ -45,7 +42,7 @@ def inner(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A large part with one caller. As an `inner`, LLVM would work through it twice."""
+    """A large part with few callers. As an `inner`, LLVM would work through it twice."""
     return numba.njit(inline="always")(function)
 
 
@@ -54,6 +51,10 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     compiled: Any = numba.njit(**_OPTIONS, nogil=True)(function)
     if _config.DISABLE_JIT:
         return compiled
+    # Before it reads its cache, numba imports all that it can compile, SciPy included: a third of
+    # a second. Cached code needs only the memory runtime, and the compiler imports for itself.
+    context = compiled.targetctx
+    compiled.targetctx = context.subtarget(refresh=lambda: rtsys.initialize(context))
     compile_plainly = compiled.compile
     # Not before its first use: only then are all of its globals defined.
     cache_folder = cache(lambda: _start_caching(compiled))
@@ -83,8 +84,7 @@ def is_cached(compiled: Any) -> bool:
 def _start_caching(compiled: Any) -> Path | None:
     """None if nothing can be cached."""
     source = inspect.getfile(compiled.py_func)
-    facts = (source, numba.__version__, np.__version__, _config.BOUNDSCHECK, compiled)
-    digest = hashlib.sha256(b"\0".join(_describe(facts, (), set()))).hexdigest()
+    digest = fingerprint((source, numba.__version__, np.__version__, _config.BOUNDSCHECK, compiled))
     with _config_lock:
         users_choice = _config.CACHE_DIR
         root = (
@@ -115,51 +115,3 @@ def _claim(folder: Path) -> None:
             for rank, (used_s, each) in enumerate(reversed(by_use)):
                 if rank >= MOST_FOLDERS or used_s < time.time() - UNUSED_S:
                     shutil.rmtree(each, ignore_errors=True)
-
-
-def _describe(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator[bytes]:
-    """All that compiling can take from `value`, in code that mentions `names`."""
-    yield type(value).__name__.encode()
-    if isinstance(value, np.ndarray | np.generic):
-        yield from (f"{value.dtype}{value.shape}".encode(), value.tobytes())
-    elif isinstance(value, Number | str | bytes | Enum | np.dtype | numba.types.Type):
-        yield repr(value).encode()
-    elif isinstance(value, tuple | list | set | frozenset | dict):
-        items = value.items() if isinstance(value, dict) else value
-        yield f"{len(value)}{getattr(value, '_fields', '')}".encode()
-        for item in sorted(items, key=repr) if isinstance(value, set | frozenset) else items:
-            yield from _describe(item, names, seen)
-    elif isinstance(value, CodeType):
-        parts = (value.co_code, value.co_names, value.co_varnames, value.co_consts)
-        yield from _describe(parts, names, seen)
-    elif isinstance(value, ModuleType | type) or callable(value):
-        yield from _describe_definition(value, names, seen)
-
-
-def _describe_definition(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator[bytes]:
-    plain = inspect.unwrap(value) if callable(value) else value
-    home = plain.__name__ if inspect.ismodule(plain) else getattr(plain, "__module__", None) or ""
-    yield f"{home}.{getattr(plain, '__name__', '')}".encode()
-    visit = id(plain), () if inspect.isfunction(plain) else names
-    if home.partition(".")[0] in _LIBRARIES or visit in seen:
-        return
-    seen.add(visit)
-    if not inspect.isfunction(plain):
-        used = [getattr(plain, name, None) for name in (*names, "_fields", "_field_defaults")]
-        yield from _describe(used, names, seen)
-        return
-    code, names = plain.__code__, tuple(_names_in(plain.__code__))
-    used = [plain.__globals__.get(name) for name in names]
-    used += [cell.cell_contents for cell in plain.__closure__ or ()]
-    options = getattr(value, "targetoptions", None)
-    yield from _describe((code, plain.__defaults__, options, used), names, seen)
-    if not is_jitted(value):  # An overload's body is out of reach, but stands in the same file.
-        with suppress(OSError):
-            yield Path(code.co_filename).read_bytes()
-
-
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)

@@ -5,32 +5,37 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PyQt6.QtCore import QPointF, QRectF
-from PyQt6.QtGui import QColor, QImage, QPainter
-from pyqtgraph.functions import ndarray_from_qimage
+from PyQt6.QtGui import QColor, QPainter
 
 from helpers.avatars import AHEAD, acting, at
 from helpers.heads import IBUG, project
+from helpers.window import bgr_of
 from tracker.gui.view import puppet
 from tracker.gui.view.overlay import UNSURE_COLOUR, Placement, draw_face, gaze_rays
+from tracker.gui.view.sheet import Sheet
 from tracker.results.columns import SPANS
 from tracker.streams import Tuner, Tuning
 
 AREA = QRectF(0, 0, 640, 480)
 
 
-def painted(draw):
+def painted(draw, near=1):
     """A function that gives the x, y of a colour's pixels."""
-    image = QImage(640, 480, QImage.Format.Format_RGB32)
-    image.fill(0)
-    with QPainter(image) as painter:
-        draw(painter)
-    bgr = np.array(ndarray_from_qimage(image)[..., :3])
-    return lambda colour: np.argwhere((bgr == QColor(colour).getRgb()[2::-1]).all(2))[:, ::-1]
+    sheet = Sheet().lay_over(AREA, 1)
+    sheet.fill(QColor("black"))
+    draw(sheet)
+    bgr = bgr_of(sheet.image)
+    return lambda colour: np.argwhere(abs(bgr - colour.getRgb()[2::-1]).max(2) < near)[:, ::-1]
 
 
 def puppet_of(pose=AHEAD, mirror=False, **weights):
     sent = Tuner().sent(at(0, acting(pose, **weights)), Tuning())
-    return painted(lambda painter: puppet.draw_puppet(painter, sent, AREA, mirror=mirror))
+
+    def draw(sheet):
+        with QPainter(sheet.image) as painter:
+            puppet.draw_puppet(painter, sent, AREA, mirror=mirror)
+
+    return painted(draw)
 
 
 @pytest.mark.parametrize("mirror", [False, True])
@@ -56,11 +61,11 @@ def test_a_ray_follows_an_open_eye_and_is_a_dot_for_a_look_into_the_lens():
     face = acting(AHEAD._replace(tx_mm=450.0))
     face.values[SPANS["irises"]] = 10, 20, 30, 20
     face.values[SPANS["gaze"]][:6] = -0.6, 0, -0.8, 0, 0.6, -0.8
-    (right, into_the_lens), (left, down) = gaze_rays(face)
+    (right, into_the_lens), (left, down) = gaze_rays(face, 50)
     assert np.allclose([right, into_the_lens, left], [(10, 20), (10, 20), (30, 20)])
-    assert down[1] > 30
+    assert down[1] == pytest.approx(50)
     face.values[SPANS["irises"]][:2] = np.nan
-    assert len(gaze_rays(face)) == 1
+    assert np.isnan(gaze_rays(face, 50)).all(axis=(1, 2)).tolist() == [True, False]
 
 
 def test_points_out_of_sight_are_rings(qapp, stored):
@@ -68,7 +73,8 @@ def test_points_out_of_sight_are_rings(qapp, stored):
     confidence[3] = 0.1
     face = replace(acting(), landmarks=points, point_confidence=confidence)
     place, shown = Placement(AREA, (0, 0, 640, 480), False), stored()
-    ink = painted(lambda p: draw_face(p, face, IBUG, place, shown, QColor("red"), with_mesh=False))
+    drawn = face, IBUG, place, shown, QColor("red")
+    ink = painted(lambda sheet: draw_face(sheet, *drawn, with_mesh=False), near=60)
     from_it = np.linalg.norm(ink(UNSURE_COLOUR) - points[3], axis=1)
     assert 1 < from_it.min() < from_it.max() < 6
 

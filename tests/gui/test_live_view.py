@@ -35,7 +35,7 @@ def test_with_no_camera_it_says_so_and_tracks_the_labelled_demo(open_window):
     assert not window.centre.notice.text
     pictures = list(window.panels.model.pictures())
     assert pictures == ["Texture", "Synthesized", "Residual", "I1", "I2", "I3"]
-    until(lambda: sum(curve.isVisible() for curve in window.panels.plots.curves.values()) == 11)
+    until(lambda: len(window.panels.plots.curves) == 11)
     until(lambda: not any("–" in reading.text() for reading in window.status.readings.values()))
 
 
@@ -146,9 +146,9 @@ def test_plots_have_a_gap_where_the_face_was_lost(open_window, tmp_path):
     face, suit = portrait()[:256, 100:356], portrait()[256:, :256]
     window = open_window(write_video(tmp_path / "cut.mp4", [face] * 5 + [suit] * 8 + [face] * 20))
     until(lambda: window.engine.source.finished)
-    curve = until(lambda: window.panels.plots.curves.get("confidence"))
-    until(lambda: curve.isVisible() and len(curve.getData()[1]) == 33)
-    seen = np.isfinite(curve.getData()[1])
+    plots = window.panels.plots
+    until(lambda: len(plots.curves.get("confidence", ())) == 33)
+    seen = np.isfinite(plots.curves["confidence"][:, 1])
     assert seen[:5].all() and not seen[8:13].any() and seen[-1]
 
 

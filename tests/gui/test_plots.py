@@ -1,10 +1,10 @@
-import gc
 from itertools import combinations
 
+import numpy as np
 from PyQt6.QtCore import Qt
 
 from helpers import results
-from helpers.window import press, tracked, until
+from helpers.window import pixels, press, tracked, until
 from tracker.gui.panels import charts
 from tracker.gui.panels.plot_chooser import PlotChooser
 from tracker.results.columns import Column, Measure
@@ -22,15 +22,23 @@ def test_any_column_of_the_table_can_be_ticked_and_is_remembered(open_window, st
     assert (found.rowCount(), found.rowCount(found.index(0, 0))) == (1, 1)
     found.setData(found.index(0, 0, found.index(0, 0)), 2, Qt.ItemDataRole.CheckStateRole)
     chooser.close()
-    until(lambda: "pose_Tz" in plots.curves and plots.curves["pose_Tz"].isVisible())
+    until(lambda: "pose_Tz" in plots.curves)
     assert "Position, mm" in [chart.title for chart in plots.charts]
     assert "pose_Tz" in stored().plotted.value and "pose_Tx" not in plots.curves
     for chosen in ([], [column.name for group in charts.plottable().values() for column in group]):
         window.preferences.plotted.set(chosen)
         assert set(plots.curves) <= set(chosen) and bool(plots.charts) == bool(chosen)
         plots.grab()
-        gc.collect()  # Qt must hold no pointer to a curve that is gone.
-        plots.grab()
+
+
+def test_a_curve_is_drawn_where_its_values_lie(open_window):
+    window = open_window()
+    window.preferences.plotted.set(["confidence"])
+    plots = window.panels.plots
+    until(lambda: np.isfinite(plots.curves.get("confidence", np.empty((0, 2)))).sum() > 40)
+    x, y = plots.curves["confidence"][-10].astype(int)
+    blueness = pixels(plots)[y - 8 : y + 9, x] @ (1, 0, -1)
+    assert abs(blueness.argmax() - 8) <= 1 and blueness.max() > 70
 
 
 def test_a_new_measure_gets_its_charts_from_the_table_alone(monkeypatch):

@@ -55,7 +55,7 @@ def shown(window, index):
     )
     until(lambda: window.centre.transport.timeline.value() == index)
     playhead = pytest.approx((LEFT + plots.width() - RIGHT) / 2)
-    until(lambda: plots.curves and plots.curves["confidence"].getData()[0][index] == playhead)
+    until(lambda: plots.curves and plots.curves["confidence"][index, 0] == playhead)
 
 
 @pytest.mark.parametrize("video", [True, False])

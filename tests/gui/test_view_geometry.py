@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PyQt6.QtCore import QRectF, QSize
-from pyqtgraph.functions import ndarray_from_qimage
+from PyQt6.QtCore import QRectF
 
 from tracker.gui.controls import clock
-from tracker.gui.view.images import blank_image, draw_into, grid
+from tracker.gui.view.grid import grid
 from tracker.gui.view.overlay import FaceColours, Placement, pose_axes
+from tracker.gui.view.sheet import Sheet
 from tracker.results.face import HeadPose
 
 sides = st.integers(300, 2000)
@@ -31,11 +31,11 @@ def test_cells_fit_keep_their_shape_and_never_overlap(width, height, count, aspe
 def test_a_landmark_lands_where_its_pixel_is_drawn(width, x, y, mirror):
     rows, columns = np.mgrid[:160, :240]
     spot = (255 * np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / 72)).astype(np.uint8)
-    image = blank_image(QSize(width, width * 2 // 3))
-    draw_into(image, spot, mirror=mirror)
-    drawn = ndarray_from_qimage(image)[..., 0].astype(float)
+    sheet = Sheet().lay_over(area := QRectF(0, 0, width, width * 2 // 3), 1)
+    sheet.fill_with(spot, mirror=mirror)
+    drawn = (sheet.pixels & 255).astype(float)
     centre = (np.indices(drawn.shape) * drawn).sum((1, 2))[::-1] / drawn.sum() + 0.5
-    placement = Placement(QRectF(image.rect()), (0, 0, 240, 160), mirror)
+    placement = Placement(area, (0, 0, 240, 160), mirror)
     assert placement.apply(np.array([x, y])) == pytest.approx(centre, abs=0.15)
 
 

@@ -7,7 +7,6 @@ from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QFileDialog, QWidget
-from pyqtgraph.functions import ndarray_from_qimage
 
 from helpers.waiting import wait_until
 from tracker.sessions.video_file import VideoWriter
@@ -110,8 +109,13 @@ def drop(window, path):
 
 def pixels(widget):
     """BGR, as on screen."""
-    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
-    return np.array(ndarray_from_qimage(image)[..., :3], int)
+    return bgr_of(widget.grab().toImage())
+
+
+def bgr_of(image):
+    image = image.convertToFormat(QImage.Format.Format_RGB32)
+    memory = np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint8)
+    return memory.reshape(image.height(), image.width(), 4)[..., :3].astype(int)
 
 
 def badges(window):

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from tracker.aam.lanes import cast, greater, item, lesser, load, picker, prefetch, store, viewed
+from tracker.aam.pixel_pairs import ORDER, along, ordered_shares
 from tracker.aam.shape import Similarity
 from tracker.jit import inner, kernel
 
@@ -37,31 +38,10 @@ def cut_window(image: np.ndarray, pose: Similarity, face_px: float, side_px: int
     return _sample(image, step, pose.centre, side_px)
 
 
-_join_8, _join_16 = picker(range(16)), picker(range(32))
-# Eight pairs of pixels come as two runs of four. This order keeps within a vector's halves.
-_ORDER = 0, 1, 4, 5, 2, 3, 6, 7
-_lefts = picker(8 * k + byte for k in _ORDER for byte in range(4))
-_rights = picker(8 * k + byte for k in _ORDER for byte in (3, 4, 5, 5))
-_shares = picker(2 * k for k in _ORDER for _ in range(2))
-_packed = picker([4 * _ORDER.index(k) + byte for k in range(8) for byte in range(3)] + [0] * 8)
+_packed = picker([4 * ORDER.index(k) + byte for k in range(8) for byte in range(3)] + [0] * 8)
 _every_other_pixel = picker([0, 1, 2, 6, 7, 8, 12, 13, 14] + [0] * 7)
 _but_first = picker(range(1, 17))
 _EIGHT = np.arange(8, dtype=np.float32)
-
-
-@inner
-def _two(image: np.ndarray, firsts: np.ndarray, i: int, row: int) -> Any:
-    return _join_8(load(image, item(firsts, i) + row, 8), load(image, item(firsts, i + 1) + row, 8))
-
-
-@inner
-def _along(image: np.ndarray, firsts: np.ndarray, i: int, row: int, share: Any) -> Any:
-    """Between the pixels of eight pairs, times 128: blue and red, then green."""
-    four = _join_16(_two(image, firsts, i, row), _two(image, firsts, i + 2, row))
-    more = _join_16(_two(image, firsts, i + 4, row), _two(image, firsts, i + 6, row))
-    left, right = viewed(_lefts(four, more), np.uint16), viewed(_rights(four, more), np.uint16)
-    low, high = left & 255, left >> 8
-    return (low << 7) + ((right & 255) - low) * share, (high << 7) + ((right >> 8) - high) * share
 
 
 @inner
@@ -85,9 +65,9 @@ def _warp(image: np.ndarray, step: complex, origin: complex, side_px: int) -> np
     for j in range(side_px):
         start = origin + 1j * j * step
         for i in range(0, length, 8):
-            along = load(_EIGHT, 0, 8) + i
-            x = lesser(greater(along * step.real + start.real, 0), width - 1.002)  # NaN too.
-            y = lesser(greater(along * step.imag + start.imag, 0), height - 1.002)
+            steps = load(_EIGHT, 0, 8) + i
+            x = lesser(greater(steps * step.real + start.real, 0), width - 1.002)  # NaN too.
+            y = lesser(greater(steps * step.imag + start.imag, 0), height - 1.002)
             left, top = cast(x, np.int32), cast(y, np.int32)
             store(firsts, i, viewed(lesser(top * row + left * 3, last), np.uint32))
             store(shares, i, cast((x - cast(left, np.float32)) * 128 + 0.5, np.int32))
@@ -99,11 +79,8 @@ def _warp(image: np.ndarray, step: complex, origin: complex, side_px: int) -> np
                 prefetch(image, item(firsts, i + k) + ahead_bytes + row)
             across = viewed(load(shares, i, 8), np.uint16)
             down = viewed(load(shares, length + i, 8), np.int16)
-            across, down = _shares(across, across), _shares(down, down)
-            upper, lower = (
-                _along(image, firsts, i, 0, across),
-                _along(image, firsts, i, row, across),
-            )
+            across, down = ordered_shares(across, across), ordered_shares(down, down)
+            upper, lower = along(image, firsts, i, 0, across), along(image, firsts, i, row, across)
             low, high = _between(upper[0], lower[0], down), _between(upper[1], lower[1], down)
             pixels = viewed(low + (high << 8), np.uint8)
             store(out, 3 * (j * side_px + i), _packed(pixels, pixels))

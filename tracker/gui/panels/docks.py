@@ -78,7 +78,7 @@ class Panels:
     def show_frame(self) -> None:
         if _on_screen(self.model):
             self.model.refresh()
-        if _on_screen(self.plots.viewport()):
+        if _on_screen(self.plots):
             self.plots.refresh()
         if _on_screen(self.blendshapes.bars):
             self.blendshapes.refresh()

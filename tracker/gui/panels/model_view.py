@@ -9,7 +9,8 @@ from tracker.gui.controls import sentence, tip_text
 from tracker.gui.engine import Engine
 from tracker.gui.inspector import Inspector
 from tracker.gui.preferences import Preferences
-from tracker.gui.view.images import blank_image, draw_into, grid
+from tracker.gui.view.grid import grid
+from tracker.gui.view.sheet import Sheet
 
 MARGIN = 8
 GAP = 6
@@ -105,7 +106,6 @@ class ModelView(QWidget):
     def _draw(self, painter: QPainter, pixels: np.ndarray, cell: QRectF) -> None:
         painter.fillRect(cell, Qt.GlobalColor.black)
         (area,) = grid(cell, 1, pixels.shape[1] / pixels.shape[0], 0)
-        image = blank_image((area.size() * self.devicePixelRatioF()).toSize())
-        image.setDevicePixelRatio(self.devicePixelRatioF())
-        draw_into(image, pixels, mirror=self._mirror.value)
-        painter.drawImage(area.topLeft(), image)
+        sheet = Sheet().lay_over(area, self.devicePixelRatioF())
+        sheet.fill_with(pixels, mirror=self._mirror.value)
+        sheet.show(painter)

@@ -1,24 +1,25 @@
 """Traces of the first face, with gaps where it was lost and marks at events.
 
-All charts share one pyqtgraph view whose range never changes: the data move, measured from the
-present. Axes and legends are then painted once, and a refresh costs only the curves in view.
+The data move, measured from the present. So axes and legends are painted once, and a refresh
+costs only the curves in view.
 """
 
 import numpy as np
-import pyqtgraph as pg
 from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
-from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent, QWheelEvent
-from PyQt6.QtWidgets import QGraphicsView, QScrollArea
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PyQt6.QtWidgets import QScrollArea, QWidget
 
 from tracker.gui.context import Context
 from tracker.gui.inspector import Inspector
 from tracker.gui.panels.charts import FIT_ERROR, Chart, charts_of, grown
 from tracker.gui.theme import DARK, MARKED_EVENTS, Theme
+from tracker.gui.view.sheet import Sheet
 from tracker.results.result import Event
 from tracker.results.scheme import Scheme
 
 LEFT, RIGHT = 38, 10
 MOST_MARKS = 60
+CURVE_WIDTH = 0.9
 LEAST_BOX_HEIGHT = 24
 
 
@@ -38,12 +39,10 @@ class ScrollingPlots(QScrollArea):
         return QSize(330, 340)
 
 
-class Plots(pg.GraphicsView):
+class Plots(QWidget):
     def __init__(self, context: Context, inspector: Inspector) -> None:
         super().__init__()
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setCacheMode(QGraphicsView.CacheModeFlag.CacheBackground)
-        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._engine, self._inspector = context.engine, inspector
         self._span_s, self._plotted = context.preferences.plot_span_s, context.preferences.plotted
         self._theme = DARK
@@ -52,9 +51,10 @@ class Plots(pg.GraphicsView):
         self.charts: list[Chart] = []
         self.marks: list[Event] = []
         self._now_s, self._now_at = 0.0, 1.0
-        self.curves: dict[str, pg.PlotCurveItem] = {}
-        # Reused and never removed: Qt's scene keeps a pointer to a removed curve, and crashes.
-        self._pool: list[pg.PlotCurveItem] = []
+        self.curves: dict[str, np.ndarray] = {}
+        """(N, 2) points of the columns in view."""
+        self._sheet = Sheet()
+        self._axes: Sheet | None = None
         for preference in (self._span_s, self._plotted):
             preference.changed.connect(lambda _: self._start_over())
 
@@ -64,10 +64,8 @@ class Plots(pg.GraphicsView):
 
     def refresh(self) -> None:
         engine, span_s = self._engine, self._span_s.value
-        for curve in self.curves.values():
-            curve.setVisible(False)
-        self.marks = []
-        self.viewport().update()
+        self.curves, self.marks = {}, []
+        self.update()
         if (result := engine.latest) is None:
             return
         if result.scheme is not self._scheme:
@@ -75,7 +73,7 @@ class Plots(pg.GraphicsView):
         self._now_s = now_s = result.frame.timestamp_s
         now_at = 1.0 if engine.session is None else 0.5
         since_s = now_s - now_at * span_s
-        names = [name for name in self.curves if name != FIT_ERROR.name]
+        names = [s.column for c in self._chosen for s in c.series if s.column != FIT_ERROR.name]
         columns, events = engine.traces(names, since_s, since_s + span_s)
         errors = np.reshape(self._inspector.errors, (-1, 2))
         error_times_s, columns[FIT_ERROR.name] = errors[errors[:, 0] >= since_s].T
@@ -83,7 +81,7 @@ class Plots(pg.GraphicsView):
         charts = [grown(chart, columns) for chart in self._chosen]
         if (charts, now_at) != (self.charts, self._now_at):
             self.charts, self._now_at = charts, now_at
-            self.resetCachedContent()
+            self._axes = None
 
         events = [event for event in events if 0 <= event.timestamp_s - since_s <= span_s]
         self.marks = [event for event in events if event.kind in MARKED_EVENTS][-MOST_MARKS:]
@@ -92,7 +90,8 @@ class Plots(pg.GraphicsView):
         for chart, box in zip(charts, self._boxes(), strict=True):
             for name, _, scale in chart.series if box.intersects(in_view) else ():
                 times_s = error_times_s if name == FIT_ERROR.name else columns["timestamp"]
-                self._plot(name, times_s, _height_of(scale * columns[name], chart, box), gaps_s)
+                heights = _height_of(scale * columns[name], chart, box)
+                self.curves[name] = self._curve(times_s, heights, gaps_s)
 
     def mark_labels(self) -> list[tuple[str, str, QRectF]]:
         """Text, colour and place. Labels stack up from the foot, as their neighbours require."""
@@ -116,24 +115,34 @@ class Plots(pg.GraphicsView):
         return labels
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        super().resizeEvent(event)
-        if hasattr(self, "curves"):  # pyqtgraph also calls this from its constructor.
-            self.resetCachedContent()
-            self.refresh()
+        self.refresh()
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # For the scroll area around.
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
         source, recorded = self._engine.source, self._engine.recorded
-        if source is not None and recorded is not None:
+        if event is not None and source is not None and recorded is not None:
             fraction = (event.position().x() - LEFT) / (self.width() - LEFT - RIGHT)
             time_s = self._now_s + (fraction - self._now_at) * self._span_s.value
             source.seek(recorded.index_of(time_s))
 
-    def drawBackground(self, painter: QPainter, area: QRectF) -> None:
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        area, ratio = QRectF(self.rect()), self.devicePixelRatioF()
+        sheet = self._sheet.lay_over(area, ratio)
+        if self._axes is None or self._axes.pixels.shape != sheet.pixels.shape:
+            self._axes = Sheet().lay_over(area, ratio)
+            with QPainter(self._axes.image) as painter:
+                self._draw_axes(painter)
+        sheet.pixels[:] = self._axes.pixels
+        for chart in self.charts:
+            for series, colour in zip(chart.series, self._theme.series, strict=False):
+                if (curve := self.curves.get(series.column)) is not None:
+                    sheet.curve(curve, QColor(colour), CURVE_WIDTH)
+        with QPainter(self) as painter:
+            sheet.show(painter)
+            self._draw_marks(painter)
+
+    def _draw_axes(self, painter: QPainter) -> None:
         theme, metrics = self._theme, self.fontMetrics()
-        painter.fillRect(area, QColor(theme.panel))
+        painter.fillRect(self.rect().adjusted(0, 0, 1, 1), QColor(theme.panel))
         painter.setFont(self.font())
         for chart, box in zip(self.charts, self._boxes(), strict=True):
             painter.fillRect(box, QColor(theme.window))
@@ -157,7 +166,7 @@ class Plots(pg.GraphicsView):
             middle = QRectF(self.rect()).center()
             self._draw_text(painter, "See View > Choose plots", middle, 0.5, theme.muted)
 
-    def drawForeground(self, painter: QPainter, area: QRectF) -> None:
+    def _draw_marks(self, painter: QPainter) -> None:
         theme, boxes = self._theme, self._boxes()
         lines = [(event.timestamp_s, theme.colour_of_event(event.kind)) for event in self.marks]
         for timestamp_s, colour in lines + [(self._now_s, theme.text)] * (self._now_at < 1):
@@ -165,29 +174,17 @@ class Plots(pg.GraphicsView):
             painter.setPen(QPen(QColor(colour), 1))
             for box in boxes:
                 painter.drawLine(QPointF(x, box.top()), QPointF(x, box.bottom() - 1))
-        painter.setFont(self.font())
         for text, colour, place in self.mark_labels() if self.marks else ():
             painter.fillRect(place, QColor(theme.window))
             self._draw_text(painter, text, place.center(), 0.5, colour)
 
     def _start_over(self) -> None:
         self._scheme = None
-        self.resetCachedContent()
+        self._axes = None
         self.refresh()
 
     def _choose(self, scheme: Scheme) -> None:
         self._scheme, self._chosen = scheme, charts_of(self._plotted.value, scheme)
-        self.curves = {}
-        # Qt smooths only hairlines quickly. A dense screen needs wider lines, and no smoothing.
-        width = int(self.devicePixelRatioF())
-        for chart in self._chosen:
-            for series, colour in zip(chart.series, self._theme.series, strict=False):
-                if len(self.curves) == len(self._pool):
-                    self._pool.append(pg.PlotCurveItem())
-                    self.addItem(self._pool[-1])
-                curve = self.curves[series.column] = self._pool[len(self.curves)]
-                curve.setData(pen=pg.mkPen(colour, width=width), antialias=width <= 1)
-                curve.setVisible(False)
         legend = self._legend_height()
         self.setMinimumHeight(len(self._chosen) * (legend + LEAST_BOX_HEIGHT) + legend)
 
@@ -198,14 +195,12 @@ class Plots(pg.GraphicsView):
             return "Harsh light off"
         return MARKED_EVENTS[event.kind].format(event.label[:24])
 
-    def _plot(self, column: str, times_s: np.ndarray, y: np.ndarray, gaps_s: list[float]) -> None:
-        x = self._x(times_s)
+    def _curve(self, times_s: np.ndarray, y: np.ndarray, gaps_s: list[float]) -> np.ndarray:
+        points = np.empty((len(y), 2))
+        points[:, 0], points[:, 1] = self._x(times_s), y
         if gaps_s:  # Nothing joins the frames on either side of an unplugged camera.
-            after = times_s.searchsorted(np.add(gaps_s, 1e-3))
-            x, y = np.insert(x, after, np.nan), np.insert(y, after, np.nan)
-        if np.isfinite(y).any():
-            self.curves[column].setData(x, y, connect="finite")
-            self.curves[column].setVisible(True)
+            return np.insert(points, times_s.searchsorted(np.add(gaps_s, 1e-3)), np.nan, axis=0)
+        return points
 
     def _x(self, timestamp_s: np.ndarray | float) -> np.ndarray:
         fraction = np.subtract(timestamp_s, self._now_s) / self._span_s.value + self._now_at
@@ -250,5 +245,5 @@ class Plots(pg.GraphicsView):
 
 
 def _height_of(values: np.ndarray | float, chart: Chart, box: QRectF) -> np.ndarray:
-    fraction = np.clip((values - chart.low) / (chart.high - chart.low), 0.01, 0.99)
+    fraction = np.minimum(np.maximum((values - chart.low) / (chart.high - chart.low), 0.01), 0.99)
     return box.bottom() - fraction * box.height()

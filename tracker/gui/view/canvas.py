@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QRegion
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QRegion
 from PyQt6.QtWidgets import QWidget
 
 from tracker.gui.preferences import Preferences
 from tracker.gui.view.figure import draw_figure
-from tracker.gui.view.images import blank_image, draw_into, grid
+from tracker.gui.view.grid import grid
 from tracker.gui.view.overlay import (
     CHIP_COLOUR,
     FaceColours,
@@ -19,9 +19,11 @@ from tracker.gui.view.overlay import (
     draw_choice,
     draw_contours,
     draw_face,
+    draw_id,
 )
 from tracker.gui.view.panes import Pane
 from tracker.gui.view.puppet import draw_puppet
+from tracker.gui.view.sheet import Sheet
 from tracker.streams import SentFace
 
 BACKDROP, NO_PICTURE = QColor("#0d0e11"), QColor("#16181d")
@@ -55,7 +57,7 @@ class Canvas(QWidget):
         self.dimmed = False
         self.chosen_id: int | None = None
         self._shown, self._sent_face = preferences, sent_face
-        self._image = QImage()
+        self._sheet = Sheet()
         self._colours: dict[str, FaceColours] = defaultdict(FaceColours)
         for name in _REDRAWN_FOR:
             getattr(preferences, name).changed.connect(lambda _: self.update())
@@ -87,13 +89,7 @@ class Canvas(QWidget):
             painter.setClipping(False)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for pane, placement in zip(self.panes, placements, strict=True):
-                self._draw_picture(painter, pane, placement)
-                if self.dimmed:
-                    painter.fillRect(placement.area, QColor(0, 0, 0, 160))
-                elif self.shows_puppet:
-                    draw_puppet(painter, self._sent_face(), placement.area, mirror=placement.mirror)
-                else:
-                    self._draw_over(painter, pane, placement)
+                self._draw_pane(painter, pane, placement)
             if len(placements) == 1:
                 corner = placements[0].area.topLeft() + QPointF(INSET, INSET)
             else:
@@ -114,39 +110,49 @@ class Canvas(QWidget):
             elif len(self.panes) == 1:
                 self.point_clicked.emit(*placement.in_frame(event.position()))
 
-    def _draw_picture(self, painter: QPainter, pane: Pane, placement: Placement) -> None:
+    def _draw_pane(self, painter: QPainter, pane: Pane, placement: Placement) -> None:
+        area = placement.area
+        sheet = self._sheet.lay_over(area, self.devicePixelRatioF())
         if self._shown.private.value:
-            painter.fillRect(placement.area, NO_PICTURE)
-            return
-        ratio = self.devicePixelRatioF()
-        size = (placement.area.size() * ratio).toSize()
-        if self._image.size() != size:
-            self._image = blank_image(size)
-        draw_into(self._image, pane.picture(), mirror=placement.mirror)
-        self._image.setDevicePixelRatio(ratio)
-        painter.drawImage(placement.area.topLeft(), self._image)
+            sheet.fill(NO_PICTURE)
+        else:
+            sheet.fill_with(pane.picture(), mirror=placement.mirror)
+        if self.dimmed:
+            sheet.show(painter)
+            painter.fillRect(area, QColor(0, 0, 0, 160))
+        elif self.shows_puppet:
+            sheet.show(painter)
+            draw_puppet(painter, self._sent_face(), area, mirror=placement.mirror)
+        else:
+            colours = self._colours["" if pane.in_use else pane.mode].of(pane.faces)
+            self._draw_faces(sheet, pane, placement, colours)
+            sheet.show(painter)
+            if self._shown.ids.value:
+                painter.setClipRect(area)
+                for face, colour in zip(pane.faces, colours, strict=True):
+                    draw_id(painter, face, placement, colour)
+                painter.setClipping(False)
+            if len(self.panes) > 1:
+                self._draw_labels(painter, pane, area)
 
-    def _draw_over(self, painter: QPainter, pane: Pane, placement: Placement) -> None:
-        shown, comparing = self._shown, len(self.panes) > 1
-        painter.setClipRect(placement.area)
+    def _draw_faces(
+        self, sheet: Sheet, pane: Pane, placement: Placement, colours: list[QColor]
+    ) -> None:
+        shown = self._shown
         if shown.private.value:
             for face in pane.faces:
-                draw_figure(painter, face, pane.scheme, placement)
+                draw_figure(sheet, face, pane.scheme, placement)
         if not pane.in_use:
             main = next(other for other in self.panes if other.in_use)
             for face in main.faces[:1]:
                 points = placement.apply(face.landmarks)
                 width = 0.35 * placement.dot_size(points)
-                draw_contours(painter, points, main.scheme, REFERENCE, width)
-        with_mesh = shown.mesh.value and not shown.private.value and not comparing
-        colours = self._colours["" if pane.in_use else pane.mode].of(pane.faces)
+                draw_contours(sheet, points, main.scheme, REFERENCE, width)
+        with_mesh = shown.mesh.value and not shown.private.value and len(self.panes) == 1
         for face, colour in zip(pane.faces, colours, strict=True):
-            draw_face(painter, face, pane.scheme, placement, shown, colour, with_mesh=with_mesh)
+            draw_face(sheet, face, pane.scheme, placement, shown, colour, with_mesh=with_mesh)
             if pane.in_use and face.id == self.chosen_id:
-                draw_choice(painter, face, placement, colour)
-        painter.setClipping(False)
-        if comparing:
-            self._draw_labels(painter, pane, placement.area)
+                draw_choice(sheet, face, placement, colour)
 
     def _draw_labels(self, painter: QPainter, pane: Pane, area: QRectF) -> None:
         metrics, inner = painter.fontMetrics(), area.adjusted(4, 4, -4, -4)

@@ -7,9 +7,10 @@ from PyQt6.QtWidgets import QWidget
 from tracker.gui.commands import Commands
 from tracker.gui.context import Context
 from tracker.gui.view.figure import draw_figure
-from tracker.gui.view.images import grid
+from tracker.gui.view.grid import grid
 from tracker.gui.view.overlay import Placement
 from tracker.gui.view.puppet import draw_puppet
+from tracker.gui.view.sheet import Sheet
 
 TITLE = "aamtrack clean window"  # Never changes: capture programs find a window by its title.
 
@@ -28,6 +29,7 @@ class CleanWindow(QWidget):
         shown = overlays.clean_window
         self.addActions([shown, overlays.puppet, overlays.toggles["mirror"], commands.neutral.set])
         self._engine, self._preferences, self._shown = context.engine, context.preferences, shown
+        self._sheet = Sheet()
         chosen = context.preferences
         shown.toggled.connect(self._show_or_hide)
         for preference in (chosen.mirror, chosen.backdrop, chosen.puppet):
@@ -35,7 +37,8 @@ class CleanWindow(QWidget):
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(self._preferences.backdrop.value))
+            backdrop = QColor(self._preferences.backdrop.value)
+            painter.fillRect(self.rect(), backdrop)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             mirror = self._preferences.mirror.value
             if self._preferences.puppet.value:
@@ -46,8 +49,11 @@ class CleanWindow(QWidget):
             height, width = result.frame.image.shape[:2]
             (area,) = grid(QRectF(self.rect()), 1, width / height, 0)
             placement = Placement(area, (0, 0, width, height), mirror)
+            sheet = self._sheet.lay_over(QRectF(self.rect()), self.devicePixelRatioF())
+            sheet.fill(backdrop)
             for face in result.faces:
-                draw_figure(painter, face, result.scheme, placement)
+                draw_figure(sheet, face, result.scheme, placement)
+            sheet.show(painter)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         self._shown.setChecked(False)

@@ -2,29 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import count, pairwise
 
 import cv2
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
-from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
+from PyQt6.QtGui import QColor, QPainter
 
 from tracker.gui.preferences import Preferences
+from tracker.gui.view.sheet import Sheet
 from tracker.results.face import Face, HeadPose
 from tracker.results.scheme import Scheme
 
 FACE_COLOURS = ("#4dffb8", "#6cc4ff", "#ff9be6", "#f4f07a", "#b9a4ff", "#7df3f0")
-UNSURE_COLOUR = "#ff9f2e"
+MESH_COLOUR = QColor.fromRgbF(1, 1, 1, 0.35)
+UNSURE_COLOUR = QColor("#ff9f2e")
 UNSURE_BELOW = 0.5
-GAZE_COLOUR = "#ffe94d"
-AXIS_COLOURS = ("#ff5252", "#52e052", "#4d8dff")
+GAZE_COLOUR = QColor("#ffe94d")
+AXIS_COLOURS = QColor("#ff5252"), QColor("#52e052"), QColor("#4d8dff")
 CHIP_COLOUR = "#c8101216"
 FAR_OFF_SCREEN = 2**14
-HAIRLINES_UNDER_DOT = 7
 IRIS_RADIUS, RAY_LENGTH = 0.04, 0.9
 """In face sizes. A ray is this long when it lies across the line of sight."""
+_RAYS = np.array([(0, 1), (2, 3)])
 
 Region = tuple[float, float, float, float]
 """Left, top, width and height, in a frame's pixels from its corner."""
@@ -39,26 +40,28 @@ class Placement:
     mirror: bool
 
     def apply(self, points: np.ndarray) -> np.ndarray:
-        # Landmarks count from pixel centres.
-        fractions = (points + 0.5 - self.region[:2]) / self.region[2:]
-        if self.mirror:
-            fractions = fractions * (-1, 1) + (1, 0)
-        area = self.area
-        shown = fractions * (area.width(), area.height()) + (area.left(), area.top())
-        return shown.clip(-FAR_OFF_SCREEN, FAR_OFF_SCREEN)
+        scale, shift = self._mapping
+        return (points * scale + shift).clip(-FAR_OFF_SCREEN, FAR_OFF_SCREEN)
 
     def in_frame(self, point: QPointF) -> tuple[float, float]:
         """The inverse of `apply`."""
-        area, (left, top, width, height) = self.area, self.region
-        across = (point.x() - area.left()) / area.width()
-        down = (point.y() - area.top()) / area.height()
-        across = 1 - across if self.mirror else across
-        return left + across * width - 0.5, top + down * height - 0.5
+        scale, shift = self._mapping
+        x, y = (((point.x(), point.y()) - shift) / scale).tolist()
+        return x, y
 
     def dot_size(self, shown: np.ndarray) -> float:
         """Grows with the face, and with the picture even if the face is small."""
         least = max(2.2, self.area.height() / 260)
-        return float(min(max(np.ptp(shown[:, 0]) / 55, least), 2.2 * least))
+        return float(min(max(_extent(shown[:, 0].tolist()) / 55, least), 2.2 * least))
+
+    @cached_property
+    def _mapping(self) -> tuple[np.ndarray, np.ndarray]:
+        area, (left, top, width, height) = self.area, self.region
+        across, down = area.width() / width * (-1 if self.mirror else 1), area.height() / height
+        edge = area.right() if self.mirror else area.left()
+        # Landmarks count from pixel centres.
+        shift = edge + across * (0.5 - left), area.top() + down * (0.5 - top)
+        return np.array((across, down)), np.array(shift)
 
 
 class FaceColours:
@@ -78,7 +81,7 @@ class FaceColours:
 
 
 def draw_face(
-    painter: QPainter,
+    sheet: Sheet,
     face: Face,
     scheme: Scheme,
     placement: Placement,
@@ -90,100 +93,94 @@ def draw_face(
     points = placement.apply(face.landmarks)
     dot = placement.dot_size(points)
     if with_mesh:
-        # Hairlines take Qt's fast path, so on a dense screen they get stronger, not wider.
-        thin = dot < HAIRLINES_UNDER_DOT
-        opacity = min(0.33 * painter.deviceTransform().m11(), 0.7) if thin else 0.4
-        draw_mesh(
-            painter, points, scheme, QColor.fromRgbF(1, 1, 1, opacity), 0 if thin else dot / 5
-        )
+        draw_mesh(sheet, points, scheme, MESH_COLOUR, max(dot / 5, 0.9))
     unseen = face.point_confidence < UNSURE_BELOW
+    is_whole = not unseen.any()
     if shown.contours.value:
-        draw_contours(painter, points, scheme, colour, 0.35 * dot, unseen)
+        draw_contours(sheet, points, scheme, colour, 0.35 * dot, None if is_whole else unseen)
     if shown.points.value:
-        painter.setPen(_pen(colour, dot))
-        painter.drawPoints(polygon(points[~unseen]))
-        _draw_rings(painter, points[unseen], 0.7 * dot, QColor(UNSURE_COLOUR), 0.3 * dot)
+        sheet.dots(points if is_whole else points[~unseen], colour, dot)
+        if not is_whole:
+            sheet.rings(points[unseen], 0.7 * dot, UNSURE_COLOUR, _ring_width(dot))
     if shown.gaze.value:
-        _draw_eyes(painter, face, placement, dot)
+        _draw_eyes(sheet, face, placement, dot)
     if shown.axes.value and scheme.nose_tip is not None and (pose := face.camera_pose):
-        origin, *tips = placement.apply(pose_axes(face.landmarks, scheme.nose_tip, pose)).tolist()
-        for tip, name in zip(tips, AXIS_COLOURS, strict=True):
-            painter.setPen(_pen(QColor(name), 0.7 * dot))
-            painter.drawLine(QPointF(*origin), QPointF(*tip))
-    if shown.ids.value:
-        above = QPointF(points[:, 0].mean(), max(points[:, 1].min() - 36, placement.area.top()))
-        draw_chip(painter, f"Face {face.id} · {face.confidence:.0%}", above, align=0.5, ink=colour)
+        ends = placement.apply(pose_axes(face.landmarks, scheme.nose_tip, pose))
+        for tip, ink in enumerate(AXIS_COLOURS, 1):
+            sheet.curve(ends[[0, tip]], ink, 0.7 * dot)
+
+
+def draw_id(painter: QPainter, face: Face, placement: Placement, colour: QColor) -> None:
+    points = placement.apply(face.landmarks)
+    above = QPointF(points[:, 0].mean(), max(points[:, 1].min() - 36, placement.area.top()))
+    draw_chip(painter, f"Face {face.id} · {face.confidence:.0%}", above, align=0.5, ink=colour)
 
 
 def draw_mesh(
-    painter: QPainter, points: np.ndarray, scheme: Scheme, colour: QColor, width: float
+    sheet: Sheet, points: np.ndarray, scheme: Scheme, colour: QColor, width: float
 ) -> None:
-    painter.setPen(QPen(colour, width))
-    edges = _edges(scheme.triangles.astype(np.int32).tobytes())
-    painter.drawLines(polygon(points[edges.ravel()]))  # type: ignore[call-overload]
+    sheet.lines(points, _edges(scheme), colour, width)
 
 
 def draw_contours(
-    painter: QPainter,
+    sheet: Sheet,
     points: np.ndarray,
     scheme: Scheme,
     colour: QColor,
     width: float,
     unseen: np.ndarray | None = None,
 ) -> None:
-    """They are dotted where they lead to an unseen point."""
-    # Qt fills such lines one by one, at half the cost of stroking a path.
-    pen, sides = QPen(colour, width, cap=Qt.PenCapStyle.SquareCap), _sides_of_contours(scheme)
-    is_guess = np.zeros(len(sides), bool) if unseen is None else unseen[sides].any(axis=1)
-    for some, style in ((~is_guess, Qt.PenStyle.SolidLine), (is_guess, Qt.PenStyle.DotLine)):
-        if some.any():
-            pen.setStyle(style)
-            painter.setPen(pen)
-            painter.drawLines(polygon(points[sides[some].ravel()]))  # type: ignore[call-overload]
+    """They are dashed where they lead to an unseen point."""
+    sides = _sides_of_contours(scheme)
+    if unseen is not None:
+        is_guess = unseen[sides].any(axis=1)
+        sheet.lines(points, sides[is_guess], colour, width, dashed=True)
+        sides = sides[~is_guess]
+    sheet.lines(points, sides, colour, width)
 
 
-def draw_choice(painter: QPainter, face: Face, placement: Placement, colour: QColor) -> None:
+def draw_choice(sheet: Sheet, face: Face, placement: Placement, colour: QColor) -> None:
     """Four corners around the face."""
     points = placement.apply(face.landmarks)
     centre, half = (points.min(0) + points.max(0)) / 2, 0.62 * np.ptp(points, axis=0)
-    painter.setPen(_pen(colour, 0.8 * placement.dot_size(points)))
     corner = np.array([(1, 0.65), (1, 1), (0.65, 1)])
     for way in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
-        painter.drawPolyline(polygon(centre + half * way * corner))
+        sheet.curve(centre + half * way * corner, colour, 0.8 * placement.dot_size(points))
 
 
-def gaze_rays(face: Face) -> np.ndarray:
-    """(N, 2, 2): from each seen iris along its look, in perspective, so eye contact is a dot."""
-    if (irises := face.irises) is None or (gaze := face.gaze) is None or not face.camera_pose:
-        return np.empty((0, 2, 2))
-    looks, (x, y, z) = np.array([gaze.right, gaze.left]), face.camera_pose[:3]
-    ways = looks[:, :2] - looks[:, 2:] * (x / z, y / z)
-    rays = np.stack([irises, irises + RAY_LENGTH * _size(face.landmarks) * ways], axis=1)
-    return rays[np.isfinite(rays).all(axis=(1, 2))]
+def gaze_rays(face: Face, length: float) -> np.ndarray:
+    """(2, 2, 2): from each iris along its look, in perspective, so eye contact is a dot."""
+    gaze, pose = face.gaze, face.camera_pose
+    looks = (gaze.right, gaze.left) if gaze and pose else [(np.nan,) * 3] * 2
+    x, y, z = pose[:3] if pose else (0, 0, 1)
+    return np.array(
+        [
+            ((u, v), (u + length * (across - away * x / z), v + length * (down - away * y / z)))
+            for (u, v), (across, down, away) in zip(face.irises.tolist(), looks, strict=True)
+        ]
+    )
 
 
-def _draw_eyes(painter: QPainter, face: Face, placement: Placement, dot: float) -> None:
-    if (irises := face.irises) is None:
+def _draw_eyes(sheet: Sheet, face: Face, placement: Placement, dot: float) -> None:
+    if face.irises is None:
         return
-    size = _size(face.landmarks) * placement.area.width() / placement.region[2]
-    seen, colour = irises[np.isfinite(irises).all(axis=1)], QColor(GAZE_COLOUR)
-    _draw_rings(painter, placement.apply(seen), IRIS_RADIUS * size, colour, 0.3 * dot)
-    painter.setPen(_pen(colour, 0.5 * dot))
-    for ray in placement.apply(gaze_rays(face)):
-        painter.drawPolyline(polygon(ray))
+    size = _size(face.landmarks)
+    ends = placement.apply(gaze_rays(face, RAY_LENGTH * size).reshape(4, 2))
+    radius = IRIS_RADIUS * size * placement.area.width() / placement.region[2]
+    sheet.rings(ends[::2], radius, GAZE_COLOUR, _ring_width(dot))
+    sheet.lines(ends, _RAYS, GAZE_COLOUR, 0.5 * dot)
 
 
-def _draw_rings(
-    painter: QPainter, centres: np.ndarray, radius: float, colour: QColor, width: float
-) -> None:
-    painter.setPen(_pen(colour, max(width, 1)))
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    for x, y in centres.tolist():
-        painter.drawEllipse(QPointF(x, y), radius, radius)
+def _ring_width(dot: float) -> float:
+    return max(0.3 * dot, 1)
 
 
 def _size(landmarks: np.ndarray) -> float:
-    return float(np.ptp(landmarks, axis=0).max())
+    return max(map(_extent, landmarks.T.tolist()))
+
+
+def _extent(values: list[float]) -> float:
+    return max(values) - min(values)
 
 
 def pose_axes(landmarks: np.ndarray, nose_tip: int, pose: HeadPose) -> np.ndarray:
@@ -215,16 +212,6 @@ def draw_chip(
     return box
 
 
-def polygon(points: np.ndarray) -> QPolygonF:
-    made = create_qpolygonf(len(points))
-    ndarray_from_qpolygonf(made)[:] = points
-    return made
-
-
-def _pen(colour: QColor, width: float) -> QPen:
-    return QPen(colour, width, cap=Qt.PenCapStyle.RoundCap, join=Qt.PenJoinStyle.BevelJoin)
-
-
 @lru_cache(maxsize=16)
 def _sides_of_contours(scheme: Scheme) -> np.ndarray:
     sides = [side for contour in scheme.contours for side in pairwise(contour)]
@@ -232,7 +219,7 @@ def _sides_of_contours(scheme: Scheme) -> np.ndarray:
 
 
 @lru_cache(maxsize=16)
-def _edges(triangles: bytes) -> np.ndarray:
+def _edges(scheme: Scheme) -> np.ndarray:
     """Each side once, though most belong to two triangles."""
-    sides = np.frombuffer(triangles, np.int32).reshape(-1, 3)[:, [0, 1, 1, 2, 2, 0]]
-    return np.unique(np.sort(sides.reshape(-1, 2)), axis=0)
+    sides = scheme.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+    return np.unique(np.sort(sides), axis=0).astype(np.intp)

@@ -6,9 +6,8 @@ Lengths are in head radii, along the camera's axes: +x is the subject's left, +y
 import cv2
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QPainter, QPainterPath, QPen
+from PyQt6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
-from tracker.gui.view.overlay import polygon
 from tracker.streams import SentFace
 from tracker.streams.rotations import matrix
 
@@ -77,7 +76,7 @@ def _draw_balls(
 ) -> None:
     rims = np.vstack([turn[:2] @ ball[:3] + ball[3] * _CIRCLE for ball in balls])
     painter.setBrush(colour)
-    painter.drawConvexPolygon(polygon(cv2.convexHull(rims.astype(np.float32))[:, 0]))
+    painter.drawConvexPolygon(_polygon(cv2.convexHull(rims.astype(np.float32))[:, 0]))
 
 
 def _draw_eye(
@@ -142,9 +141,13 @@ def _on_face(turn: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.where(is_behind, flat / np.hypot(*flat.T).clip(1e-6, 1)[:, None], flat)
 
 
+def _polygon(points: np.ndarray) -> QPolygonF:
+    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
+
+
 def _path(points: np.ndarray) -> QPainterPath:
     path = QPainterPath(QPointF(*points[0]))
-    path.addPolygon(polygon(points))
+    path.addPolygon(_polygon(points))
     path.closeSubpath()
     return path
 
@@ -168,4 +171,4 @@ def _fill_between(
 
 def _stroke(painter: QPainter, points: np.ndarray, colour: QColor, width: float) -> None:
     painter.setPen(QPen(colour, width, cap=Qt.PenCapStyle.RoundCap, join=Qt.PenJoinStyle.RoundJoin))
-    painter.drawPolyline(polygon(points))
+    painter.drawPolyline(_polygon(points))

@@ -1,0 +1,113 @@
+"""Pixels that stand for an area of a widget: drawn on by kernels, then handed to Qt whole."""
+
+from functools import cache, lru_cache
+from types import ModuleType
+from typing import Any
+
+import cv2
+import numpy as np
+from PyQt6.QtCore import QRectF
+from PyQt6.QtGui import QColor, QImage, QPainter
+
+_DASH_PERIOD = 4
+"""In widths of the line."""
+_SUBPIXEL_BITS = 4
+
+
+class Sheet:
+    """Places and lengths are the widget's, whatever the screen's density."""
+
+    def __init__(self) -> None:
+        self.image, self.pixels = QImage(), np.empty((0, 0), np.uint32)
+        """Two views of the same memory. A pixel is 0xFFRRGGBB."""
+        self._area, self._view = QRectF(), (1.0, 0.0, 0.0)
+
+    def lay_over(self, area: QRectF, ratio: float) -> "Sheet":
+        """What it then shows is arbitrary, until it is filled."""
+        height, width = max(round(area.height() * ratio), 1), max(round(area.width() * ratio), 1)
+        if self.pixels.shape != (height, width):
+            self.image = QImage(width, height, QImage.Format.Format_RGB32)
+            memory: Any = self.image.bits()
+            memory.setsize(self.image.sizeInBytes())
+            self.pixels = np.frombuffer(memory, np.uint32).reshape(height, width)
+        self.image.setDevicePixelRatio(ratio)
+        self._area, self._view = area, (float(ratio), area.left(), area.top())
+        return self
+
+    def show(self, painter: QPainter) -> None:
+        painter.drawImage(self._area.topLeft(), self.image)
+
+    def fill(self, colour: QColor) -> None:
+        self.pixels.fill(colour.rgb())
+
+    def fill_with(self, picture: np.ndarray, *, mirror: bool) -> None:
+        """Stretch a grey or BGR picture over it."""
+        (height, width), raster = self.pixels.shape, _raster()
+        if width < raster.LEAST_WIDTH:
+            self.fill(QColor("black"))
+            return
+        while picture.shape[1] >= 2 * width and picture.shape[0] >= 2 * height:
+            # Exact halving is fast, and averages what a single linear step would skip.
+            picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        if picture.shape[1] < raster.LEAST_PICTURE_WIDTH:
+            picture = cv2.resize(picture, (raster.LEAST_PICTURE_WIDTH, len(picture)))
+        if picture.ndim == 2:
+            picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
+        picture = np.ascontiguousarray(picture).view()
+        picture.flags.writeable = False  # One array type for numba, whichever the caller has.
+        raster.stretch(picture, mirror, self.pixels)
+
+    def fill_hull(self, points: np.ndarray, colour: QColor) -> None:
+        ratio, *corner = self._view
+        steps = np.rint(((points - corner) * ratio - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
+        channels = self.pixels.view(np.uint8).reshape(*self.pixels.shape, 4)
+        ink = colour.blue(), colour.green(), colour.red(), 255
+        cv2.fillConvexPoly(channels, cv2.convexHull(steps), ink, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+    def lines(
+        self,
+        points: np.ndarray,
+        pairs: np.ndarray,
+        colour: QColor,
+        width: float,
+        *,
+        dashed: bool = False,
+    ) -> None:
+        """Between (N, 2) points, by (M, 2) indices of them. A NaN leaves a gap."""
+        self._stroke(points, pairs, colour, width, 0, dashed * _DASH_PERIOD * max(width, 1))
+
+    def curve(self, points: np.ndarray, colour: QColor, width: float) -> None:
+        self.lines(points, _pairs(len(points), 1), colour, width)
+
+    def dots(self, centres: np.ndarray, colour: QColor, width: float) -> None:
+        self.rings(centres, 0, colour, width)
+
+    def rings(self, centres: np.ndarray, radius: float, colour: QColor, width: float) -> None:
+        self._stroke(centres, _pairs(len(centres), 0), colour, width, radius, 0)
+
+    def _stroke(
+        self, points: np.ndarray, pairs: np.ndarray, colour: QColor, *lengths: float
+    ) -> None:
+        points, pairs = np.ascontiguousarray(points, float), np.ascontiguousarray(pairs, np.intp)
+        pen = colour.rgba(), *map(float, lengths)
+        _raster().stroke(self.pixels, points, pairs, self._view, pen)
+
+
+def warm_up() -> None:
+    """Load the kernels, so that the window's own thread never waits for them."""
+    sheet = Sheet().lay_over(QRectF(0, 0, 16, 16), 1)
+    sheet.fill_with(np.zeros((16, 16), np.uint8), mirror=False)
+    sheet.dots(np.zeros((1, 2)), QColor("white"), 1)
+
+
+@cache
+def _raster() -> ModuleType:
+    """Not at import: the window comes up before numba loads."""
+    from tracker.gui.view import raster
+
+    return raster
+
+
+@lru_cache(maxsize=64)
+def _pairs(count: int, step: int) -> np.ndarray:
+    return np.arange(count - step)[:, None] + (0, step)
