@@ -106,6 +106,14 @@ def test_a_blink_moves_the_pose_only_without_steadying_or_if_the_nose_moves():
     assert after_rest(blinking(3), 1.0) == pytest.approx(after_rest(blinking(3), 0.0), abs=0.01)
 
 
+def test_a_roll_about_the_nose_is_followed_with_shut_eyes():
+    sitting, shut = Sitting(steadiness=1.0), project(pulling(left=0, right=0))
+    sitting.hold(project(), 0.2)
+    about_the_nose = cv2.getRotationMatrix2D(tuple(shut[30:36].mean(0)), -8, 1)
+    pose, _ = sitting.show(cv2.transform(shut[None], about_the_nose)[0])
+    assert np.degrees(pose.rz_rad) == pytest.approx(8, abs=0.3)
+
+
 def test_the_signs_are_openfaces():
     def nose_moved(dx, dy):
         points = project()

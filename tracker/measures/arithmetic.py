@@ -34,15 +34,19 @@ def plus(a: Vector, times: float, b: Vector) -> Vector:
 
 
 @inner
+def scaled(a: Vector, times: float) -> Vector:
+    return times * a[0], times * a[1], times * a[2]
+
+
+@inner
 def unit(a: Vector) -> Vector:
-    return plus((0.0, 0.0, 0.0), 1 / math.sqrt(dot(a, a)), a)
+    return scaled(a, 1 / math.sqrt(dot(a, a)))
 
 
 @inner
 def mixed(rows: np.ndarray, a: Vector) -> Vector:
     """`a` times the first three rows."""
-    first = a[0] * rows[0, 0], a[0] * rows[0, 1], a[0] * rows[0, 2]
-    return plus(plus(first, a[1], row(rows, 1)), a[2], row(rows, 2))
+    return plus(plus(scaled(row(rows, 0), a[0]), a[1], row(rows, 1)), a[2], row(rows, 2))
 
 
 @inner
@@ -62,6 +66,15 @@ def turn(rows: np.ndarray, gx: float, gy: float, gz: float) -> None:
         rows[i, 0] = x + gain * (cx + gy * cz - gz * cy)
         rows[i, 1] = y + gain * (cy + gz * cx - gx * cz)
         rows[i, 2] = z + gain * (cz + gx * cy - gy * cx)
+
+
+@inner
+def small_turn(rows: np.ndarray, targets: tuple[Vector, Vector, Vector]) -> Vector:
+    """The g that will `turn` three unit axes onto targets close by: a quarter of Σ row × target."""
+    total = (0.0, 0.0, 0.0)
+    for i in range(3):
+        total = plus(total, 0.25, cross(row(rows, i), targets[i]))
+    return total
 
 
 @inner

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from tracker.jit import inner
-from tracker.measures.arithmetic import cross, plus, put, row, turn, unit
+from tracker.measures.arithmetic import cross, plus, put, row, scaled, small_turn, turn, unit
 
 _FROM, _EQUAL_AT = 0.2, 0.6
 """Sines of yaw."""
@@ -23,10 +23,10 @@ def lean_towards(
     """Turn the head's axes. Only their small difference from the reading is steadied, in `lean`."""
     across = unit((1.0 * read[0], 1.0 * read[1], 1.0 * read[2]))
     down = unit((1.0 * read[3], 1.0 * read[4], 1.0 * read[5]))
-    away, wanted = cross(across, down), (0.0, 0.0, 0.0)
+    away = cross(across, down)
     share = 0.5 * min(max((abs(axes[0, 2]) - _FROM) / (_EQUAL_AT - _FROM), 0.0), 1.0)
-    for i in range(3):  # A quarter of the sum of these products is the small turn between the two.
-        wanted = plus(wanted, share / 4, cross(row(axes, i), (across[i], down[i], away[i])))
+    x, y = (across[0], down[0], away[0]), (across[1], down[1], away[1])
+    wanted = scaled(small_turn(axes, (x, y, cross(x, y))), share)
     if math.isnan(wanted[0]):
         return
     kept = steadiness * math.exp(-step_s / _SETTLING_TIME_S)

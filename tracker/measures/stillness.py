@@ -1,7 +1,7 @@
 """Keeping a blink out of the pose.
 
-When lids drop, a fit shifts a little everywhere. A head cannot turn without moving its nose, so
-while a lid is down the pose stays what it was, for as long as the nose stays where it was.
+When lids drop, a fit shifts a little everywhere. A head cannot nod or turn without moving its nose,
+so while a lid is down the pose stays what it was, unless the nose moves or the face rolls.
 """
 
 import math
@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from tracker.jit import inlined
-from tracker.measures.arithmetic import cross, plus, put, row, turn
+from tracker.measures.arithmetic import plus, put, row, scaled, small_turn, turn
 from tracker.measures.steadying import mean_move, remember
 
 _NOSE = np.arange(30, 36)
@@ -19,7 +19,7 @@ _DOWN_FROM, _DOWN_AT = 0.15, 0.3
 _FORGETTING_S = 0.8
 """Lids that stay lower become the usual ones in about this time."""
 _RELEASE_S = 0.12
-_NOSE_MOVE_MM = 2.0
+_NOSE_MOVE_MM, _ROLL_RAD = 2.0, math.radians(3)
 _LIDS_ROW = 4
 
 
@@ -67,9 +67,8 @@ def hold_through_blinks(
         return
 
     moved_mm = mm_per_px * abs(mean_move(points, before, places[_NOSE]))
-    hold *= steadiness * math.exp(-((moved_mm / _NOSE_MOVE_MM) ** 2))
-    back = (0.0, 0.0, 0.0)
-    for i in range(3):  # Half the sum of these products is the small turn between the two.
-        back = plus(back, hold / 4, cross(row(placement, i), row(kept, i)))
-    turn(placement[:3], *back)
+    back = small_turn(placement, (row(kept, 0), row(kept, 1), row(kept, 2)))
+    moved = (moved_mm / _NOSE_MOVE_MM) ** 2 + (2 * back[2] / _ROLL_RAD) ** 2
+    hold *= steadiness * math.exp(-moved)
+    turn(placement[:3], *scaled(back, hold))
     put(placement, 3, plus(row(placement, 3), hold, plus(row(kept, 3), -1.0, row(placement, 3))))
