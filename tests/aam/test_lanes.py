@@ -21,7 +21,9 @@ def with_floats(values, out):
 @kernel
 def with_integers(values, sums, halves):
     a, b = lanes.load(values, 0, 16), lanes.load(values, 16, 16)
-    lanes.store(sums, 0, lanes.paired_products(a, b) + lanes.zeros(8, np.int32))
+    lanes.store(
+        sums, 0, lanes.paired_products(a, lanes.load(values, 16, 2)) + lanes.zeros(8, np.int32)
+    )
     lanes.store(halves, 0, lanes.cast(lanes.greater(a, b) >> 8, np.int8))
     lanes.store(halves, 16, lanes.viewed(lanes.cast(((a << 3) & 0x7F) - 200, np.uint8), np.int8))
 
@@ -38,5 +40,5 @@ def test_integers_keep_their_width_and_sign():
     values = np.random.default_rng(0).integers(-32767, 32768, 32, np.int16)
     a, b = values[:16], values[16:]
     with_integers(values, sums := np.empty(8, "i4"), halves := np.empty(32, "i1"))
-    assert (sums == (a.astype(int) * b).reshape(8, 2).sum(1)).all()
+    assert (sums == a.astype(int).reshape(8, 2) @ b[:2]).all()
     assert (halves == np.r_[np.maximum(a, b) >> 8, ((a << 3) & 0x7F) - 200].astype("i1")).all()

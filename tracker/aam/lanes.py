@@ -214,16 +214,17 @@ def picker(order: Iterable[int]) -> Any:
 
 
 @_instruction
-def paired_products(typing: Any, one: Any, other: Any) -> Any:
-    """int32 sums of the products of neighbouring int16 lanes: one instruction on x86."""
+def paired_products(typing: Any, lanes: Any, pair: Any) -> Any:
+    """The int32 dot product of each two int16 lanes with one pair: one instruction on x86."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        wide = builder.mul(*(_converted(context, builder, v, one, types.int32) for v in values))
+        both = values[0], _shuffled(builder, values[1], values[1], [0, 1] * (lanes.count // 2))
+        wide = builder.mul(*(_converted(context, builder, v, lanes, types.int32) for v in both))
         return builder.add(
-            *(_shuffled(builder, wide, wide, range(k, one.count, 2)) for k in (0, 1))
+            *(_shuffled(builder, wide, wide, range(k, lanes.count, 2)) for k in (0, 1))
         )
 
-    return _Lanes(types.int32, one.count // 2)(one, one), code
+    return _Lanes(types.int32, lanes.count // 2)(lanes, pair), code
 
 
 @_instruction

@@ -36,10 +36,9 @@ _FEATURE_STEPS, _UNIT_STEPS = 1024, 256
 """Values go to whole numbers of steps. They stay far under the 32 and 128 that fit."""
 
 # Pairs of weights are taken in this order, which keeps within each 16 bytes of a vector.
-_ORDER = np.arange(RUN // 2).reshape(-1, 2, 2, 4).swapaxes(1, 2).ravel()
-_interleaved = picker(np.c_[_ORDER, _ORDER + RUN // 2].ravel())
-_in_order = picker(np.c_[_ORDER.argsort(), _ORDER.argsort() + RUN // 2].ravel())
-_everywhere = picker([0, 1] * (RUN // 2))
+_ORDER = np.arange(_PAIRS).reshape(-1, 2, 2, 4).swapaxes(1, 2).ravel()
+_interleaved = picker(np.c_[_ORDER, _ORDER + _PAIRS].ravel())
+_in_order = picker(np.c_[_ORDER.argsort(), _ORDER.argsort() + _PAIRS].ravel())
 
 
 class Network(NamedTuple):
@@ -100,16 +99,14 @@ def _project(network: Network, features: np.ndarray, out: np.ndarray) -> None:
     """Each group's values through its own weights, as whole numbers."""
     n_groups, n_blocks, _ = network.projection.shape
     weights, steps = network.projection, np.empty(PATCH_LENGTH, np.int16)
-    pairs = steps.view(np.int32)
     for g in range(n_groups):
         for i in range(0, PATCH_LENGTH, 8):
             store(steps, i, in_steps(load(features, g * PATCH_LENGTH + i, 8), _FEATURE_STEPS))
         for block in range(g * n_blocks, (g + 1) * n_blocks):
             sums = zeros(BLOCK, np.int32)
             for i in range(PATCH_LENGTH // 2):
-                pair = viewed(zeros(BLOCK, np.int32) + item(pairs, i), np.int16)
                 own = load(weights, (block * PATCH_LENGTH + 2 * i) * BLOCK, 16)
-                sums += paired_products(cast(own, np.int16), pair)
+                sums += paired_products(cast(own, np.int16), load(steps, 2 * i, 2))
             store(out, block * BLOCK, cast(sums, np.float32) * (1 / _FEATURE_STEPS))
 
 
@@ -132,7 +129,7 @@ def _dense(weights: np.ndarray, inputs: np.ndarray, out: np.ndarray) -> None:
             one, other = item(rows, k) + first, item(rows, k + 1) + first
             prefetch(weights, one + RUN)
             prefetch(weights, other + RUN)
-            pair = _everywhere(load(steps, k, 2), load(steps, k, 2))
+            pair = load(steps, k, 2)
             both = _interleaved(
                 viewed(load(weights, one, RUN), np.int16),
                 viewed(load(weights, other, RUN), np.int16),

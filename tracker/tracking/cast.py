@@ -15,7 +15,7 @@ from tracker.aam.shape import Similarity
 from tracker.errors import AamtrackError
 from tracker.measures.meter import FaceMeter
 from tracker.results.face import Face
-from tracker.tracking.fits import LastSeen, same_place
+from tracker.tracking.fits import LastSeen, overlap, same_place
 from tracker.tracking.follow.track import Track
 from tracker.tracking.people.claims import Claims
 from tracker.tracking.people.lookout import GLANCE_EVERY_S, Lookout
@@ -61,10 +61,6 @@ class _Loss(NamedTuple):
 
 def faces_of_photograph(shot: Shot) -> list[Track]:
     return _by_prominence(shot, everywhere(shot.model, shot.frame, []))
-
-
-def _overlap(one: Similarity, other: Similarity) -> bool:
-    return abs(one.centre - other.centre) < 0.4 * (one.scale + other.scale)
 
 
 def _by_prominence(shot: Shot, fits: Iterable[Fit]) -> list[Track]:
@@ -179,14 +175,13 @@ class Cast:
 
     def _check(self, shot: Shot, slots: list[Slot]) -> None:
         """All let go before any is known again, since at a cut two may have changed places."""
-        changed = []
+        changed, step_s = [], self._clock_s - self._before_s
         for slot in slots:
             sight, person = self._sight(shot, slot.track), slot.presence.person
-            step_s = self._clock_s - self._before_s
             if not holds(slot.presence, sight, jumped=slot.track.jumped, step_s=step_s):
                 self._lose(slot)
                 # Where two faces overlap, a look of both would be taken for a third person.
-                if not any(_overlap(slot.track.pose, other.track.pose) for other in self.slots):
+                if not any(overlap(slot.track.pose, other.track.pose) for other in self.slots):
                     changed.append((slot.track, sight))
             elif self.people.reconsider(slot.presence, self._followed()):
                 self._claims.hand_over(person, slot.presence.person)

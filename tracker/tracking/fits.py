@@ -22,6 +22,11 @@ def same_place(one: Similarity, other: Similarity) -> bool:
     return abs(one.centre - other.centre) < 0.5 * max(one.scale, other.scale)
 
 
+def overlap(one: Similarity, other: Similarity) -> bool:
+    """Whether one face would show in a picture of the other."""
+    return abs(one.centre - other.centre) < 0.4 * (one.scale + other.scale)
+
+
 def mean_fit(one: Fit, other: Fit) -> Fit:
     return Fit(
         (one.points + other.points) / 2,

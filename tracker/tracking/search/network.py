@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.aam.arrays import ArrayReader, aligned
-from tracker.aam.lanes import cast, greater, load, paired_products, picker, store, total, zeros
+from tracker.aam.lanes import cast, greater, load, paired_products, store, total, zeros
 from tracker.aam.network import in_steps
 from tracker.jit import inlined, kernel
 from tracker.tracking.search.cells import CELL_VALUES
@@ -23,8 +23,6 @@ _SIZES, _GATED = (FIRST_SIZE, LATER_SIZE, LATER_SIZE, 1, 1), 2
 _UNITS_AT_ONCE = 32
 _VALUE_STEPS, _WEIGHT_STEPS = 512, 1024
 """Both are int16, with this many steps to a unit."""
-
-_everywhere = picker([0, 1] * _UNITS_AT_ONCE)
 
 
 class Layer(NamedTuple):
@@ -78,9 +76,8 @@ def _apply(
                 a, b = starts[place] + run * pitch, starts[other] + run * pitch
                 for i in range(length):
                     weights = load(layer.weights, 2 * ((run * length + i) * n_units + unit), 64)
-                    one, two = load(inputs, a + 2 * i, 2), load(inputs, b + 2 * i, 2)
-                    sums += paired_products(weights, _everywhere(one, one))
-                    more += paired_products(weights, _everywhere(two, two))
+                    sums += paired_products(weights, load(inputs, a + 2 * i, 2))
+                    more += paired_products(weights, load(inputs, b + 2 * i, 2))
             biases = load(layer.biases, unit, _UNITS_AT_ONCE)
             for at, found in (place, sums), (other, more):
                 values = cast(found, np.float32) * (1 / _VALUE_STEPS / _WEIGHT_STEPS) + biases
