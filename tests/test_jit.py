@@ -56,6 +56,15 @@ Tracker().warm_up()
 with event.install_recorder("numba:compiler_lock") as compiles, ThreadPoolExecutor(2) as pool:
     print(set(pool.map(held, MODES)), len(compiles.buffer))
 """
+FIRST_RESULT = """
+import sys
+from tracker.gui.engine import warm_tracker
+from tracker.sources.demo import DemoSource
+import tracker.gui.app
+
+faces = warm_tracker().process(next(iter(DemoSource())).image, 0)
+print(len(faces), *{"av", "numba.np.linalg", "pyarrow", "scipy.linalg"} & set(sys.modules))
+"""
 
 
 def run(*arguments, **environment):
@@ -122,6 +131,11 @@ def test_old_folders_go_and_other_users_of_numba_keep_their_own(tmp_path, monkey
 
 def test_two_threads_track_under_workqueue_and_nothing_compiles_after_warm_up():
     assert run("-c", TWO_THREADS, NUMBA_THREADING_LAYER="workqueue") == "{20} 0"
+
+
+def test_a_start_with_a_full_cache_loads_no_compiler_and_no_codec():
+    run("-c", FIRST_RESULT)
+    assert run("-c", FIRST_RESULT) == "1"
 
 
 def test_other_cores_compile_only_while_the_cache_is_empty(monkeypatch):

@@ -1,5 +1,6 @@
 """Process-wide settings for tracking and training."""
 
+import gc
 import os
 
 
@@ -14,6 +15,7 @@ def prepare_for_tracking() -> None:
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     # Failures reach the user as our own one-line messages.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    gc.set_threshold(50_000)  # Collecting while numba loads would add a sixth to the start.
 
     import cv2
     import numpy as np

@@ -1,6 +1,5 @@
 """`aamtrack track`."""
 
-import gc
 import os
 import re
 from functools import partial
@@ -86,7 +85,6 @@ def track(
         raise AamtrackError("--comma-space goes with --csv")
     if people is not None and no_hindsight:
         raise AamtrackError("give --people or --no-hindsight, not both")
-    gc.set_threshold(50_000)  # Collecting while numba loads would add a sixth to the start.
     prepare_for_tracking()
     from tracker import Tracker
     from tracker.aam.modes import DEFAULT_MODE

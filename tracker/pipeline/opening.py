@@ -16,7 +16,6 @@ from tracker.sources.demo import DemoSource
 from tracker.sources.folders import contents_of, is_image, some_names
 from tracker.sources.images import DEFAULT_FPS, ImageSource
 from tracker.sources.source import TURNS, Source
-from tracker.sources.video import VideoSource
 
 
 @dataclass
@@ -124,6 +123,8 @@ def _open_path(path: Path, image_fps: float, in_batch: bool) -> Source:
     elif size == 0:
         raise AamtrackError(f"{path} is empty")
     elif not is_image(path):
+        from tracker.sources.video import VideoSource  # Only now: PyAV is slow to load.
+
         return VideoSource(path)
     if not 0.001 <= image_fps <= 10_000:
         raise AamtrackError(f"the frame rate must be between 0.001 and 10000, not {image_fps}")

@@ -18,7 +18,6 @@ from tracker.sessions.lines import heading, lines
 from tracker.sessions.replay import Replay
 from tracker.sessions.rows import BLOCK_ROWS
 from tracker.sessions.session import Session
-from tracker.sessions.video_file import VideoWriter
 
 CONTOUR_BGR = (120, 255, 60)
 TEXT_BGR = (255, 255, 255)
@@ -77,6 +76,8 @@ def export_video(
 
     If the session's video is damaged, this raises AamtrackError and leaves a partial file.
     """
+    from tracker.sessions.video_file import VideoWriter
+
     session, lost = replay.session, []
     markers = sorted(event for event in session.events if event.kind == "marker")
     marker_times_s = np.array([marker.timestamp_s for marker in markers])

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
 
-import av
-
 from tracker.errors import AamtrackError
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -18,7 +16,7 @@ def writing(path: Path) -> Iterator[None]:
     """Turn a failed write into one line that names the file and the cause."""
     try:
         yield
-    except (OSError, av.FFmpegError) as error:
+    except OSError as error:
         raise AamtrackError(f"cannot write {path}: {error.strerror or error}") from error
 
 

@@ -6,6 +6,7 @@ import time
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tracker.results.result import Event, Result
 from tracker.results.sink import Setup
@@ -17,8 +18,10 @@ from tracker.sessions.files import as_text_cell
 from tracker.sessions.header import Header
 from tracker.sessions.lines import heading, lines
 from tracker.sessions.relabelling import relabel_file
-from tracker.sessions.video_file import VideoWriter
 from tracker.sources.source import Frame
+
+if TYPE_CHECKING:
+    from tracker.sessions.video_file import VideoWriter
 
 
 def check_session_folder(folder: Path) -> None:
@@ -145,6 +148,8 @@ class _SessionFiles:
         self._results.flush()
         if entry.picture is not None:
             if self._video is None:
+                from tracker.sessions.video_file import VideoWriter
+
                 size = (entry.picture.shape[1], entry.picture.shape[0])
                 self._video = VideoWriter(self._folder / layout.VIDEO_FILE, "matroska", size)
                 self._files.callback(self._video.close)

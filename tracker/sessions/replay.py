@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,9 +10,11 @@ from tracker.errors import AamtrackError
 from tracker.results.result import Result
 from tracker.sessions.header import VIDEO_FILE, partial_warning, read_header
 from tracker.sessions.session import read_session
-from tracker.sessions.video_file import VideoReader
 from tracker.sources.source import Frame, Frames, Status
 from tracker.sources.stored import StoredSource
+
+if TYPE_CHECKING:
+    from tracker.sessions.video_file import VideoReader
 
 
 class Replay:
@@ -32,8 +35,10 @@ class Replay:
         """The frames that were asked for, and that a damaged video lacks."""
         self._video: VideoReader | None = None
         if self.session.header.has_video:
+            from tracker.sessions import video_file
+
             try:
-                self._video = VideoReader(folder / VIDEO_FILE)
+                self._video = video_file.VideoReader(folder / VIDEO_FILE)
             except AamtrackError as error:
                 self.session.warnings.append(str(error))
 

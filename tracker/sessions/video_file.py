@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 
@@ -21,7 +22,8 @@ SEEK_BEYOND_MS = 1000
 _OPTIONS = {
     "matroska": (
         {"flush_packets": "1", "cluster_time_limit": "250"},
-        {"preset": "ultrafast", "tune": "zerolatency", "crf": "20", "threads": "1"},
+        # A fixed quantizer spares x264 its trial pass over each frame: a third of its time.
+        {"preset": "ultrafast", "tune": "zerolatency", "qp": "22", "threads": "1"},
     ),
     "mp4": ({"movflags": "+faststart"}, {"preset": "veryfast", "crf": "20", "threads": "auto"}),
 }
@@ -32,9 +34,19 @@ def _size_on_canvas(size: tuple[int, int], canvas: tuple[int, int]) -> tuple[int
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    """So that whoever writes files need not import PyAV, which is slow to load."""
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise OSError(error.errno, error.strerror) from error
+
+
 class VideoWriter:
     """A video has one even size. Other frames go in its top left corner, shrunk if need be."""
 
+    @_as_os_errors()
     def __init__(self, path: Path, format: str, size: tuple[int, int], title: str = "") -> None:
         muxer_options, encoder_options = _OPTIONS[format]
         self._container = av.open(f"file:{path}", "w", format, container_options=muxer_options)
@@ -51,6 +63,7 @@ class VideoWriter:
         encoder.colorspace, encoder.color_range = Colorspace.ITU601, ColorRange.MPEG
         self._failed = False
 
+    @_as_os_errors()
     def write(self, image: np.ndarray, time_ms: int, *, key_frame: bool = False) -> None:
         size = (image.shape[1], image.shape[0])
         if size != self._canvas:
@@ -69,6 +82,7 @@ class VideoWriter:
             self._failed = True
             raise
 
+    @_as_os_errors()
     def close(self) -> None:
         with self._container:
             if not self._failed:  # Muxing after a header that failed would crash the process.

@@ -53,7 +53,12 @@ def _steadying(model: Model) -> None:
     steadier.update(steadier.carry(fit.window, steadier.pose), fit, 0.03, 1.0)
 
 
-PARTS = {"people": _people, "measures": _measures, "steadying": _steadying}
+def _modes(_: Model) -> None:
+    for mode in MODES.values():
+        mode.channels.orientations(mode.channels.compute(_FRAME))
+
+
+PARTS = {"people": _people, "measures": _measures, "steadying": _steadying, "modes": _modes}
 """In the order in which a first face needs them."""
 
 
@@ -62,8 +67,6 @@ def warm_up(model: Model) -> None:
     for time_s in 0.0, 1.0:  # A first frame, then a later one.
         list(search.find(model, _FRAME, [], [], time_s, gap_s=time_s))
     fit = model.fitter.fit(_FRAME, _PLACE.apply(model.shape.mean))
-    for mode in MODES.values():
-        mode.channels.orientations(mode.channels.compute(_FRAME))
     inspect_face(model, _FRAME, fit.points)
     for part in PARTS.values():
         part(model)

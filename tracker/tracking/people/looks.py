@@ -58,6 +58,7 @@ def read(pixels: np.ndarray, out: np.ndarray) -> None:
         np.zeros((half, half), np.float32),
         np.zeros((quarter, quarter, 3), np.float32),
     )
+    brightness = 0.0
     for y in range(CROP_PX):
         for x in range(CROP_PX):
             total = np.float32(0)
@@ -66,6 +67,7 @@ def read(pixels: np.ndarray, out: np.ndarray) -> None:
                 colours[y >> 2, x >> 2, c] += np.float32(pixels[y, x, c])
             gray[y, x] = total * np.float32(1 / 3)
             shades[y >> 1, x >> 1] += total * np.float32(1 / 12)
+            brightness += gray[y, x]
     sites, order = np.empty((n_patches, 2)), np.empty(n_patches, np.int32)
     for i in range(n_patches):
         order[i] = i
@@ -78,7 +80,7 @@ def read(pixels: np.ndarray, out: np.ndarray) -> None:
     describe_patches(pool_gradients(gray), sites, order, complex(_CELL_PX), patches, (0.05, 144.0))
     for i in range(at):
         out[i] = np.float32(14) * out[i] - np.float32(1.4)
-    gain = np.float32(1 / (gray.mean() + 8))
+    gain = np.float32(1 / (brightness / CROP_PX**2 + 8))
     for left in (0, half // 2):
         for y in range(half):
             for x in range(left, left + half // 2):
