@@ -36,6 +36,13 @@ def check_frame_size(width: int, height: int, name: object) -> None:
         )
 
 
+def read_only(image: np.ndarray) -> np.ndarray:
+    """Contiguous, too. numba would compile a kernel again for each kind that callers may have."""
+    view = np.ascontiguousarray(image).view()
+    view.flags.writeable = False
+    return view
+
+
 def read_image(path: Path) -> np.ndarray:
     """BGR uint8, turned as its EXIF tag says. Of an animation, the first frame."""
     if path.suffix.lower() in _HEIC_SUFFIXES:

@@ -12,7 +12,7 @@ from helpers.heads import IBUG, project
 from helpers.window import bgr_of
 from tracker.gui.view import puppet
 from tracker.gui.view.overlay import UNSURE_COLOUR, Placement, draw_face, gaze_rays
-from tracker.gui.view.sheet import Sheet
+from tracker.gui.view.surface import Surface
 from tracker.results.columns import SPANS
 from tracker.streams import Tuner, Tuning
 
@@ -21,18 +21,18 @@ AREA = QRectF(0, 0, 640, 480)
 
 def painted(draw, near=1):
     """A function that gives the x, y of a colour's pixels."""
-    sheet = Sheet().lay_over(AREA, 1)
-    sheet.fill(QColor("black"))
-    draw(sheet)
-    bgr = bgr_of(sheet.image)
+    surface = Surface().lay_over(AREA, 1)
+    surface.fill(QColor("black"))
+    draw(surface)
+    bgr = bgr_of(surface.image)
     return lambda colour: np.argwhere(abs(bgr - colour.getRgb()[2::-1]).max(2) < near)[:, ::-1]
 
 
 def puppet_of(pose=AHEAD, mirror=False, **weights):
     sent = Tuner().sent(at(0, acting(pose, **weights)), Tuning())
 
-    def draw(sheet):
-        with QPainter(sheet.image) as painter:
+    def draw(surface):
+        with QPainter(surface.image) as painter:
             puppet.draw_puppet(painter, sent, AREA, mirror=mirror)
 
     return painted(draw)
@@ -74,7 +74,7 @@ def test_points_out_of_sight_are_rings(qapp, stored):
     face = replace(acting(), landmarks=points, point_confidence=confidence)
     place, shown = Placement(AREA, (0, 0, 640, 480), False), stored()
     drawn = face, IBUG, place, shown, QColor("red")
-    ink = painted(lambda sheet: draw_face(sheet, *drawn, with_mesh=False), near=60)
+    ink = painted(lambda surface: draw_face(surface, *drawn, with_mesh=False), near=60)
     from_it = np.linalg.norm(ink(UNSURE_COLOUR) - points[3], axis=1)
     assert 1 < from_it.min() < from_it.max() < 6
 

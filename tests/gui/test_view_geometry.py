@@ -10,7 +10,7 @@ from PyQt6.QtCore import QRectF
 from tracker.gui.controls import clock
 from tracker.gui.view.grid import grid
 from tracker.gui.view.overlay import FaceColours, Placement, pose_axes
-from tracker.gui.view.sheet import Sheet
+from tracker.gui.view.surface import Surface
 from tracker.results.face import HeadPose
 
 sides = st.integers(300, 2000)
@@ -31,9 +31,9 @@ def test_cells_fit_keep_their_shape_and_never_overlap(width, height, count, aspe
 def test_a_landmark_lands_where_its_pixel_is_drawn(width, x, y, mirror):
     rows, columns = np.mgrid[:160, :240]
     spot = (255 * np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / 72)).astype(np.uint8)
-    sheet = Sheet().lay_over(area := QRectF(0, 0, width, width * 2 // 3), 1)
-    sheet.fill_with(spot, mirror=mirror)
-    drawn = (sheet.pixels & 255).astype(float)
+    surface = Surface().lay_over(area := QRectF(0, 0, width, width * 2 // 3), 1)
+    surface.fill_with(spot, mirror=mirror)
+    drawn = (surface.pixels & 255).astype(float)
     centre = (np.indices(drawn.shape) * drawn).sum((1, 2))[::-1] / drawn.sum() + 0.5
     placement = Placement(area, (0, 0, 240, 160), mirror)
     assert placement.apply(np.array([x, y])) == pytest.approx(centre, abs=0.15)

@@ -8,6 +8,7 @@ import numpy as np
 from tracker.aam.lanes import cast, greater, item, lesser, load, picker, prefetch, store, viewed
 from tracker.aam.pixel_pairs import ORDER, along, ordered_shares
 from tracker.aam.shape import Similarity
+from tracker.images import read_only
 from tracker.jit import inner, kernel
 
 MOST_WINDOW_PX = 512
@@ -109,6 +110,4 @@ def _sample(image: np.ndarray, step: complex, centre: complex, side_px: int) -> 
     origin = centre - step * (side_px - 1) / 2 * (1 + 1j)
     if min(image.shape[:2]) < 3:
         image = cv2.copyMakeBorder(image, 0, 2, 0, 2, cv2.BORDER_REPLICATE)
-    image = np.ascontiguousarray(image).view()
-    image.flags.writeable = False  # One array type for numba, whichever the caller has.
-    return Window(_warp(image, step, origin, side_px), Similarity(step, origin))
+    return Window(_warp(read_only(image), step, origin, side_px), Similarity(step, origin))

@@ -14,7 +14,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 from tracker.errors import AamtrackError
 from tracker.gui.background import Worker, explain
 from tracker.gui.recorded import Recorded
-from tracker.gui.view import sheet
+from tracker.gui.view import surface
 from tracker.pipeline import Pipeline, Traces
 from tracker.results.result import Result
 from tracker.sessions.replay import SessionSource
@@ -209,6 +209,6 @@ def warm_tracker(mode: str | None = None, model: Path | None = None) -> Tracker:
 
     compile_on_other_cores()
     tracker = Tracker(model=model) if mode is None else Tracker(mode)
-    sheet.warm_up()
+    surface.warm_up()
     tracker.warm_up()
     return tracker

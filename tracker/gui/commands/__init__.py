@@ -13,8 +13,8 @@ from tracker.gui.commands.profiles import Profiles
 from tracker.gui.commands.recording import Recording
 from tracker.gui.commands.sending import Sending
 from tracker.gui.commands.sessions import Sessions
+from tracker.gui.commands.settings import keep_tracker_set
 from tracker.gui.commands.sources import Sources
-from tracker.gui.commands.tuning import keep_tracker_set
 from tracker.gui.context import Context
 
 

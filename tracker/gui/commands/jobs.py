@@ -14,8 +14,8 @@ from tracker.gui.commands.lighting import Lighting
 from tracker.gui.commands.modes import Choice, Modes, as_setting
 from tracker.gui.commands.recording import Recording
 from tracker.gui.commands.sessions import Sessions
+from tracker.gui.commands.settings import tracker_settings
 from tracker.gui.commands.sources import Sources
-from tracker.gui.commands.tuning import tracker_settings
 from tracker.gui.context import Context
 from tracker.gui.controls import action, menu_text
 from tracker.pipeline.jobs import Job

@@ -10,7 +10,7 @@ from tracker.gui.engine import Engine
 from tracker.gui.inspector import Inspector
 from tracker.gui.preferences import Preferences
 from tracker.gui.view.grid import grid
-from tracker.gui.view.sheet import Sheet
+from tracker.gui.view.surface import Surface
 
 MARGIN = 8
 GAP = 6
@@ -106,6 +106,6 @@ class ModelView(QWidget):
     def _draw(self, painter: QPainter, pixels: np.ndarray, cell: QRectF) -> None:
         painter.fillRect(cell, Qt.GlobalColor.black)
         (area,) = grid(cell, 1, pixels.shape[1] / pixels.shape[0], 0)
-        sheet = Sheet().lay_over(area, self.devicePixelRatioF())
-        sheet.fill_with(pixels, mirror=self._mirror.value)
-        sheet.show(painter)
+        surface = Surface().lay_over(area, self.devicePixelRatioF())
+        surface.fill_with(pixels, mirror=self._mirror.value)
+        surface.show(painter)

@@ -13,7 +13,7 @@ from tracker.gui.context import Context
 from tracker.gui.inspector import Inspector
 from tracker.gui.panels.charts import FIT_ERROR, Chart, charts_of, grown
 from tracker.gui.theme import DARK, MARKED_EVENTS, Theme
-from tracker.gui.view.sheet import Sheet
+from tracker.gui.view.surface import Surface
 from tracker.results.result import Event
 from tracker.results.scheme import Scheme
 
@@ -53,8 +53,8 @@ class Plots(QWidget):
         self._now_s, self._now_at = 0.0, 1.0
         self.curves: dict[str, np.ndarray] = {}
         """(N, 2) points of the columns in view."""
-        self._sheet = Sheet()
-        self._axes: Sheet | None = None
+        self._surface = Surface()
+        self._axes: Surface | None = None
         for preference in (self._span_s, self._plotted):
             preference.changed.connect(lambda _: self._start_over())
 
@@ -126,18 +126,18 @@ class Plots(QWidget):
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         area, ratio = QRectF(self.rect()), self.devicePixelRatioF()
-        sheet = self._sheet.lay_over(area, ratio)
-        if self._axes is None or self._axes.pixels.shape != sheet.pixels.shape:
-            self._axes = Sheet().lay_over(area, ratio)
+        surface = self._surface.lay_over(area, ratio)
+        if self._axes is None or self._axes.pixels.shape != surface.pixels.shape:
+            self._axes = Surface().lay_over(area, ratio)
             with QPainter(self._axes.image) as painter:
                 self._draw_axes(painter)
-        sheet.pixels[:] = self._axes.pixels
+        surface.pixels[:] = self._axes.pixels
         for chart in self.charts:
             for series, colour in zip(chart.series, self._theme.series, strict=False):
                 if (curve := self.curves.get(series.column)) is not None:
-                    sheet.curve(curve, QColor(colour), CURVE_WIDTH)
+                    surface.curve(curve, QColor(colour), CURVE_WIDTH)
         with QPainter(self) as painter:
-            sheet.show(painter)
+            surface.show(painter)
             self._draw_marks(painter)
 
     def _draw_axes(self, painter: QPainter) -> None:

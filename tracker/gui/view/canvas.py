@@ -23,7 +23,7 @@ from tracker.gui.view.overlay import (
 )
 from tracker.gui.view.panes import Pane
 from tracker.gui.view.puppet import draw_puppet
-from tracker.gui.view.sheet import Sheet
+from tracker.gui.view.surface import Surface
 from tracker.streams import SentFace
 
 BACKDROP, NO_PICTURE = QColor("#0d0e11"), QColor("#16181d")
@@ -57,7 +57,7 @@ class Canvas(QWidget):
         self.dimmed = False
         self.chosen_id: int | None = None
         self._shown, self._sent_face = preferences, sent_face
-        self._sheet = Sheet()
+        self._surface = Surface()
         self._colours: dict[str, FaceColours] = defaultdict(FaceColours)
         for name in _REDRAWN_FOR:
             getattr(preferences, name).changed.connect(lambda _: self.update())
@@ -112,21 +112,21 @@ class Canvas(QWidget):
 
     def _draw_pane(self, painter: QPainter, pane: Pane, placement: Placement) -> None:
         area = placement.area
-        sheet = self._sheet.lay_over(area, self.devicePixelRatioF())
+        surface = self._surface.lay_over(area, self.devicePixelRatioF())
         if self._shown.private.value:
-            sheet.fill(NO_PICTURE)
+            surface.fill(NO_PICTURE)
         else:
-            sheet.fill_with(pane.picture(), mirror=placement.mirror)
+            surface.fill_with(pane.picture(), mirror=placement.mirror)
         if self.dimmed:
-            sheet.show(painter)
+            surface.show(painter)
             painter.fillRect(area, QColor(0, 0, 0, 160))
         elif self.shows_puppet:
-            sheet.show(painter)
+            surface.show(painter)
             draw_puppet(painter, self._sent_face(), area, mirror=placement.mirror)
         else:
             colours = self._colours["" if pane.in_use else pane.mode].of(pane.faces)
-            self._draw_faces(sheet, pane, placement, colours)
-            sheet.show(painter)
+            self._draw_faces(surface, pane, placement, colours)
+            surface.show(painter)
             if self._shown.ids.value:
                 painter.setClipRect(area)
                 for face, colour in zip(pane.faces, colours, strict=True):
@@ -136,23 +136,23 @@ class Canvas(QWidget):
                 self._draw_labels(painter, pane, area)
 
     def _draw_faces(
-        self, sheet: Sheet, pane: Pane, placement: Placement, colours: list[QColor]
+        self, surface: Surface, pane: Pane, placement: Placement, colours: list[QColor]
     ) -> None:
         shown = self._shown
         if shown.private.value:
             for face in pane.faces:
-                draw_figure(sheet, face, pane.scheme, placement)
+                draw_figure(surface, face, pane.scheme, placement)
         if not pane.in_use:
             main = next(other for other in self.panes if other.in_use)
             for face in main.faces[:1]:
                 points = placement.apply(face.landmarks)
                 width = 0.35 * placement.dot_size(points)
-                draw_contours(sheet, points, main.scheme, REFERENCE, width)
+                draw_contours(surface, points, main.scheme, REFERENCE, width)
         with_mesh = shown.mesh.value and not shown.private.value and len(self.panes) == 1
         for face, colour in zip(pane.faces, colours, strict=True):
-            draw_face(sheet, face, pane.scheme, placement, shown, colour, with_mesh=with_mesh)
+            draw_face(surface, face, pane.scheme, placement, shown, colour, with_mesh=with_mesh)
             if pane.in_use and face.id == self.chosen_id:
-                draw_choice(sheet, face, placement, colour)
+                draw_choice(surface, face, placement, colour)
 
     def _draw_labels(self, painter: QPainter, pane: Pane, area: QRectF) -> None:
         metrics, inner = painter.fontMetrics(), area.adjusted(4, 4, -4, -4)

@@ -10,7 +10,7 @@ from tracker.gui.view.figure import draw_figure
 from tracker.gui.view.grid import grid
 from tracker.gui.view.overlay import Placement
 from tracker.gui.view.puppet import draw_puppet
-from tracker.gui.view.sheet import Sheet
+from tracker.gui.view.surface import Surface
 
 TITLE = "aamtrack clean window"  # Never changes: capture programs find a window by its title.
 
@@ -29,7 +29,7 @@ class CleanWindow(QWidget):
         shown = overlays.clean_window
         self.addActions([shown, overlays.puppet, overlays.toggles["mirror"], commands.neutral.set])
         self._engine, self._preferences, self._shown = context.engine, context.preferences, shown
-        self._sheet = Sheet()
+        self._surface = Surface()
         chosen = context.preferences
         shown.toggled.connect(self._show_or_hide)
         for preference in (chosen.mirror, chosen.backdrop, chosen.puppet):
@@ -49,11 +49,11 @@ class CleanWindow(QWidget):
             height, width = result.frame.image.shape[:2]
             (area,) = grid(QRectF(self.rect()), 1, width / height, 0)
             placement = Placement(area, (0, 0, width, height), mirror)
-            sheet = self._sheet.lay_over(QRectF(self.rect()), self.devicePixelRatioF())
-            sheet.fill(backdrop)
+            surface = self._surface.lay_over(QRectF(self.rect()), self.devicePixelRatioF())
+            surface.fill(backdrop)
             for face in result.faces:
-                draw_figure(sheet, face, result.scheme, placement)
-            sheet.show(painter)
+                draw_figure(surface, face, result.scheme, placement)
+            surface.show(painter)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         self._shown.setChecked(False)

@@ -3,7 +3,7 @@
 from PyQt6.QtGui import QColor
 
 from tracker.gui.view.overlay import Placement, draw_contours, draw_mesh
-from tracker.gui.view.sheet import Sheet
+from tracker.gui.view.surface import Surface
 from tracker.results.face import Face
 from tracker.results.scheme import Scheme
 
@@ -11,9 +11,9 @@ from tracker.results.scheme import Scheme
 SKIN, MESH, FEATURES = QColor("#2b2e36"), QColor("#7d838f"), QColor("white")
 
 
-def draw_figure(sheet: Sheet, face: Face, scheme: Scheme, placement: Placement) -> None:
+def draw_figure(surface: Surface, face: Face, scheme: Scheme, placement: Placement) -> None:
     points = placement.apply(face.landmarks)
     dot = placement.dot_size(points)
-    sheet.fill_hull(points, SKIN)
-    draw_mesh(sheet, points, scheme, MESH, dot / 5)
-    draw_contours(sheet, points, scheme, FEATURES, dot / 2)
+    surface.fill_hull(points, SKIN)
+    draw_mesh(surface, points, scheme, MESH, dot / 5)
+    draw_contours(surface, points, scheme, FEATURES, dot / 2)

@@ -11,7 +11,7 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter
 
 from tracker.gui.preferences import Preferences
-from tracker.gui.view.sheet import Sheet
+from tracker.gui.view.surface import Surface
 from tracker.results.face import Face, HeadPose
 from tracker.results.scheme import Scheme
 
@@ -81,7 +81,7 @@ class FaceColours:
 
 
 def draw_face(
-    sheet: Sheet,
+    surface: Surface,
     face: Face,
     scheme: Scheme,
     placement: Placement,
@@ -93,21 +93,21 @@ def draw_face(
     points = placement.apply(face.landmarks)
     dot = placement.dot_size(points)
     if with_mesh:
-        draw_mesh(sheet, points, scheme, MESH_COLOUR, max(dot / 5, 0.9))
+        draw_mesh(surface, points, scheme, MESH_COLOUR, max(dot / 5, 0.9))
     unseen = face.point_confidence < UNSURE_BELOW
     is_whole = not unseen.any()
     if shown.contours.value:
-        draw_contours(sheet, points, scheme, colour, 0.35 * dot, None if is_whole else unseen)
+        draw_contours(surface, points, scheme, colour, 0.35 * dot, None if is_whole else unseen)
     if shown.points.value:
-        sheet.dots(points if is_whole else points[~unseen], colour, dot)
+        surface.dots(points if is_whole else points[~unseen], colour, dot)
         if not is_whole:
-            sheet.rings(points[unseen], 0.7 * dot, UNSURE_COLOUR, _ring_width(dot))
+            surface.rings(points[unseen], 0.7 * dot, UNSURE_COLOUR, _ring_width(dot))
     if shown.gaze.value:
-        _draw_eyes(sheet, face, placement, dot)
+        _draw_eyes(surface, face, placement, dot)
     if shown.axes.value and scheme.nose_tip is not None and (pose := face.camera_pose):
         ends = placement.apply(pose_axes(face.landmarks, scheme.nose_tip, pose))
         for tip, ink in enumerate(AXIS_COLOURS, 1):
-            sheet.curve(ends[[0, tip]], ink, 0.7 * dot)
+            surface.curve(ends[[0, tip]], ink, 0.7 * dot)
 
 
 def draw_id(painter: QPainter, face: Face, placement: Placement, colour: QColor) -> None:
@@ -117,13 +117,13 @@ def draw_id(painter: QPainter, face: Face, placement: Placement, colour: QColor)
 
 
 def draw_mesh(
-    sheet: Sheet, points: np.ndarray, scheme: Scheme, colour: QColor, width: float
+    surface: Surface, points: np.ndarray, scheme: Scheme, colour: QColor, width: float
 ) -> None:
-    sheet.lines(points, _edges(scheme), colour, width)
+    surface.lines(points, _edges(scheme), colour, width)
 
 
 def draw_contours(
-    sheet: Sheet,
+    surface: Surface,
     points: np.ndarray,
     scheme: Scheme,
     colour: QColor,
@@ -134,18 +134,18 @@ def draw_contours(
     sides = _sides_of_contours(scheme)
     if unseen is not None:
         is_guess = unseen[sides].any(axis=1)
-        sheet.lines(points, sides[is_guess], colour, width, dashed=True)
+        surface.lines(points, sides[is_guess], colour, width, dashed=True)
         sides = sides[~is_guess]
-    sheet.lines(points, sides, colour, width)
+    surface.lines(points, sides, colour, width)
 
 
-def draw_choice(sheet: Sheet, face: Face, placement: Placement, colour: QColor) -> None:
+def draw_choice(surface: Surface, face: Face, placement: Placement, colour: QColor) -> None:
     """Four corners around the face."""
     points = placement.apply(face.landmarks)
     centre, half = (points.min(0) + points.max(0)) / 2, 0.62 * np.ptp(points, axis=0)
     corner = np.array([(1, 0.65), (1, 1), (0.65, 1)])
     for way in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
-        sheet.curve(centre + half * way * corner, colour, 0.8 * placement.dot_size(points))
+        surface.curve(centre + half * way * corner, colour, 0.8 * placement.dot_size(points))
 
 
 def gaze_rays(face: Face, length: float) -> np.ndarray:
@@ -161,14 +161,14 @@ def gaze_rays(face: Face, length: float) -> np.ndarray:
     )
 
 
-def _draw_eyes(sheet: Sheet, face: Face, placement: Placement, dot: float) -> None:
+def _draw_eyes(surface: Surface, face: Face, placement: Placement, dot: float) -> None:
     if face.irises is None:
         return
     size = _size(face.landmarks)
     ends = placement.apply(gaze_rays(face, RAY_LENGTH * size).reshape(4, 2))
     radius = IRIS_RADIUS * size * placement.area.width() / placement.region[2]
-    sheet.rings(ends[::2], radius, GAZE_COLOUR, _ring_width(dot))
-    sheet.lines(ends, _RAYS, GAZE_COLOUR, 0.5 * dot)
+    surface.rings(ends[::2], radius, GAZE_COLOUR, _ring_width(dot))
+    surface.lines(ends, _RAYS, GAZE_COLOUR, 0.5 * dot)
 
 
 def _ring_width(dot: float) -> float:

@@ -15,6 +15,7 @@ from tracker.aam.model import Model
 from tracker.aam.network import Network, predict
 from tracker.aam.orientations import PATCH_LENGTH, describe_patches, pool_gradients
 from tracker.aam.shape import Similarity
+from tracker.images import read_only
 from tracker.jit import inlined, inner, kernel
 
 CROP_PX, GRID = 48, 14
@@ -211,10 +212,9 @@ class Describer:
         """(1, LOOK_LENGTH) for the face at a model's `points`, whose pose is `place`."""
         points = points if model.scheme.begins_with_ibug else place.apply(self.mean)
         pixels = crop(frame, self.warp @ points[: ibug.N_POINTS].astype(np.float32))
-        look, frame = np.empty((1, LOOK_LENGTH), np.float32), frame.view()
-        frame.flags.writeable = False  # One array type for numba, whichever the caller has.
+        look = np.empty((1, LOOK_LENGTH), np.float32)
         _mark(self.network, pixels, look[0])
-        _colours(frame, place.turn, place.centre, pixels, look[0, _N_MARKS:])
+        _colours(read_only(frame), place.turn, place.centre, pixels, look[0, _N_MARKS:])
         return look
 
     def to_arrays(self) -> Arrays:

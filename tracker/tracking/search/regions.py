@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from tracker.aam.shape import Similarity
+from tracker.images import read_only
 from tracker.jit import kernel
 from tracker.tracking.search.detector import FACE_PX, Box
 
@@ -31,9 +32,7 @@ class Region:
 
     def glance(self, frame: np.ndarray, taken: list[Similarity]) -> np.ndarray:
         """The brightness of each block. It is NaN on the taken faces, whose moves are no news."""
-        frame = frame.view()
-        frame.flags.writeable = False  # One array type for numba, whichever the caller has.
-        blocks = _sampled(frame, *self.box[:2], self._block_px, self.searched.shape)
+        blocks = _sampled(read_only(frame), *self.box[:2], self._block_px, self.searched.shape)
         for place in taken:
             centre = (place.centre - complex(*self.box[:2])) / self._block_px
             reach = place.scale / self._block_px / 2

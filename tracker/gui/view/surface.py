@@ -9,12 +9,14 @@ import numpy as np
 from PyQt6.QtCore import QRectF
 from PyQt6.QtGui import QColor, QImage, QPainter
 
+from tracker.images import read_only
+
 _DASH_PERIOD = 4
 """In widths of the line."""
 _SUBPIXEL_BITS = 4
 
 
-class Sheet:
+class Surface:
     """Places and lengths are the widget's, whatever the screen's density."""
 
     def __init__(self) -> None:
@@ -22,7 +24,7 @@ class Sheet:
         """Two views of the same memory. A pixel is 0xFFRRGGBB."""
         self._area, self._view = QRectF(), (1.0, 0.0, 0.0)
 
-    def lay_over(self, area: QRectF, ratio: float) -> "Sheet":
+    def lay_over(self, area: QRectF, ratio: float) -> "Surface":
         """What it then shows is arbitrary, until it is filled."""
         height, width = max(round(area.height() * ratio), 1), max(round(area.width() * ratio), 1)
         if self.pixels.shape != (height, width):
@@ -53,9 +55,7 @@ class Sheet:
             picture = cv2.resize(picture, (raster.LEAST_PICTURE_WIDTH, len(picture)))
         if picture.ndim == 2:
             picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
-        picture = np.ascontiguousarray(picture).view()
-        picture.flags.writeable = False  # One array type for numba, whichever the caller has.
-        raster.stretch(picture, mirror, self.pixels)
+        raster.stretch(read_only(picture), mirror, self.pixels)
 
     def fill_hull(self, points: np.ndarray, colour: QColor) -> None:
         ratio, *corner = self._view
@@ -95,9 +95,9 @@ class Sheet:
 
 def warm_up() -> None:
     """Load the kernels, so that the window's own thread never waits for them."""
-    sheet = Sheet().lay_over(QRectF(0, 0, 16, 16), 1)
-    sheet.fill_with(np.zeros((16, 16), np.uint8), mirror=False)
-    sheet.dots(np.zeros((1, 2)), QColor("white"), 1)
+    surface = Surface().lay_over(QRectF(0, 0, 16, 16), 1)
+    surface.fill_with(np.zeros((16, 16), np.uint8), mirror=False)
+    surface.dots(np.zeros((1, 2)), QColor("white"), 1)
 
 
 @cache
