@@ -112,6 +112,15 @@ def test_a_face_that_got_no_slot_is_not_fitted_in_every_frame(monkeypatch):
     assert not any(play(see, 4, grace_hopper=RIGHT)) and 0 < len(looks) <= 11
 
 
+def test_when_a_crowd_vanishes_only_a_few_seats_are_watched(monkeypatch):
+    see, frame, watched = Viewer(max_faces=5), wall(), []
+    for x in range(70, 640, 125):
+        place(frame, B, (x, 240), 60)
+    assert len(see(frame)) == 5
+    monkeypatch.setattr(Search, "find", lambda *given: watched.append(len(given[4])) or [])
+    assert not see(wall()) and watched == [2]
+
+
 def test_a_free_slot_takes_a_newcomer_within_half_a_second():
     see = Viewer(max_faces=2)
     play(see, 0.1, astronaut=(120, 90))

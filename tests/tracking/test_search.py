@@ -128,6 +128,15 @@ def test_a_still_scene_is_searched_rarely_though_it_is_noisy(watch):
     assert len(watch.boxes) <= 1
 
 
+def test_a_scene_that_never_rests_gets_only_a_few_looks_a_second(watch):
+    watch.propose = blind
+    watch(wall())
+    watch.boxes.clear()
+    for number in range(60):
+        watch(wall() // (1 + number % 7), fps=60)
+    assert 4 <= len(watch.boxes) <= 14
+
+
 def test_only_what_changed_is_searched(watch):
     frame = wall()
     watch(frame)
@@ -210,6 +219,12 @@ def test_one_lucky_fit_is_no_face(watch):
     assert watch.fits > 1
 
 
+def test_a_hopeless_first_fit_is_not_repeated(watch):
+    watch.evidence = lambda: -5.0
+    assert not list(candidates.faces_among(watch.model, scene()[0], [Proposal(5, SEAT)], [], 3.5))
+    assert watch.fits == 1
+
+
 def test_a_flood_of_false_proposals_has_bounded_cost(watch):
     watch.propose = lambda *_, **__: [Proposal(-2.0, SEAT)] * 500
     assert not watch(np.zeros((480, 640, 3), np.uint8))
@@ -229,6 +244,13 @@ def test_rivals_are_the_large_faces_that_are_not_followed():
     truth = place(frame, "grace_hopper", (110, 300), 130)
     (fit,) = Search((640, 480)).rivals(Tracker().model, frame, [SEAT], 110)
     assert error(fit.points[:68], truth) < 4
+
+
+def test_a_look_for_rivals_passes_over_tiny_and_unclear_faces(watch):
+    shrinks = []
+    watch.propose = lambda frame, box, shrink, **_: shrinks.append(shrink) or [Proposal(1, SEAT)]
+    assert not list(Search(HD).rivals(watch.model, wall(HD), [], 20))
+    assert watch.screens == 0 and shrinks[0] > 4
 
 
 @pytest.mark.parametrize(("roll_deg", "evidence", "found"), [(0, 4, 1), (170, 4, 0), (0, 3, 0)])

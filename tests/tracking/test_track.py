@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from helpers.models import FORMAT_1
-from helpers.scenes import error, noisy, scene, wall, with_irises
+from helpers.scenes import error, noisy, place, scene, wall, with_irises
 from tracker.aam.model import load_model, shipped_model
 from tracker.aam.nonlinear import NonlinearFitter
 from tracker.tracking.follow.track import Track
@@ -52,13 +52,64 @@ def test_a_refined_fit_that_the_middle_level_disowns_is_made_afresh(whole_fits, 
     assert len(whole_fits) == 2
 
 
-@pytest.mark.parametrize("leap", [(25, 0), (0, -45), (85, 0), (-60, 60)])
+def test_a_move_past_the_fine_levels_reach_gets_a_whole_fit(whole_fits, monkeypatch):
+    frame, truth = scene()
+    follow, refine = Follower(frame, truth), NonlinearFitter.refine
+
+    def gaping(*arguments):
+        fit = refine(*arguments)
+        fit.points[57, 1] += 15
+        return fit
+
+    monkeypatch.setattr(NonlinearFitter, "refine", gaping)
+    whole_fits.clear()
+    assert np.abs(follow(frame) - truth).max() < 8 and len(whole_fits) == 1
+
+
+@pytest.mark.parametrize(("move_px", "levels"), [(3, []), (10, ["near"]), (20, ["near", "all"])])
+def test_the_further_a_face_has_moved_the_more_levels_fit_it(whole_fits, move_px, levels):
+    follow = Follower(*scene())
+    whole_fits.clear()
+    follow(scene(at=(320 + move_px, 240))[0])
+    assert ["near" if options else "all" for options in whole_fits] == levels
+
+
+def test_after_a_pause_a_moving_face_is_not_sought_where_its_neighbour_is():
+    follow = Follower(*scene(at=(100, 240)))
+    for k in range(6):
+        follow(scene(at=(100 + 10 * k, 240))[0])
+    frame, truth = scene(at=(160, 240))
+    place(frame, "grace_hopper", (450, 240))
+    assert follow.track.follow(follow.model, frame, follow.time_s + 1, 1.0, 1.0)
+    assert error(follow.track.points[:68], truth) < 4
+
+
+def test_the_fits_of_a_still_face_do_not_drift():
+    frame, truth = scene("grace_hopper")
+    follow = Follower(frame, truth)
+    follow(frame, 14)
+    early = follow.track.fit.points
+    follow(frame, 200)
+    assert error(follow.track.fit.points[:68], early[:68]) < 0.5
+
+
+@pytest.mark.parametrize("leap", [(25, 0), (0, -45), (85, 0), (-60, 60), (100, 0), (0, 100)])
 def test_a_jerk_is_followed_at_once(leap):
     frame, truth = scene()
     follow = Follower(frame, truth)
     follow(frame, 3)
     frame, truth = scene(at=np.add((320, 240), leap))
     assert error(follow(frame), truth) < 4
+
+
+def test_sudden_doubt_gets_a_look_around_and_lasting_doubt_does_not(monkeypatch):
+    frame, truth = scene()
+    follow, looks = Follower(frame, truth), []
+    doubtful = follow.track.fit._replace(evidence=1.0)
+    for name in "fit", "refine":
+        monkeypatch.setattr(NonlinearFitter, name, lambda *_, **__: doubtful)
+    monkeypatch.setattr(NonlinearFitter, "screen", lambda *a: looks.append(1) or (a[2], 0.0))
+    assert follow(frame, 4) is not None and len(looks) == 5
 
 
 def test_a_wrong_shape_does_not_last():
@@ -69,12 +120,13 @@ def test_a_wrong_shape_does_not_last():
 
 
 def test_a_switch_of_mode_moves_no_point_visibly_and_then_takes_full_effect():
-    frame, truth = scene("grace_hopper")
+    frame, truth = scene("grace_hopper", width=300)
     follow = Follower(frame, truth)
     shapes = [follow(frame, 30)]
     follow.model = shipped_model("distance-map")
     shapes += [follow(frame) for _ in range(75)]
-    assert np.abs(np.diff(shapes, axis=0)).max() < min(2, np.abs(shapes[-1] - shapes[0]).max() / 2)
+    assert np.abs(np.diff(shapes, axis=0)).max() < 0.01 * 300
+    assert error(shapes[1], shapes[0]) < 0.1 * error(shapes[-1], shapes[0])
     assert error(shapes[-1], follow.track.fit.points[:68]) < 0.5 < error(shapes[-1], shapes[0])
 
 

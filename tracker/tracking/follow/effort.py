@@ -19,7 +19,12 @@ def apart(one: Similarity, other: Similarity) -> float:
 
 
 def following_fit(
-    model: Model, frame: np.ndarray, points: np.ndarray, last: Similarity, expected: Similarity
+    model: Model,
+    frame: np.ndarray,
+    points: np.ndarray,
+    last: Similarity,
+    expected: Similarity,
+    was_sure: bool,
 ) -> Fit:
     """The face that had `points` at `last`, and should now be at `expected`."""
     shape, fitter = model.shape, model.fitter
@@ -32,7 +37,8 @@ def following_fit(
 
     rough = shape.carried(points, last, last, CARRIED_MODES)
     fits.append(fitter.fit(frame, rough))
-    if max(fit.evidence for fit in fits) < 0:  # A jerk, or a dropped frame.
+    # Sudden doubt may be a jerk or a dropped frame, with the fit left on an ear or the hair.
+    if max(fit.evidence for fit in fits) < (SURE_EVIDENCE if was_sure else 0):
         starts = (Similarity(1 + 0j, last.turn * leap).apply(rough) for leap in _LEAPS)
         start, _ = max((fitter.screen(frame, start) for start in starts), key=lambda s: s[1])
         fits.append(fitter.fit(frame, shape.simplified(start, CARRIED_MODES), near=True))

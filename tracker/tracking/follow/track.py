@@ -13,14 +13,13 @@ from tracker.tracking.fits import LastSeen
 from tracker.tracking.follow.effort import SURE_EVIDENCE, apart, following_fit
 from tracker.tracking.follow.steadying import Carried, Steadier
 
-# In face widths a frame. A window that does not move at rest gives a steadier fit.
-_LEAST_MOVE = 0.01
 # The fine level alone starts from these modes of the carried points. With all, they would drift.
 _REFINED_MODES = 8
 # In face widths: how far the flow can find a face, and the fine level alone move a point.
 _FLOW_REACH, _FINE_REACH = 0.05, 0.05
 # Refining keeps what it starts with, right or wrong, so now and then the middle level checks it.
 _CHECK_EVERY_S, _SAME_FIT = 0.5, 0.02
+# Carried further, the window could land on a neighbour.
 _LONGEST_PREDICTION_S = 0.1
 # The flow can carry one face into a like one, but leaves far more unexplained than it just did.
 _SUDDEN_FROM = 0.2
@@ -74,16 +73,16 @@ class Track:
         is_sudden = carried.unexplained > _SUDDEN_FROM + 2 * self._unexplained
         self.jumped, self._unexplained = is_sudden or not carried.continues, carried.unexplained
         self.fit, self._seen_s = fit, time_s
-        move = self.pose.centre - centre
-        self._velocity = move / step_s if abs(move) > _LEAST_MOVE * abs(turn) else 0j
+        self._velocity = (self.pose.centre - centre) / step_s
         return True
 
     def _fit(
         self, model: Model, frame: np.ndarray, expected: Similarity, step_s: float
     ) -> tuple[Fit, Carried]:
-        if refined := self._refined(model, frame, expected, step_s):
+        was_sure = self.fit.evidence >= SURE_EVIDENCE
+        if was_sure and (refined := self._refined(model, frame, expected, step_s)):
             return refined
-        fit = following_fit(model, frame, self.points, self.pose, expected)
+        fit = following_fit(model, frame, self.points, self.pose, expected, was_sure)
         return fit, self._steadier.carry(fit.window, model.shape.pose_of(fit.points))
 
     def _refined(
@@ -91,7 +90,7 @@ class Track:
     ) -> tuple[Fit, Carried] | None:
         """The picture's own motion carries the points, and the fine level corrects them."""
         fitter, shape = model.fitter, model.shape
-        if not isinstance(fitter, NonlinearFitter) or self.fit.evidence < SURE_EVIDENCE:
+        if not isinstance(fitter, NonlinearFitter):
             return None
         window, half = fitter.windows(frame, expected)
         carried = self._steadier.carry(half, expected)
