@@ -68,7 +68,7 @@ def warm_up(model: Model) -> None:
         list(search.find(model, _FRAME, [], [], time_s, gap_s=time_s))
     fit = model.fitter.fit(_FRAME, _PLACE.apply(model.shape.mean))
     inspect_face(model, _FRAME, fit.points)
-    for part in PARTS.values():
+    for part in reversed(PARTS.values()):  # A helper works from the other end.
         part(model)
     Track(model, fit._replace(evidence=np.inf), 0.0).follow(model, _FRAME, 0.03, 0.03, 1.0)
 
