@@ -36,7 +36,7 @@ def _pale_lips(face: Face, rng: np.random.Generator) -> None:
     mouth, reach = face.points[48:60].mean(0), 0.012 * len(face.image)
     lips = filled(face.image, mouth + (face.points[48:60] - mouth) * 1.15)
     share = cv2.convertScaleAbs(cv2.GaussianBlur(lips, (0, 0), reach), alpha=rng.uniform(0.3, 0.8))
-    around = cv2.mean(face.image, cv2.subtract(cv2.dilate(lips, None, iterations=5), lips))
+    around = cv2.mean(face.image, cv2.subtract(cv2.dilate(lips, np.ones((11, 11))), lips))
     blend(face.image, np.full_like(face.image, around[:3]), share)
 
 

@@ -156,10 +156,10 @@ class Plots(QWidget):
                     labelled.append(y)
                     text = f"{tick:g}".replace("-", "−")
                     self._draw_text(painter, text, QPointF(LEFT - 5, y), 1, theme.muted)
-        y = self.height() - metrics.height() / 2 - 2
+        foot = self.height() - metrics.height() / 2 - 2
         for fraction in (0, 0.5, 1) if self.charts else ():
             seconds = (fraction - self._now_at) * self._span_s.value
-            at = QPointF(LEFT + fraction * (self.width() - LEFT - RIGHT), y)
+            at = QPointF(LEFT + fraction * (self.width() - LEFT - RIGHT), foot)
             text = f"{seconds:+g} s".replace("-", "−") if seconds else "now"
             self._draw_text(painter, text, at, fraction, theme.muted)
         if self._scheme is not None and not self.charts:
