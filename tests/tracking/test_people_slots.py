@@ -57,6 +57,13 @@ def test_a_small_bystander_gives_way_to_the_person_at_the_camera(see):
     assert play(see, 6, grace_hopper=(560, 70), astronaut=(280, 170))[-1] == {A: 1}
 
 
+@pytest.mark.parametrize(("first_s", "width", "keeper"), [(0.2, 150, A), (2, 150, B), (0.2, 70, B)])
+def test_a_head_that_is_cut_off_gives_way_to_an_equal_at_first(see, first_s, width, keeper):
+    edge = still(470, 170, y=90)
+    assert followed(play(see, first_s, grace_hopper=edge)) == {B}
+    assert followed(play(see, 0.6, grace_hopper=edge, astronaut=(180, width))[2:]) == {keeper}
+
+
 def test_among_equals_the_followed_face_stays(see):
     frames = play(see, 1, grace_hopper=RIGHT)
     frames += play(see, 7, grace_hopper=RIGHT, astronaut=(200, 165))

@@ -140,7 +140,7 @@ class Cast:
             self._check(shot, [slot for slot in due if slot in self.slots])
         if self.wanted_at is not None:
             self._choose_at(shot, self.wanted_at)
-        elif len(self.slots) < self.size:
+        elif sum(not slot.presence.person.is_passing for slot in self.slots) < self.size:
             self._fill(shot, gap_s)
         elif self._clock_s >= self._rivals_due_s:
             self._contest(shot)

@@ -91,6 +91,8 @@ class Claims:
             return person is self.chosen
         if person in self._before(holder):
             return not _outranks(holder, person)
+        if holder.is_passing and not (person.latest.is_cut_off or person.is_still):
+            return not _is_clearly_larger(holder, person)
         return _outranks(person, holder)
 
 
@@ -100,4 +102,8 @@ def _outranks(one: Person, other: Person) -> bool:
         return True
     if (other.moves and not one.is_living) or (one.is_still and not other.is_still):
         return False
+    return _is_clearly_larger(one, other)
+
+
+def _is_clearly_larger(one: Person, other: Person) -> bool:
     return one.latest.prominence > _CLEARLY_LARGER * other.latest.prominence

@@ -15,6 +15,9 @@ _MOVE_PX, _MOVE_WIDTHS = 0.6, 0.006
 # One move, and one back, may be the fit of a picture that something passed in front of.
 _MOVES_OF_THE_LIVING = 3
 _STILL_AFTER_S = 3.0
+_PASSING_FOR_S = 1.0
+_HEAD_RADIUS = 0.7
+"""In face widths, which takes in the forehead."""
 _CHANGED_AT_A_CUT, _CHANGED_WITH_THE_LIGHT = 0.65, 0.5
 _SAME_POSE = 0.04
 """In face widths: how far the points of two people in one pose lie apart."""
@@ -34,6 +37,12 @@ class Sight(NamedTuple):
     @property
     def prominence(self) -> float:
         return prominence(self.place, self.frame_size)
+
+    @property
+    def is_cut_off(self) -> bool:
+        (width, height), at = self.frame_size, self.place.centre
+        margin = min(at.real, at.imag, width - at.real, height - at.imag)
+        return margin < _HEAD_RADIUS * self.place.scale
 
     def same_seat(self, other: "Sight") -> bool:
         smaller, larger = sorted((self.place.scale, other.place.scale))
@@ -84,6 +93,11 @@ class Person:
     def is_undecided(self) -> bool:
         """Whether a few more sights would tell."""
         return not self.is_living and self.known_for_s < _STILL_AFTER_S
+
+    @property
+    def is_passing(self) -> bool:
+        """New, and at the frame's edge: perhaps not the one whom the camera is aimed at."""
+        return self.known_for_s < _PASSING_FOR_S and self.latest.is_cut_off
 
     @property
     def known_for_s(self) -> float:
