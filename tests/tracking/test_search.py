@@ -219,6 +219,13 @@ def test_one_lucky_fit_is_no_face(watch):
     assert watch.fits > 1
 
 
+@pytest.mark.parametrize(("width", "count"), [(24, 1), (16, 0)])
+def test_a_face_too_small_to_measure_is_left_out(watch, width, count):
+    frame, seat = scene(width=width)[0], Proposal(5, SEAT._replace(turn=complex(width)))
+    watch.evidence = lambda: 6.0
+    assert len(list(candidates.faces_among(watch.model, frame, [seat], [], 3.5))) == count
+
+
 def test_a_hopeless_first_fit_is_not_repeated(watch):
     watch.evidence = lambda: -5.0
     assert not list(candidates.faces_among(watch.model, scene()[0], [Proposal(5, SEAT)], [], 3.5))

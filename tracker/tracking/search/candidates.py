@@ -21,6 +21,9 @@ _MOST_FAILURES = 6
 # A linear fitter can take a face for one upside down, and clutter for a face that has come back.
 _MOST_ROLL_OF_A_LINEAR_FIT, _LEAST_EVIDENCE_OF_A_LINEAR_FIT = np.radians(55), 3.5
 
+# Training faces are 20 px or wider, so the evidence for a much smaller one is not calibrated.
+_LEAST_WIDTH_PX = 18
+
 _NUDGES = [Similarity(np.exp(0.04 * (1 + 1j) * sign), 0.02j * sign) for sign in (1, -1)]
 
 
@@ -38,7 +41,7 @@ def faces_among(
             continue
         if fit := _face_at(model, frame, proposal, taken, needed):
             place = model.shape.pose_of(fit.points)
-            if _is_free(place, taken):
+            if place.scale >= _LEAST_WIDTH_PX and _is_free(place, taken):
                 taken.append(place)
                 yield fit
         elif (failures := failures + 1) == _MOST_FAILURES:

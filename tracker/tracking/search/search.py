@@ -13,7 +13,7 @@ from tracker.tracking.search.candidates import faces_among
 from tracker.tracking.search.detector import Box, Proposal, propose
 from tracker.tracking.search.regions import SMALLEST_FACE_PX, Region, regions_of
 
-# The evidence that a new face needs, where a followed one needs 0. The first is just above the
+# The evidence that a new face needs, where a followed one needs 0. The first is clear of the
 # best clutter of the held-out scenes. A scene that is watched gets thousands of looks.
 _FIRST_LOOK_EVIDENCE, _LATER_EVIDENCE = 3.5, 4.5
 _LOOK_EVERY_S = 0.2
