@@ -58,6 +58,7 @@ LATER = (
     Run("edges", dict.fromkeys(_OF_EDGES, DEFAULT_MODE), 80_000, 0.0014),
     Run("third", {DEFAULT_MODE: DEFAULT_MODE}, 970_000, 0.0013),
     Run("distances", _OF_DISTANCES, 170_000, 0.0012),
+    Run("fourth", {DEFAULT_MODE: DEFAULT_MODE}, 400_000, 0.0007),
     Run("kin", _KIN, 8_000, 0.0003),
     Run("photometric", {"distance-photometric": "distance-photometric"}, 40_000, 0.0005),
 )

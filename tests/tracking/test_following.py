@@ -107,6 +107,33 @@ def test_glasses_and_glare_do_not_move_the_other_points(seed):
     assert np.linalg.norm(face.landmarks - truth, axis=1)[np.r_[30:36, 48:68]].mean() < 2
 
 
+def with_moustache(name, bow):
+    """Of the portrait's own hair, over paler lips. `bow` shortens the face below the eyes."""
+    frame, truth = scene(name)
+    mouth, lips = truth[48:60].mean(0), np.zeros(frame.shape[:2], np.float32)
+    lips = cv2.GaussianBlur(cv2.fillPoly(lips, [np.int32(truth[48:60])], 0.6), (0, 0), 2)
+    frame = cv2.blendLinear(cv2.medianBlur(frame, 51), frame, lips, 1 - lips)
+    middle, hairs = 0.55 * truth[33] + 0.45 * truth[51], np.zeros_like(lips)
+    size = 1.25 * (truth[54, 0] - truth[48, 0]), 0.5 * (mouth[1] - truth[33, 1])
+    hairs = cv2.GaussianBlur(cv2.ellipse(hairs, (tuple(middle), size, 0), 1, -1), (0, 0), 1.5)
+    hair = np.tile(portrait()[30:60, 200:240] // 3, (16, 16, 1))
+    frame = cv2.blendLinear(hair, frame, hairs, 1 - hairs)
+    knee = truth[30, 1]
+    rows, columns = np.indices(lips.shape, np.float32)
+    rows = np.where(rows > knee, knee + (rows - knee) / (1 - bow), rows).astype(np.float32)
+    truth[:, 1] -= bow * (truth[:, 1] - knee).clip(0)
+    return cv2.remap(frame, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), truth
+
+
+@pytest.mark.parametrize("bow", [0, 0.35])
+@pytest.mark.parametrize("name", ["grace_hopper", "astronaut"])
+def test_a_moustache_is_not_taken_for_a_lip(name, bow):
+    frame, truth = with_moustache(name, bow)
+    (face,) = Tracker().process(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), 0.0)
+    raised = (truth - face.landmarks)[60:68, 1].mean()
+    assert abs(raised) < 0.25 * (truth[62, 1] - truth[33, 1])
+
+
 def test_eyes_close():
     see = Viewer()
     frame, points = scene(size=(480, 480), at=(240, 240))
