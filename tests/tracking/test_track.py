@@ -124,10 +124,13 @@ def test_a_switch_of_mode_moves_no_point_visibly_and_then_takes_full_effect():
     follow = Follower(frame, truth)
     shapes = [follow(frame, 30)]
     follow.model = shipped_model("distance-map")
-    shapes += [follow(frame) for _ in range(75)]
+    fits = []
+    for _ in range(75):
+        shapes.append(follow(frame))
+        fits.append(follow.track.fit.points[:68])
     assert np.abs(np.diff(shapes, axis=0)).max() < 0.01 * 300
     assert error(shapes[1], shapes[0]) < 0.1 * error(shapes[-1], shapes[0])
-    assert error(shapes[-1], follow.track.fit.points[:68]) < 0.5 < error(shapes[-1], shapes[0])
+    assert error(shapes[-1], np.mean(fits[-30:], 0)) < 0.5 < error(shapes[-1], shapes[0])
 
 
 def test_a_face_that_is_slowly_hidden_is_lost():
