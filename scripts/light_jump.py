@@ -28,7 +28,7 @@ def holds(mode: str, frontal: np.ndarray, lit: LitFace) -> bool:
         margins = MARGIN_PX, MARGIN_PX, MARGIN_PX + slide, MARGIN_PX - slide
         frame = cv2.copyMakeBorder(lit.image if slide else frontal, *margins, cv2.BORDER_CONSTANT)
         faces = tracker.process(frame, index / 30)
-    inner = slice(len(ibug.JAW), None)
+    inner = slice(len(ibug.JAW), ibug.N_POINTS)
     found = [face.landmarks[inner] - (MARGIN_PX + slide, MARGIN_PX) for face in faces]
     mean = tracker.model.shape.mean[inner]
     return any(feature_error(points, lit.points, mean) < GIRI_LIMIT for points in found)

@@ -86,9 +86,15 @@ def _summary(nearest: np.ndarray) -> str:
     return f"{percent(found):.0f} / {mean(nearest[found]):.2f} / {percent(failed):.0f}"
 
 
+def _with_irises(points: np.ndarray) -> np.ndarray:
+    """The eyes' middles stand in for the two points that the shipped models add."""
+    return np.vstack([points, points[36:42].mean(0), points[42:48].mean(0)])
+
+
 def calibration(mode: str, examples: list[Example], fits: int = 4000) -> str:
     """Single fits of pictures as harsh as the training ones, from rough starts."""
     model, rng, results = Tracker(mode).model, np.random.default_rng(0), []
+    examples = [(image, _with_irises(points)) for image, points in examples]
     for first, second in rng.integers(len(examples), size=(fits, 2)):
         picture = augmented(examples[first], examples[second][0], model.shape, rng)
         fit = model.fitter.fit(picture.image, far_start(model.shape, picture, rng))
