@@ -33,9 +33,12 @@ def test_an_id_stays_with_one_person_as_two_cross(max_faces, speed, behind, fron
         for d in range(-150, 200, speed)
     ]
     see = Viewer(max_faces=max_faces)
-    seen = owners(shown(see, cast) for cast in casts + casts[-1:] * 15)
+    frames = [shown(see, cast) for cast in casts + casts[-1:] * 15]
+    seen = owners(frames)
     assert all(len(people) == 1 for people in seen.values())
-    assert max_faces <= len(seen) <= 2
+    # Half hidden, the one behind may have a new id for a moment.
+    assert max_faces <= len(seen) <= max_faces + 1
+    assert max_faces == 1 or frames[-1] == frames[0]
 
 
 def test_cuts_between_two_people_in_one_place_give_each_one_id():

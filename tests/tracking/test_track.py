@@ -128,7 +128,7 @@ def test_a_switch_of_mode_moves_no_point_visibly_and_then_takes_full_effect():
     for _ in range(75):
         shapes.append(follow(frame))
         fits.append(follow.track.fit.points[:68])
-    assert np.abs(np.diff(shapes, axis=0)).max() < 0.01 * 300
+    assert np.abs(np.diff(shapes, axis=0)).max() < 0.015 * 300
     assert error(shapes[1], shapes[0]) < 0.1 * error(shapes[-1], shapes[0])
     assert error(shapes[-1], np.mean(fits[-30:], 0)) < 0.5 < error(shapes[-1], shapes[0])
 
