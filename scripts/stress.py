@@ -12,6 +12,7 @@ from benchmarking.figures import errors, mean, percent
 from benchmarking.photographs import FAILED_ABOVE, MISSED_ABOVE, find_dataset
 
 from tracker import Tracker
+from tracker.aam import ibug
 from tracker.aam.appearance import Example
 from tracker.aam.confidence import GOOD_FIT_ERROR
 from tracker.aam.modes import DEFAULT_MODE
@@ -88,7 +89,7 @@ def _summary(nearest: np.ndarray) -> str:
 
 def _with_irises(points: np.ndarray) -> np.ndarray:
     """The eyes' middles stand in for the two points that the shipped models add."""
-    return np.vstack([points, points[36:42].mean(0), points[42:48].mean(0)])
+    return np.vstack([points, points[ibug.RIGHT_EYE].mean(0), points[ibug.LEFT_EYE].mean(0)])
 
 
 def calibration(mode: str, examples: list[Example], fits: int = 4000) -> str:
