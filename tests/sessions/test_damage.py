@@ -13,7 +13,8 @@ from tracker.errors import AamtrackError
 from tracker.pipeline import open_source, session_traces
 from tracker.results.result import Event
 from tracker.sessions import read_session
-from tracker.sessions.export import export_csv, export_video
+from tracker.sessions.export import export_csv
+from tracker.sessions.export_video import export_video
 from tracker.sessions.replay import Replay
 
 FILES = ["session.json", "results.csv", "events.csv", "video.mkv"]

@@ -57,7 +57,8 @@ def export(
         raise AamtrackError("--frames and --imglab go with --pts")
     from tracker.sessions import kinds
     from tracker.sessions.drafts import check_output
-    from tracker.sessions.export import export_csv, export_video
+    from tracker.sessions.export import export_csv
+    from tracker.sessions.export_video import export_video
     from tracker.sessions.files import same_path
     from tracker.sessions.replay import Replay
     from tracker.sessions.training_frames import check_frames_folder, export_training_frames
