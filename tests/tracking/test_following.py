@@ -238,7 +238,7 @@ def test_bad_frames_name_the_cause(frame, time_s, cause):
     ("settings", "cause"),
     [
         ({"mode": "sepia"}, "no mode 'sepia'"),
-        ({"max_faces": 0}, "1 to 16"),
+        ({"max_faces": 0}, "1 or more"),
         ({"steadiness": 2}, "0 to 1"),
         ({"fov_deg": 200}, "field of view"),
         ({"model": "absent.npz"}, "absent.npz"),

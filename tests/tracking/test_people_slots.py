@@ -200,3 +200,31 @@ def test_find_gives_every_face_of_a_photograph_and_leaves_tracking_alone(see, tm
         assert all(error(f.landmarks, truth) < 4 for f, truth in zip(faces, truths, strict=True))
     assert see.tracker.find(wall()) == []
     assert play(see, 0.1, astronaut=LEFT) == [{A: 0}] and len(see.tracker.pieces()) == 1
+
+
+def test_a_face_without_a_slot_is_counted_for_as_long_as_it_shows(see):
+    play(see, 5, astronaut=LEFT)
+    assert see.tracker.unfollowed == 0
+    for _ in range(2):
+        assert followed(play(see, 4.1, astronaut=LEFT, grace_hopper=(470, 90))) == {A}
+        assert see.tracker.unfollowed == 1
+    play(see, 1.1, astronaut=LEFT)
+    assert see.tracker.unfollowed == 0
+
+
+def test_a_face_that_gets_a_slot_is_no_longer_unfollowed(see):
+    for max_faces, unfollowed in (1, 1), (2, 0), (1, 1):
+        see.tracker.max_faces = max_faces
+        play(see, 0.4, astronaut=LEFT, grace_hopper=RIGHT)
+        assert see.tracker.unfollowed == unfollowed
+    see.tracker.cut()
+    assert see.tracker.unfollowed == 0
+
+
+@pytest.mark.parametrize("max_faces", [1, 17, 1000])
+def test_every_face_of_a_crowd_is_followed_or_counted(max_faces):
+    tracker, frame = Tracker(max_faces=max_faces), wall((280, 190))
+    place(frame, A, (70, 100), 50)
+    place(frame, B, (210, 100), 50)
+    faces = tracker.process(np.tile(frame, (5, 4, 1)), 0)
+    assert len({face.id for face in faces}) == min(max_faces, 40) == 40 - tracker.unfollowed

@@ -23,6 +23,7 @@ from tracker.tracking.people.looks import likeness, shipped_describer
 from tracker.tracking.people.people import People, Presence, holds
 from tracker.tracking.people.person import Person, Sight, prominence
 from tracker.tracking.people.rooms import room_of
+from tracker.tracking.search.bystanders import Bystanders
 from tracker.tracking.search.search import Search, everywhere
 
 _USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 3.0
@@ -75,6 +76,7 @@ class Cast:
         self.size = size
         self.slots: list[Slot] = []
         self.people, self._claims, self._lookout = People(), Claims(), Lookout()
+        self.bystanders = Bystanders(0.0)
         self.wanted_at: complex | None = None
         """The face here in the next frame is to be chosen."""
         self._losses: dict[Person, _Loss] = {}
@@ -117,6 +119,7 @@ class Cast:
         for slot in self.slots:
             slot.presence.person.leave(self._clock_s)
         self.slots, self._losses, self._passed_over = [], {}, []
+        self.bystanders = Bystanders(self._clock_s)
         self._frame_size, self._time_s = (0, 0), -math.inf
 
     def advance(self, shot: Shot, steadiness: float) -> None:
@@ -144,6 +147,8 @@ class Cast:
             self._fill(shot, gap_s)
         elif self._clock_s >= self._rivals_due_s:
             self._contest(shot)
+        if self._clock_s >= self.bystanders.due_s:
+            self.bystanders.update(model, frame, [s.track.pose for s in self.slots], self._clock_s)
         if chosen := self._claims.chosen:
             self.slots.sort(key=lambda slot: slot.presence.person is not chosen)
 
@@ -163,7 +168,7 @@ class Cast:
         self._losses[person] = _Loss(slot.track.last_seen(), slot.meter)
 
     def _dismiss(self, person: Person) -> None:
-        del self.slots[self._followed().index(person)]
+        self.bystanders.add(self.slots.pop(self._followed().index(person)).track.pose)
         self._claims.withdraw(person)
 
     def _drop_doubles(self, shot: Shot) -> None:
@@ -198,9 +203,11 @@ class Cast:
         if self.size - len(followed) <= self._claims.kept_from(person, followed):
             if (loser := self._claims.displaced_by(person, followed)) is None:
                 self._passed_over.append(person)
+                self.bystanders.add(track.pose)
                 return
             self._dismiss(loser)
         self._claims.grant(person)
+        self.bystanders.recheck()
         loss = self._losses.pop(person, None)
         is_brief = loss and abs(self._time_s - loss.last_seen.time_s) < _METER_LASTS_S
         self.slots.append(Slot(track, presence, loss.meter if loss and is_brief else None))

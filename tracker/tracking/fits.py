@@ -22,6 +22,10 @@ def same_place(one: Similarity, other: Similarity) -> bool:
     return abs(one.centre - other.centre) < 0.5 * max(one.scale, other.scale)
 
 
+def is_free(place: Similarity, taken: list[Similarity]) -> bool:
+    return not any(same_place(place, other) for other in taken)
+
+
 def overlap(one: Similarity, other: Similarity) -> bool:
     """Whether one face would show in a picture of the other."""
     return abs(one.centre - other.centre) < 0.4 * (one.scale + other.scale)

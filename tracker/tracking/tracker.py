@@ -11,7 +11,6 @@ from tracker.aam.model import Model, load_model, shipped_model
 from tracker.aam.modes import DEFAULT_MODE
 from tracker.errors import AamtrackError
 from tracker.images import read_image
-from tracker.limits import MAX_FACES
 from tracker.measures.meter import FaceMeter
 from tracker.measures.observation import Lens, Observation
 from tracker.results.face import Face
@@ -78,9 +77,17 @@ class Tracker:
 
     @max_faces.setter
     def max_faces(self, count: int) -> None:
-        if not (isinstance(count, Integral) and 1 <= count <= MAX_FACES):
-            raise AamtrackError(f"the number of faces must be 1 to {MAX_FACES}, not {count!r}")
+        if not (isinstance(count, Integral) and count >= 1):
+            raise AamtrackError(f"the number of faces must be 1 or more, not {count!r}")
         self._cast.resize(int(count))
+
+    @property
+    def unfollowed(self) -> int:
+        """How many more faces showed in the last frame than are followed.
+
+        A first frame is searched in full. Later, a newcomer can take 4 s to count.
+        """
+        return len(self._cast.bystanders)
 
     @property
     def steadiness(self) -> float:

@@ -52,7 +52,7 @@ class Claims:
 
     def kept_from(self, person: Person, followed: list[Person]) -> int:
         """How many of the free slots are kept for others."""
-        return sum(self._keeps_out(p, person) for p in self._before(person) if p not in followed)
+        return sum(self._keeps_out(p, person) for p in set(self._before(person)) - set(followed))
 
     def displaced_by(self, person: Person, followed: list[Person]) -> Person | None:
         """Who has to give their slot to `person`, if anyone."""

@@ -8,7 +8,7 @@ from tracker.aam.fit import Fit
 from tracker.aam.mirror import mirrored_fit
 from tracker.aam.model import Model
 from tracker.aam.shape import Similarity
-from tracker.tracking.fits import CARRIED_MODES, mean_fit, same_place
+from tracker.tracking.fits import CARRIED_MODES, is_free, mean_fit
 from tracker.tracking.search.detector import Proposal
 
 # The two cheap opinions together spare most fits of clutter, and lose almost no face.
@@ -37,11 +37,11 @@ def faces_among(
     """Fits with the `needed` evidence that are not among `taken`. Each is added to them."""
     failures = 0
     for proposal in proposals:
-        if not _is_free(proposal.place, taken):
+        if not is_free(proposal.place, taken):
             continue
         if fit := _face_at(model, frame, proposal, taken, needed):
             place = model.shape.pose_of(fit.points)
-            if place.scale >= _LEAST_WIDTH_PX and _is_free(place, taken):
+            if place.scale >= _LEAST_WIDTH_PX and is_free(place, taken):
                 taken.append(place)
                 yield fit
         elif (failures := failures + 1) == _MOST_FAILURES:
@@ -59,17 +59,13 @@ def _face_at(
     points, evidence = fitter.screen(frame, proposal.place.apply(shape.mean))
     if proposal.score + evidence < _LEAST_SCORE_AND_SCREEN:
         return None
-    if not _is_free(shape.pose_of(points), taken):
+    if not is_free(shape.pose_of(points), taken):
         return None
     fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES))
     if fit.evidence < needed - _FIT_MARGIN:
         return None
     fit = _careful_fit(model, frame, fit)
     return fit if fit.evidence >= needed else None
-
-
-def _is_free(place: Similarity, taken: list[Similarity]) -> bool:
-    return not any(same_place(place, other) for other in taken)
 
 
 def _careful_fit(model: Model, frame: np.ndarray, first: Fit) -> Fit:

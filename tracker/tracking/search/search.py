@@ -46,6 +46,22 @@ def everywhere(model: Model, frame: np.ndarray, taken: list[Similarity]) -> Iter
         yield from look(tile, 1)
 
 
+def clear_faces(
+    model: Model,
+    frame: np.ndarray,
+    taken: list[Similarity],
+    smallest_px: float = 0,
+    zoom: float = 1,
+) -> Iterator[Fit]:
+    """One cheap search, for clear and upright faces of about this width or more."""
+    height, width = frame.shape[:2]
+    shrink = max(smallest_px, _LEAST_RIVAL * min(height, width), SMALLEST_FACE_PX)
+    shrink *= zoom / _LEAST_CLEAR_PX
+    proposals = propose(frame, (0, 0, width, height), shrink, larger_too=True, turned_from=math.inf)
+    clear = [proposal for proposal in proposals if proposal.score > _CLEAR_SCORE]
+    return faces_among(model, frame, clear, taken, _LATER_EVIDENCE)
+
+
 def _proposals(frame: np.ndarray, region: Region, box: Box, zoom: float) -> list[Proposal]:
     """A region's smallest faces, which cost most to seek, must be about upright."""
     shrink, turned_from = region.shrink * zoom, 1.5 * region.shrink
@@ -92,13 +108,7 @@ class Search:
     def rivals(
         self, model: Model, frame: np.ndarray, taken: list[Similarity], smallest_px: float
     ) -> Iterator[Fit]:
-        """One cheap look, for clear and upright faces of about this width or more."""
-        shrink = max(smallest_px, _LEAST_RIVAL * min(frame.shape[:2]), SMALLEST_FACE_PX)
-        shrink *= self._next_zoom() / _LEAST_CLEAR_PX
-        whole = self._regions[0].box
-        proposals = propose(frame, whole, shrink, larger_too=True, turned_from=math.inf)
-        clear = [proposal for proposal in proposals if proposal.score > _CLEAR_SCORE]
-        return faces_among(model, frame, clear, taken, _LATER_EVIDENCE)
+        return clear_faces(model, frame, taken, smallest_px, self._next_zoom())
 
     def _look(
         self,

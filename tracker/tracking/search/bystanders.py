@@ -1,0 +1,51 @@
+"""Counting the faces that show but have no slot. It never affects who is followed."""
+
+import math
+
+import numpy as np
+
+from tracker.aam.model import Model
+from tracker.aam.shape import Similarity
+from tracker.tracking.fits import is_free
+from tracker.tracking.search.search import clear_faces
+
+# A search costs a few followed frames, and a check of a known place a part of one.
+_SEARCH_EVERY_S, _CHECK_EVERY_S = 4.0, 1.0
+
+
+class Bystanders:
+    def __init__(self, time_s: float) -> None:
+        self.due_s = self._search_due_s = time_s + _SEARCH_EVERY_S
+        """When `update` is next needed."""
+        self._places: list[Similarity] = []
+        self._new: list[Similarity] = []
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def add(self, place: Similarity) -> None:
+        """A face was found in this frame, and has no slot."""
+        self._new.append(place)
+        self.due_s = -math.inf
+
+    def recheck(self) -> None:
+        """One of them may have been given a slot."""
+        if self._places:
+            self.due_s = -math.inf
+
+    def update(
+        self, model: Model, frame: np.ndarray, followed: list[Similarity], time_s: float
+    ) -> None:
+        taken = followed.copy()
+        for place in self._new:
+            if is_free(place, taken):
+                taken.append(place)
+        for place in self._places:
+            points, evidence = model.fitter.screen(frame, place.apply(model.shape.mean))
+            if evidence > 0 and is_free(place := model.shape.pose_of(points), taken):
+                taken.append(place)
+        if time_s >= self._search_due_s:
+            self._search_due_s = time_s + _SEARCH_EVERY_S
+            list(clear_faces(model, frame, taken))  # It adds them to `taken`.
+        self._places, self._new = taken[len(followed) :], []
+        self.due_s = min(self._search_due_s, time_s + _CHECK_EVERY_S if self._places else math.inf)
