@@ -176,3 +176,56 @@ def test_segments_add_up_to_the_whole_however_ragged_the_rows(tmp_path_factory, 
     for name in "duration_s", "tracked_s", "eyes_seen_s", "smiling_s":
         assert parts[name].sum() == approx(whole[name].sum())
     assert not (parts.filter(like="_share") > 1 + 1e-9).any(axis=None)
+
+
+@pytest.mark.parametrize("at", [1, 300, 599])
+@pytest.mark.parametrize("hole_s", [0.4, 60])
+def test_a_hole_in_the_timestamps_is_a_gap_and_changes_no_rate(figures, at, hole_s):
+    table = still_person(20)
+    blink(table, 5, 0.2)
+    table["pose_Ry"] = np.radians(table.timestamp)
+    whole = figures(table)
+    table.loc[at:, "timestamp"] += hole_s
+    row = figures(table)
+    assert (row.gaps, row.duration_s) == approx((1, 20 + hole_s), abs=0.01)
+    for name in "tracked_s", "blinks_per_min", "head_turn_deg_per_s", "yaw_sd_deg":
+        assert getattr(row, name) == approx(getattr(whole, name), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "steps_s",
+    [[10] * 30, [1 / 30] * 300 + [1] * 10 + [1 / 30] * 300, [0.01, 0.49] * 50, [0.03, 0.2] * 50],
+    ids=["time-lapse", "slow for a while", "in bursts", "uneven"],
+)
+def test_a_slow_frame_rate_is_no_gap(figures, steps_s):
+    table = still_person(len(steps_s), 1)
+    table["timestamp"] = np.cumsum(steps_s)
+    row = figures(table)
+    assert (row.gaps, row.tracked_share) == (0, approx(1))
+
+
+def seen_from_the_lens(table):
+    table["p_rx"], table["p_rz"] = table.pose_Rx, table.pose_Rz
+    table["p_ry"] = table.pose_Ry - np.arctan2(table.pose_Tx, table.pose_Tz)
+    return table
+
+
+@pytest.mark.parametrize(
+    ("shift_mm", "over_s", "lost_s"), [(300, 0, 0), (40, 0, 0), (300, 0.3, 0), (300, 0, 1)]
+)
+def test_a_picture_that_shifts_turns_no_head(figures, shift_mm, over_s, lost_s):
+    table = still_person(10)
+    swing(table, "pose_Ry", 0, 4, cycles=5, hertz=0.5)
+    fixed = figures(seen_from_the_lens(table))
+    table["pose_Tx"] = shift_mm * ((table.timestamp - 5) / (over_s + 1e-9)).clip(0, 1)
+    table["pose_Ry"] += np.arctan2(table.pose_Tx, table.pose_Tz)
+    leave(table, during(table, 4.5, 4.5 + lost_s))
+    row = figures(table)
+    assert row.yaw_sd_deg == approx(fixed.yaw_sd_deg, rel=0.1)
+    assert over_s or row.head_speed_mm_per_s == 0
+
+
+def test_a_sway_turns_no_head(figures):
+    table = still_person(10)
+    table["pose_Tx"] = 80 * np.sin(2 * table.timestamp)
+    assert figures(seen_from_the_lens(table)).yaw_sd_deg == approx(0, abs=1e-6)

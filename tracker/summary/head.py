@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.summary.recording import POSE
+from tracker.summary.recording import FACING, POSE
 from tracker.summary.series import Series, Stretches
 
 _RATE_OVER_S = 0.1
 _JUMP_MM_PER_S = 3000
 """No head moves so fast: it is a cut in the video, or a neutral pose being set."""
+_SHIFT_MM_PER_S = 500
+"""A seated head seldom moves so fast across the picture, but a tile in a call does."""
 _SWINGING_DEG_PER_S = 10
 _LONGEST_SWING_S, _LONGEST_PAUSE_S = 0.6, 0.25
 
@@ -33,15 +35,17 @@ class HeadMotion:
         position_mm, angles_rad = np.split(np.array([series[name] for name in POSE]), 2)
         known = ~np.isnan(angles_rad).any(axis=0)
         angles_rad[:, known] = np.unwrap(angles_rad[:, known])  # For a head that is upside down.
-        self.angles_deg = np.degrees(angles_rad)
-        """Pitch, yaw and roll."""
         self._lengths_s = series.lengths_s
-        steps_mm = np.linalg.norm(np.diff(position_mm, append=0), axis=0)
-        jumps = steps_mm > _JUMP_MM_PER_S * series.lengths_s
+        steps_mm = np.diff(position_mm, append=position_mm[:, -1:])
+        shifts = np.hypot(*steps_mm[:2]) > _SHIFT_MM_PER_S * np.fmin(series.lengths_s, _RATE_OVER_S)
+        jumps = np.linalg.norm(steps_mm, axis=0) > _JUMP_MM_PER_S * series.lengths_s
+        jumps |= shifts & ~np.roll(shifts, 1) & ~np.roll(shifts, -1)  # A head needs time to start.
+        self.angles_deg = np.degrees(_from_each_place(series, angles_rad, shifts | jumps))
+        """Pitch, yaw and roll."""
         self._stretches = stretches = Stretches(series.lengths_s, series.continues & ~jumps)
         velocity = [stretches.rate(axis, _RATE_OVER_S) for axis in position_mm]
         self.speed_mm_per_s = np.linalg.norm(velocity, axis=0)
-        self._rates = [stretches.rate(angle, _RATE_OVER_S) for angle in self.angles_deg]
+        self._rates = [stretches.rate(angle, _RATE_OVER_S) for angle in np.degrees(angles_rad)]
         # With R = Rx Ry Rz, the axes of pitch and roll are not square to each other.
         pitch, yaw, roll = self._rates
         squared = pitch**2 + yaw**2 + roll**2 + 2 * pitch * roll * np.sin(angles_rad[1])
@@ -67,3 +71,18 @@ class HeadMotion:
         starts = np.zeros(len(rate), bool)
         starts[firsts[runs[np.diff(runs, append=len(firsts)) >= gesture.least_swings]]] = True
         return starts
+
+
+def _from_each_place(series: Series, angles_rad: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """The angles, less the mean line of sight to each place that the face has between `moves`.
+
+    A pose is the facing plus the line of sight, which the place in the picture gives. So a picture
+    that shifts seems to turn the head. The facing alone would take a sway for a turn.
+    """
+    facing_rad = np.array([series[name] for name in FACING])
+    sight_rad = (angles_rad - facing_rad + np.pi) % (2 * np.pi) - np.pi
+    ends = moves | (np.diff(series.person, append=-1) != 0)
+    place = np.cumsum(ends) - ends
+    counts = np.bincount(place, ~np.isnan(sight_rad).any(axis=0)).clip(1)
+    means_rad = np.array([np.bincount(place, axis) / counts for axis in np.nan_to_num(sight_rad)])
+    return angles_rad - means_rad[:, place]

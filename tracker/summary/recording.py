@@ -7,6 +7,7 @@ from itertools import count, takewhile
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from tracker.errors import AamtrackError
 from tracker.results.columns import MEASURED, SPANS
@@ -20,14 +21,18 @@ from tracker.sessions.spreadsheet import Sheet, open_sheet
 from tracker.sources.folders import VIDEO_SUFFIXES
 
 POSE = tuple(column.name for column in MEASURED[SPANS["pose"]])
+FACING = tuple(column.name for column in MEASURED[SPANS["facing"]])
 _REQUIRED = ("frame", "timestamp", "success", "face_id")
 _NAMES = (
     *_REQUIRED,
     *("confidence", "marker", "gap_s", "video_ms", "width", "height"),
     *POSE,
+    *FACING,
     *("left_eye_open", "right_eye_open", "blink", "smile", "eye_contact"),
     *(f"{unit}_r" for unit in ACTION_UNITS),
 )
+_HOLE_FROM_S, _HOLE_FROM_STEPS = 0.25, 3
+_STEPS_EACH_SIDE = 8
 
 
 @dataclass(eq=False)
@@ -68,11 +73,10 @@ class Recording:
 
     @cached_property
     def continues(self) -> np.ndarray:
-        """Whether each frame is followed by the next, with no rows missing and no camera away."""
+        """Whether the next frame follows each: no rows missing, no camera away, no hole in time."""
         first = self.first_rows
-        return (
-            np.append((np.diff(self["frame"][first]) == 1) & ~(self["gap_s"][first[1:]] > 0), 0) > 0
-        )
+        is_next = (np.diff(self["frame"][first]) == 1) & ~(self["gap_s"][first[1:]] > 0)
+        return np.append(is_next & ~_holes(np.diff(self.times_s)), False)
 
     @cached_property
     def lengths_s(self) -> np.ndarray:
@@ -85,6 +89,19 @@ class Recording:
     @property
     def end_s(self) -> float:
         return float(self.times_s[-1] + self.lengths_s[-1])
+
+
+def _holes(steps_s: np.ndarray) -> np.ndarray:
+    """The steps that are far longer than those around them, as where a recorder was paused.
+
+    By the upper quartile, so that a change of frame rate is judged by its slower side.
+    """
+    holes = steps_s > _HOLE_FROM_S
+    if holes.any():
+        padded = np.pad(steps_s, _STEPS_EACH_SIDE, "reflect")
+        around_s = sliding_window_view(padded, 2 * _STEPS_EACH_SIDE + 1)[holes]
+        holes[holes] = steps_s[holes] > _HOLE_FROM_STEPS * np.quantile(around_s, 0.75, axis=1)
+    return holes
 
 
 def read_recording(path: Path, *, with_points: bool = False) -> Recording:
