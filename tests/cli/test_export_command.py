@@ -76,3 +76,18 @@ def test_openfaces_separator_gives_the_same_values_under_its_names():
     table = pd.read_csv("spaced.csv")
     assert " AU12_r" in table and table[" tongueOut"].dtype == float
     assert run(["export", "s", "--csv", "spaced.csv", "--overwrite"]) == 0
+
+
+@pytest.mark.parametrize("harm", ["killed", "damaged"])
+def test_an_export_of_a_session_that_is_not_whole_is_partial(harm, capsys):
+    assert run(["track", "demo", "--frames", "5", "--record", "s"]) == 0
+    if harm == "killed":
+        Path("s/unfinished").touch()
+    else:
+        Path("s/results.csv").write_bytes(Path("s/results.csv").read_bytes()[:-50])
+    assert run(["export", "s", "--csv", "a.csv", "--video", "a.mp4"]) == 1
+    assert "kept in a.csv.partial" in capsys.readouterr().err
+    assert not Path("a.csv").exists() and list(Path().glob("a.mp4*"))
+    assert run(["summarize", "a.csv.partial", "--csv", "table.csv"]) == 0
+    assert pd.read_csv("table.csv").is_whole.tolist() == [0]
+    assert "is partial" in capsys.readouterr().err

@@ -48,7 +48,8 @@ def use_in_every_way(folder):
     """Anything but a one-line refusal is a failure."""
     with suppress(AamtrackError), closing(Replay(folder)) as replay:
         assert len(session_traces(replay.session).columns["timestamp"]) == len(replay)
-        export_csv(replay.session, folder / "out.csv")
+        with suppress(AamtrackError):
+            export_csv(replay.session, folder / "out.csv")
         with suppress(AamtrackError):
             export_video(replay, folder / "out.mp4")
         list(open_source(folder))

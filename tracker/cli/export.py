@@ -70,6 +70,7 @@ def export(
             check_output(path, kind, overwrite)
     if pts is not None:
         check_frames_folder(pts)
+    failures: list[AamtrackError] = []
     with closing(Replay(session)) as replay, saying_if_interrupted():
         try:
             if pts is not None:  # First, as the other outputs may go in its folder.
@@ -86,13 +87,21 @@ def export(
                     rest=not no_rest,
                     spaced=comma_space,
                 )
-                with progress_bar(csv.name) as progress:
-                    write(replay.session, csv, overwrite=overwrite, progress=progress)
-                say(f"{csv}: {len(replay.session.rows)} rows")
+                try:
+                    with progress_bar(csv.name) as progress:
+                        write(replay.session, csv, overwrite=overwrite, progress=progress)
+                    say(f"{csv}: {len(replay.session.rows)} rows")
+                except AamtrackError as error:  # What there is of the video is still wanted.
+                    failures.append(error)
             if video is not None:
                 with progress_bar(video.name) as progress:
                     export_video(replay, video, overwrite=overwrite, progress=progress)
                 say(f"{video}: {len(replay)} frames")
         finally:
             for warning in replay.session.warnings:
-                say(f"warning: {warning}")
+                if not any(warning in str(failure) for failure in failures):
+                    say(f"warning: {warning}")
+            for failure in failures:
+                say(f"error: {failure}")
+    if failures:
+        raise typer.Exit(1)

@@ -30,6 +30,7 @@ def export_csv(
     """`raw` gives everything from the fits before steadying.
 
     `camera_pose` undoes the neutral pose, and `rest=False` the personal zero of expression.
+    If the session is not whole, this raises AamtrackError and leaves a partial file.
     """
     table, done = Table(session.header.scheme, session=False), 0
     if raw and not camera_pose and session.lacks_neutral:
@@ -47,6 +48,7 @@ def export_csv(
             reported = session.table.csv_rows(rows, camera_pose=camera_pose, rest=rest)
             file.write(lines(table, reported, files, spaced=spaced))
             progress(done, len(session.rows))
+        session.check_whole()
 
 
 def _in_blocks(rows: Iterator[np.ndarray]) -> Iterator[np.ndarray]:

@@ -37,7 +37,7 @@ def is_unfinished(folder: Path) -> bool:
     return (folder / UNFINISHED_FILE).exists()
 
 
-def partial_warning(path: Path) -> str:
+def partial_warning(path: Path | str) -> str:
     return f"{path} is partial: its recording was cut short"
 
 

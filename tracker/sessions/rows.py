@@ -34,7 +34,8 @@ class Rows:
 
     def __init__(self, table: Table) -> None:
         self.table = table
-        self.warnings: list[str] = []
+        self.damage = ""
+        """Which rows were left out, if any."""
         self._scales = 10.0**table.session_decimals
         self._clock_positions = [table.positions[name] for name in _CLOCKS]
         # They grow in place; joining blocks would need double the memory.
@@ -53,7 +54,7 @@ class Rows:
         if (kept := in_order(rows._clocks, sheet)) is not None:
             rows._keep(kept)
         if sheet.damaged:
-            rows.warnings.append(f"{path}: {sheet.damage}")
+            rows.damage = f"{path}: {sheet.damage}"
         return rows
 
     def extend(self, rows: np.ndarray) -> None:

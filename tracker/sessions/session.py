@@ -46,7 +46,7 @@ class Session:
         self.table, self.rows = rows.table, rows
         self.columns = self.table.names
         self._columns: dict[str, np.ndarray] = {}
-        self.warnings = rows.warnings
+        self.warnings = [rows.damage] if rows.damage else []
         """Damage that was passed over, one line each."""
         self.is_partial = is_partial
         """Whether its recording was cut short."""
@@ -130,6 +130,13 @@ class Session:
         span = slice(first, after[0] if after else None)
         return [self.table.face(row) for row in self.rows[span][self.success[span]]]
 
+    def check_whole(self) -> None:
+        """Raises AamtrackError if it was cut short, or damaged rows were left out."""
+        if self.is_partial:
+            raise AamtrackError(layout.partial_warning(self.path or self.header.source))
+        if self.rows.damage:
+            raise AamtrackError(self.rows.damage)
+
     def to_pandas(self) -> "pandas.DataFrame":
         """The rows and columns of its CSV file, with the session's decimals."""
         try:
@@ -195,6 +202,8 @@ def read_session(folder: str | Path) -> Session:
     folder = Path(folder)
     header = read_header(folder)
     rows = Rows.read(folder / layout.RESULTS_FILE, Table(header.scheme, session=True))
-    if is_partial := layout.is_unfinished(folder):
-        rows.warnings.append(layout.partial_warning(folder))
-    return Session(folder, header, rows, read_events(folder, rows.warnings), is_partial=is_partial)
+    is_partial = layout.is_unfinished(folder)
+    warnings = [layout.partial_warning(folder)] if is_partial else []
+    session = Session(folder, header, rows, read_events(folder, warnings), is_partial=is_partial)
+    session.warnings += warnings
+    return session
