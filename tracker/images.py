@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from tracker.errors import AamtrackError
-from tracker.limits import MAX_FRAME_SIDE
+from tracker.limits import MAX_FRAME_PIXELS, MAX_FRAME_SIDE
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -27,13 +27,12 @@ _DECODING_ERRORS = (
     OSError, EOFError, IndexError, RuntimeError, SyntaxError, TypeError, ValueError, struct.error,
     cv2.error,
 )  # fmt: skip
+_LIMIT = f"{MAX_FRAME_SIDE} pixels a side and {MAX_FRAME_PIXELS // 10**6} megapixels"
 
 
 def check_frame_size(width: int, height: int, name: object) -> None:
-    if max(width, height) > MAX_FRAME_SIDE:
-        raise AamtrackError(
-            f"{name} is {width}x{height}; the limit is {MAX_FRAME_SIDE} pixels a side"
-        )
+    if max(width, height) > MAX_FRAME_SIDE or width * height > MAX_FRAME_PIXELS:
+        raise AamtrackError(f"{name} is {width}x{height}; the limit is {_LIMIT}")
 
 
 def read_only(image: np.ndarray) -> np.ndarray:
@@ -77,9 +76,7 @@ def reading_image(path: Path) -> Iterator[None]:
     try:
         yield
     except DecompressionBombError as error:
-        raise AamtrackError(
-            f"{path} is past the limit of {MAX_FRAME_SIDE} pixels a side"
-        ) from error
+        raise AamtrackError(f"{path} is past the limit of {_LIMIT}") from error
     except (PermissionError, FileNotFoundError) as error:
         raise AamtrackError(f"cannot read {path}: {error.strerror}") from error
     except _DECODING_ERRORS as error:

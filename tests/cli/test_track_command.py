@@ -75,7 +75,7 @@ def test_a_camera_is_tracked_and_sent_to_two_receivers(cameras, receiver, capsys
         ("track \x1b[2J.mp4", r"\x1b[2J.mp4"),
         ("track 0 --csv new.csv --record new", "no camera 0"),
         ("track 0 --size big", "1280x720"),
-        ("track 0 --size 9000x9000", "8192"),
+        ("track 0 --size 13000x13000", "160 megapixels"),
         ("track demo --mode sepia", "sepia"),
         ("track demo --model old.csv", "old.csv"),
         ("track demo --model a --mode gray", "not both"),

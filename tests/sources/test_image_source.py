@@ -85,8 +85,8 @@ def test_a_bad_image_in_a_folder_is_named_and_passed_over(tmp_path, capfd):
 def test_an_empty_folder_and_an_oversized_image_are_refused(tmp_path):
     with pytest.raises(AamtrackError, match="no images"):
         open_source(tmp_path)
-    with pytest.raises(AamtrackError, match="8192"):
-        list(open_source(save(tmp_path / "wide.png", np.zeros((2, 8193), np.uint8))))
+    with pytest.raises(AamtrackError, match="16384"):
+        list(open_source(save(tmp_path / "wide.png", np.zeros((2, 16385), np.uint8))))
 
 
 @given(st.text(st.characters(exclude_categories=["Nd"])), st.lists(st.integers(0, 10**6)))

@@ -139,6 +139,10 @@ def write_sound(path):
         container.mux(stream.encode(frame) + stream.encode(None))
 
 
+def write_too_wide(path):
+    write_video(path, [np.zeros((16, 16400, 3), np.uint8)], codec="png", pix_fmt="rgb24")
+
+
 @pytest.mark.parametrize(
     ("name", "make", "cause"),
     [
@@ -147,7 +151,7 @@ def write_sound(path):
         ("sound.mp4", write_sound, "sound but no video"),
         ("notes.txt", lambda path: path.write_text("a line\n" * 500), "not a video"),
         ("cut.mp4", lambda path: path.write_bytes(CARPHONE.read_bytes()[:200]), "cut short"),
-        ("wide.mp4", lambda p: write_video(p, [np.zeros((16, 8200, 3), np.uint8)]), "8192"),
+        ("wide.mp4", write_too_wide, "16384"),
     ],
 )
 def test_an_unusable_file_is_refused_with_its_cause(tmp_path, name, make, cause):

@@ -10,9 +10,9 @@ from av.stream import Disposition
 
 from tracker.errors import AamtrackError
 from tracker.images import check_frame_size
-from tracker.limits import MAX_FRAME_SIDE
+from tracker.limits import MAX_FRAME_PIXELS
 
-DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_SIDE**2)}
+DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS)}
 # PyAV 18, the last for Python 3.11, would refuse a file for a title that is not UTF-8.
 _ANY_METADATA: dict[str, Any] = (
     {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
