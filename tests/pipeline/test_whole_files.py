@@ -1,5 +1,8 @@
+import multiprocessing
 import os
+import pickle
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -146,3 +149,49 @@ def test_a_pipeline_follows_the_face_that_is_chosen():
     pipeline = Pipeline(Tracker(), on_result=choose_the_other)
     pipeline.run(open_source(film("pair.mp4", *[(LEFT, RIGHT)] * 3)))
     assert noses[1:] == pytest.approx([640 - noses[0]] * 2, abs=40)
+
+
+def test_the_field_of_view_sets_the_distance():
+    distances_mm = []
+    for fov in 30, 60:
+        assert (
+            run(["track", "demo", "--frames", "1", "--fov", str(fov), "--csv", f"{fov}.csv"]) == 0
+        )
+        distances_mm += pd.read_csv(f"{fov}.csv").pose_Tz.tolist()
+    ratio = np.tan(np.radians(30)) / np.tan(np.radians(15))
+    assert distances_mm[0] / distances_mm[1] == pytest.approx(ratio, rel=0.1)
+    in_python = track("demo", max_frames=1, fov_deg=30)["pose_Tz"]
+    assert in_python == pytest.approx(distances_mm[:1], abs=0.1)
+
+
+def test_a_45_megapixel_photograph_is_tracked_in_its_own_pixels():
+    photograph, part = np.full((5504, 8256, 3), 128, np.uint8), wall((1200, 1200))
+    truth = np.add(place(part, at=(900, 600), width=500), (7056, 3000))
+    photograph[3000:4200, 7056:] = part
+    cv2.imwrite("large.jpg", photograph)
+    (landmarks,) = track("large.jpg").landmarks
+    assert np.abs(landmarks - truth).mean() < 10
+
+
+def test_a_picture_that_shifts_leaves_the_summary_alone():
+    for name, second_x in ("fixed", 320), ("moved", 110):
+        frames = [wall() for _ in range(20)]
+        for index, frame in enumerate(frames):
+            place(frame, at=(320 if index < 10 else second_x, 240), width=120)
+        track(write_video(f"{name}.mp4", frames, preset="ultrafast"), people=1, csv=f"{name}.csv")
+    assert run(["summarize", "fixed.csv", "moved.csv", "--csv", "table.csv"]) == 0
+    assert np.ptp(pd.read_csv("moved.csv").pose_Ry) > 0.2
+    assert np.ptp(pd.read_csv("table.csv").yaw_sd_deg) < 1
+
+
+def test_sessions_and_faces_pass_between_processes():
+    clip = film("a.mp4", [LEFT], [LEFT])
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        (session,) = pool.map(track, [clip])
+    assert session.to_pandas().equals(track(clip).to_pandas())
+    for face in *session.faces(0), *Tracker().process(picture(LEFT), 0):
+        zeroed = face.measured_from(*face.as_zero())
+        copy = pickle.loads(pickle.dumps(zeroed))
+        assert (copy.pose, copy.camera_pose) == (zeroed.pose, face.pose)
+        assert pickle.loads(pickle.dumps(copy.action_units)).present == zeroed.action_units.present
+    assert pickle.loads(pickle.dumps(session)).expression.shape == (2, 6)

@@ -1,7 +1,7 @@
 """What the tracker reports for one face in one frame. Left and right are the subject's."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -42,6 +42,12 @@ class Face:
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any: ...
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """`measures` may be a scheme's table, whose functions cannot be pickled."""
+        state = {each.name: getattr(self, each.name) for each in fields(self)}
+        state["measures"] = {name for name in SPANS if name in self.measures}
+        return Face, tuple(state.values())
 
     @property
     def plain(self) -> "Face":
