@@ -147,8 +147,8 @@ def test_plots_have_a_gap_where_the_face_was_lost(open_window, tmp_path):
     window = open_window(write_video(tmp_path / "cut.mp4", [face] * 5 + [suit] * 8 + [face] * 20))
     until(lambda: window.engine.source.finished)
     plots = window.panels.plots
-    until(lambda: len(plots.curves.get("confidence", ())) == 33)
-    seen = np.isfinite(plots.curves["confidence"][:, 1])
+    until(lambda: plots.curves and len(plots.curves["confidence"].yData) == 33)
+    seen = np.isfinite(plots.curves["confidence"].yData)
     assert seen[:5].all() and not seen[8:13].any() and seen[-1]
 
 

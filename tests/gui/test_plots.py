@@ -1,14 +1,22 @@
 from itertools import combinations
 
 import numpy as np
-from PyQt6.QtCore import Qt
+import pyqtgraph as pg
+from PyQt6.QtCore import QPoint, QPointF, Qt
+from PyQt6.QtGui import QWheelEvent
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication, QScrollArea
 
 from helpers import results
-from helpers.window import pixels, press, tracked, until
+from helpers.window import control, pixels, press, tracked, until
 from tracker.gui.panels import charts
 from tracker.gui.panels.plot_chooser import PlotChooser
 from tracker.results.columns import Column, Measure
 from tracker.results.result import Event
+
+
+def on_screen(plots, time_s, value):
+    return plots.mapFromScene(plots.chart_items[0].view.mapViewToScene(QPointF(time_s, value)))
 
 
 def test_any_column_of_the_table_can_be_ticked_and_is_remembered(open_window, stored):
@@ -35,8 +43,11 @@ def test_a_curve_is_drawn_where_its_values_lie(open_window):
     window = open_window()
     window.preferences.plotted.set(["confidence"])
     plots = window.panels.plots
-    until(lambda: np.isfinite(plots.curves.get("confidence", np.empty((0, 2)))).sum() > 40)
-    x, y = plots.curves["confidence"][-10].astype(int)
+    curve = until(lambda: plots.curves.get("confidence"))
+    assert isinstance(curve, pg.PlotDataItem) and curve.scene() is plots.scene()
+    until(lambda: np.isfinite(curve.yData).sum() > 40)
+    at = on_screen(plots, curve.xData[-10], curve.yData[-10])
+    x, y = at.x(), at.y()
     blueness = pixels(plots)[y - 8 : y + 9, x] @ (1, 0, -1)
     assert abs(blueness.argmax() - 8) <= 1 and blueness.max() > 70
 
@@ -61,6 +72,43 @@ def test_close_marks_all_keep_their_labels(open_window, tmp_path):
     )
     plots = window.panels.plots
     until(lambda: len(plots.marks) == 6)
-    labels = plots.mark_labels()
-    assert sorted(text for text, _, _ in labels) == [marker.label for marker in markers]
-    assert not any(a[2].intersects(b[2]) for a, b in combinations(labels, 2))
+    labels = plots.mark_labels
+    assert sorted(label.toPlainText() for label in labels) == [marker.label for marker in markers]
+    places = [label.sceneBoundingRect().adjusted(1, 1, -1, -1) for label in labels]
+    assert not any(a.intersects(b) for a, b in combinations(places, 2))
+
+
+def test_a_click_on_a_replays_plots_goes_to_that_time(open_window, tmp_path):
+    window = open_window(results.record(tmp_path / "s", map(results.result, range(90))))
+    plots = window.panels.plots
+    until(lambda: plots.curves)
+    window.engine.source.paused = True
+    at = on_screen(plots, 7 - plots.origin_s, 0)
+    QTest.mouseClick(plots.viewport(), Qt.MouseButton.LeftButton, pos=at)
+    until(lambda: abs(window.engine.latest.frame.timestamp_s - 7) < 0.1)
+    assert window.engine.source.paused
+
+
+def test_a_value_past_the_usual_range_is_in_view_as_it_is(open_window, tmp_path):
+    turned = results.face(pose=results.POSE._replace(ry_rad=1.4))
+    window = open_window(results.record(tmp_path / "s", [results.result(0, [turned])]))
+    plots = window.panels.plots
+    (yaw_deg,) = until(lambda: plots.curves.get("pose_Ry")).yData
+    assert 80 < yaw_deg < plots.chart_items[0].view.viewRange()[1][1]
+
+
+def test_the_wheel_scrolls_to_charts_that_then_get_their_curves(open_window):
+    window = open_window()
+    names = [column.name for group in charts.plottable().values() for column in group]
+    window.preferences.plotted.set(names)
+    plots = window.panels.plots
+    until(lambda: plots.curves and plots.height() > 1000 and "fit_ms" not in plots.curves)
+    at, keys = QPointF(100, 30), (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
+    turn = QWheelEvent(
+        at, at, QPoint(), QPoint(0, -120), *keys, Qt.ScrollPhase.NoScrollPhase, False
+    )
+    QApplication.sendEvent(plots.viewport(), turn)
+    assert not turn.isAccepted()  # Qt passes a real one on to the panel.
+    bar = control(window, "Plots", QScrollArea).verticalScrollBar()
+    bar.setValue(bar.maximum())
+    assert "fit_ms" in plots.curves and "pose_Rx" not in plots.curves

@@ -27,7 +27,6 @@ from helpers.window import (
     until,
 )
 from tracker.gui.commands import exporting
-from tracker.gui.panels.plots import LEFT, RIGHT
 from tracker.results.result import Event
 from tracker.sessions import read_session
 from tracker.sessions.video_file import VideoWriter
@@ -54,8 +53,9 @@ def shown(window, index):
         results.face(index).landmarks, abs=0.01
     )
     until(lambda: window.centre.transport.timeline.value() == index)
-    playhead = pytest.approx((LEFT + plots.width() - RIGHT) / 2)
-    until(lambda: plots.curves and plots.curves["confidence"][index, 0] == playhead)
+    until(lambda: plots.curves and plots.curves["confidence"].xData[index] == 0)
+    chart = plots.chart_items[-1]
+    assert chart.playhead.isVisible() and chart.view.viewRange()[0] == pytest.approx([-5, 5])
 
 
 @pytest.mark.parametrize("video", [True, False])

@@ -16,7 +16,7 @@ from tracker.gui.status import StatusBar
 from tracker.gui.view.centre import Centre
 from tracker.results.result import Result
 
-PANEL_PERIOD_S = 0.23
+PANEL_PERIOD_S, PLOT_PERIOD_S = 0.23, 0.06
 TICK_MS = 200
 
 
@@ -39,7 +39,7 @@ class Refresher(QObject):
             status,
         )
         self._inspected: Result | None = None
-        self._inspected_s = 0.0
+        self._inspected_s = self._plotted_s = 0.0
         self._warning_count = 0
         self._timer = QTimer(self)
         self._timer.timeout.connect(self.tick)
@@ -75,6 +75,9 @@ class Refresher(QObject):
         self._status.note_shown(result)
         if self._inspect_if_due() or self._engine.session:
             self._centre.transport.refresh()
+        if (now_s := time.perf_counter()) - self._plotted_s >= PLOT_PERIOD_S:
+            self._plotted_s = now_s
+            self._panels.show_plots()
 
     def _inspect_if_due(self) -> bool:
         result, now_s = self._engine.latest, time.perf_counter()
@@ -88,6 +91,7 @@ class Refresher(QObject):
         return True
 
     def _show_panels(self) -> None:
+        self._plotted_s = time.perf_counter()
         self._panels.show_frame()
 
     def _start_over(self) -> None:

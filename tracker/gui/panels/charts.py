@@ -14,7 +14,7 @@ FIT_ERROR = Column("fit_error", plot=FIT_MS.plot, label="error")
 OF_ANY_MODEL = (CONFIDENCE, FIT_MS, FIT_ERROR)
 SERIES_PER_CHART = 3
 _SHOWN_UNITS = {"rad": ("°", math.degrees(1))}
-_OVERSHOOT = 0.25
+_OVERSHOOT, _EDGE = 0.25, 0.03
 
 
 class Series(NamedTuple):
@@ -56,9 +56,13 @@ def charts_of(chosen: Container[str], scheme: Scheme) -> list[Chart]:
 
 
 def grown(chart: Chart, columns: dict[str, np.ndarray]) -> Chart:
-    """Time has no usual range, so its chart doubles to hold it, but for a few slow frames."""
+    """Wide enough for its values. Time's doubles instead, and leaves out a few slow frames."""
     if chart.series[0].column != FIT_MS.name:
-        return chart
+        values = np.concatenate([series.scale * columns[series.column] for series in chart.series])
+        values = values[np.isfinite(values)]
+        room = _EDGE * (chart.high - chart.low)
+        low, high = (values - room).min(initial=chart.low), (values + room).max(initial=chart.high)
+        return chart._replace(low=float(low), high=float(high))
     times = np.sort(columns[FIT_MS.name][np.isfinite(columns[FIT_MS.name])])
     usual = times[len(times) * 9 // 10] if len(times) else 0
     factor = 2 ** math.ceil(math.log2(max(usual / chart.high, 1)))

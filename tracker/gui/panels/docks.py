@@ -78,10 +78,13 @@ class Panels:
     def show_frame(self) -> None:
         if _on_screen(self.model):
             self.model.refresh()
-        if _on_screen(self.plots):
-            self.plots.refresh()
+        self.show_plots()
         if _on_screen(self.blendshapes.bars):
             self.blendshapes.refresh()
+
+    def show_plots(self) -> None:
+        if _on_screen(self.plots.viewport()):
+            self.plots.refresh()
 
     def show_tuning(self) -> None:
         if _on_screen(self.avatar):

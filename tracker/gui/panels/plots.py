@@ -1,26 +1,27 @@
 """Traces of the first face, with gaps where it was lost and marks at events.
 
-The data move, measured from the present. So axes and legends are painted once, and a refresh
-costs only the curves in view.
+The charts share one range of time, counted from `origin_s`. That is the frame on show, so the
+data move while the axes stand still, which spares redrawing them.
 """
 
+import math
+
 import numpy as np
+import pyqtgraph as pg
 from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
-from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
-from PyQt6.QtWidgets import QScrollArea, QWidget
+from PyQt6.QtGui import QMouseEvent, QResizeEvent
+from PyQt6.QtWidgets import QScrollArea
 
 from tracker.gui.context import Context
 from tracker.gui.inspector import Inspector
+from tracker.gui.panels.chart_item import AXIS_WIDTH, ChartItem, axis_item, signed
 from tracker.gui.panels.charts import FIT_ERROR, Chart, charts_of, grown
 from tracker.gui.theme import DARK, MARKED_EVENTS, Theme
-from tracker.gui.view.surface import Surface
 from tracker.results.result import Event
 from tracker.results.scheme import Scheme
 
-LEFT, RIGHT = 38, 10
+RIGHT_MARGIN = 18
 MOST_MARKS = 60
-CURVE_WIDTH = 0.9
-LEAST_BOX_HEIGHT = 24
 
 
 class ScrollingPlots(QScrollArea):
@@ -39,154 +40,185 @@ class ScrollingPlots(QScrollArea):
         return QSize(330, 340)
 
 
-class Plots(QWidget):
+class Plots(pg.GraphicsLayoutWidget):
     def __init__(self, context: Context, inspector: Inspector) -> None:
         super().__init__()
-        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setInteractive(False)  # The wheel scrolls the panel.
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAcceptDrops(False)
+        self.ci.setContentsMargins(0, 0, RIGHT_MARGIN, 0)
+        self.ci.setSpacing(0)
         self._engine, self._inspector = context.engine, inspector
         self._span_s, self._plotted = context.preferences.plot_span_s, context.preferences.plotted
         self._theme = DARK
         self._scheme: Scheme | None = None
         self._chosen: list[Chart] = []
-        self.charts: list[Chart] = []
+        self.origin_s = 0.0
+        """The source's time at x = 0."""
+        self._range_s: tuple[float, float] | None = None
+        self.chart_items: list[ChartItem] = []
         self.marks: list[Event] = []
-        self._now_s, self._now_at = 0.0, 1.0
-        self.curves: dict[str, np.ndarray] = {}
-        """(N, 2) points of the columns in view."""
-        self._surface = Surface()
-        self._axes: Surface | None = None
-        for preference in (self._span_s, self._plotted):
-            preference.changed.connect(lambda _: self._start_over())
+        self.mark_labels: list[pg.TextItem] = []
+        self.curves: dict[str, pg.PlotDataItem] = {}
+        """Of the charts that are scrolled into view, by column."""
+        self._span_s.changed.connect(lambda _: self.refresh())
+        self._plotted.changed.connect(lambda _: self._start_over())
+
+    @property
+    def charts(self) -> list[Chart]:
+        return [item.chart for item in self.chart_items]
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
+        self.setBackground(theme.panel)
         self._start_over()
 
     def refresh(self) -> None:
-        engine, span_s = self._engine, self._span_s.value
-        self.curves, self.marks = {}, []
-        self.update()
-        if (result := engine.latest) is None:
+        """The present is at the right, or in the middle of a replay's charts."""
+        if (result := self._engine.latest) is None:
+            self._clear_traces()
             return
         if result.scheme is not self._scheme:
-            self._choose(result.scheme)
-        self._now_s = now_s = result.frame.timestamp_s
-        now_at = 1.0 if engine.session is None else 0.5
-        since_s = now_s - now_at * span_s
-        names = [s.column for c in self._chosen for s in c.series if s.column != FIT_ERROR.name]
-        columns, events = engine.traces(names, since_s, since_s + span_s)
+            self._build(result.scheme)
+        if not self.chart_items:
+            return
+        self.origin_s, span_s = result.frame.timestamp_s, self._span_s.value
+        ahead_s = 0 if self._engine.session is None else span_s / 2
+        if (ahead_s - span_s, ahead_s) != self._range_s:
+            self._set_range(ahead_s - span_s, ahead_s)
+        self._fill()
+
+    def _set_range(self, left_s: float, right_s: float) -> None:
+        self._range_s = left_s, right_s
+        self.chart_items[0].view.setXRange(left_s, right_s, padding=0)
+        ticks = (left_s, (left_s + right_s) / 2, right_s)
+        self.time_axis.setTicks([[(s, f"{signed(s, '+g')} s" if s else "now") for s in ticks]])
+        for item in self.chart_items:
+            item.playhead.setVisible(right_s > 0)
+
+    def _fill(self) -> None:
+        """With the data of whatever range the charts show."""
+        origin_s, in_view = self.origin_s, self._in_view()
+        since_s, until_s = (origin_s + x for x in self.chart_items[0].view.viewRange()[0])
+        shown = [
+            (item, chart)
+            for item, chart in zip(self.chart_items, self._chosen, strict=True)
+            if item.geometry().intersects(in_view)
+        ]
+        names = [s.column for _, c in shown for s in c.series if s.column != FIT_ERROR.name]
+        columns, events = self._engine.traces(names, since_s, until_s)
         errors = np.reshape(self._inspector.errors, (-1, 2))
         error_times_s, columns[FIT_ERROR.name] = errors[errors[:, 0] >= since_s].T
-
-        charts = [grown(chart, columns) for chart in self._chosen]
-        if (charts, now_at) != (self.charts, self._now_at):
-            self.charts, self._now_at = charts, now_at
-            self._axes = None
-
-        events = [event for event in events if 0 <= event.timestamp_s - since_s <= span_s]
+        events = [event for event in events if since_s <= event.timestamp_s <= until_s]
         self.marks = [event for event in events if event.kind in MARKED_EVENTS][-MOST_MARKS:]
         gaps_s = [event.timestamp_s for event in events if event.kind == "gap"]
-        in_view = self._in_view()
-        for chart, box in zip(charts, self._boxes(), strict=True):
-            for name, _, scale in chart.series if box.intersects(in_view) else ():
-                times_s = error_times_s if name == FIT_ERROR.name else columns["timestamp"]
-                heights = _height_of(scale * columns[name], chart, box)
-                self.curves[name] = self._curve(times_s, heights, gaps_s)
 
-    def mark_labels(self) -> list[tuple[str, str, QRectF]]:
-        """Text, colour and place. Labels stack up from the foot, as their neighbours require."""
-        metrics, in_view = self.fontMetrics(), self._in_view()
-        height = metrics.height()
-        tops = [
-            top
-            for box in self._boxes()
-            for top in np.arange(box.top(), box.bottom() - height + 1, height).tolist()
-            if in_view.top() <= top <= in_view.bottom() - height
-        ]
-        labels: list[tuple[str, str, QRectF]] = []
-        for event in reversed(self.marks):
-            text = self._text_of(event)
-            width = metrics.horizontalAdvance(text) + 4
-            left = min(float(self._x(event.timestamp_s)) + 2, self.width() - RIGHT - width)
-            for place in (QRectF(left, top, width, height) for top in reversed(tops)):
-                if not any(place.intersects(taken) for _, _, taken in labels):
-                    labels.append((text, self._theme.colour_of_event(event.kind), place))
-                    break
-        return labels
+        self.curves = {}
+        for item, chart in shown:
+            item.set_chart(grown(chart, columns))
+            item.show_events(self.marks, origin_s)
+            for name, _, scale in chart.series:
+                times_s = error_times_s if name == FIT_ERROR.name else columns["timestamp"]
+                times_s, values = _broken(times_s, scale * columns[name], gaps_s)
+                self.curves[name] = item.curves[name]
+                self.curves[name].setData(times_s - origin_s, values)
+        self._label_marks([item.view for item, _ in shown], in_view)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self.refresh()
+        super().resizeEvent(event)
+        if event is not None:  # pyqtgraph passes None while it sets itself up.
+            self._lay_out()
+            self.refresh()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         source, recorded = self._engine.source, self._engine.recorded
-        if event is not None and source is not None and recorded is not None:
-            fraction = (event.position().x() - LEFT) / (self.width() - LEFT - RIGHT)
-            time_s = self._now_s + (fraction - self._now_at) * self._span_s.value
-            source.seek(recorded.index_of(time_s))
-
-    def paintEvent(self, event: QPaintEvent | None) -> None:
-        area, ratio = QRectF(self.rect()), self.devicePixelRatioF()
-        surface = self._surface.lay_over(area, ratio)
-        if self._axes is None or self._axes.pixels.shape != surface.pixels.shape:
-            self._axes = Surface().lay_over(area, ratio)
-            with QPainter(self._axes.image) as painter:
-                self._draw_axes(painter)
-        surface.pixels[:] = self._axes.pixels
-        for chart in self.charts:
-            for series, colour in zip(chart.series, self._theme.series, strict=False):
-                if (curve := self.curves.get(series.column)) is not None:
-                    surface.curve(curve, QColor(colour), CURVE_WIDTH)
-        with QPainter(self) as painter:
-            surface.show(painter)
-            self._draw_marks(painter)
-
-    def _draw_axes(self, painter: QPainter) -> None:
-        theme, metrics = self._theme, self.fontMetrics()
-        painter.fillRect(self.rect().adjusted(0, 0, 1, 1), QColor(theme.panel))
-        painter.setFont(self.font())
-        for chart, box in zip(self.charts, self._boxes(), strict=True):
-            painter.fillRect(box, QColor(theme.window))
-            self._draw_legend(painter, chart, box)
-            labelled: list[int] = []
-            for tick in chart.ticks:
-                y = round(float(_height_of(tick, chart, box)))
-                painter.setPen(QColor(theme.line))
-                painter.drawLine(QPointF(box.left(), y), QPointF(box.right() - 1, y))
-                if all(abs(y - other) > metrics.capHeight() + 2 for other in labelled):
-                    labelled.append(y)
-                    text = f"{tick:g}".replace("-", "−")
-                    self._draw_text(painter, text, QPointF(LEFT - 5, y), 1, theme.muted)
-        foot = self.height() - metrics.height() / 2 - 2
-        for fraction in (0, 0.5, 1) if self.charts else ():
-            seconds = (fraction - self._now_at) * self._span_s.value
-            at = QPointF(LEFT + fraction * (self.width() - LEFT - RIGHT), foot)
-            text = f"{seconds:+g} s".replace("-", "−") if seconds else "now"
-            self._draw_text(painter, text, at, fraction, theme.muted)
-        if self._scheme is not None and not self.charts:
-            middle = QRectF(self.rect()).center()
-            self._draw_text(painter, "See View > Choose plots", middle, 0.5, theme.muted)
-
-    def _draw_marks(self, painter: QPainter) -> None:
-        theme, boxes = self._theme, self._boxes()
-        lines = [(event.timestamp_s, theme.colour_of_event(event.kind)) for event in self.marks]
-        for timestamp_s, colour in lines + [(self._now_s, theme.text)] * (self._now_at < 1):
-            x = round(float(self._x(timestamp_s)))
-            painter.setPen(QPen(QColor(colour), 1))
-            for box in boxes:
-                painter.drawLine(QPointF(x, box.top()), QPointF(x, box.bottom() - 1))
-        for text, colour, place in self.mark_labels() if self.marks else ():
-            painter.fillRect(place, QColor(theme.window))
-            self._draw_text(painter, text, place.center(), 0.5, colour)
+        if event is not None and source is not None and recorded is not None and self.chart_items:
+            at = self.chart_items[0].view.mapSceneToView(self.mapToScene(event.pos()))
+            source.seek(recorded.index_of(self.origin_s + at.x()))
 
     def _start_over(self) -> None:
         self._scheme = None
-        self._axes = None
         self.refresh()
 
-    def _choose(self, scheme: Scheme) -> None:
-        self._scheme, self._chosen = scheme, charts_of(self._plotted.value, scheme)
-        legend = self._legend_height()
-        self.setMinimumHeight(len(self._chosen) * (legend + LEAST_BOX_HEIGHT) + legend)
+    def _build(self, scheme: Scheme) -> None:
+        self._scheme, theme, font = scheme, self._theme, self.font()
+        self._range_s = None
+        self._clear_traces()
+        for item in self.chart_items:
+            item.view.setXLink(None)
+        self.ci.clear()
+        self._chosen = charts_of(self._plotted.value, scheme)
+        self.chart_items = [ChartItem(chart, theme, font) for chart in self._chosen]
+        for row, item in enumerate(self.chart_items):
+            self.ci.addItem(item, row, 0)
+        line = self.fontMetrics().height() + 4
+        if self.chart_items:
+            first, *others = (item.view for item in self.chart_items)
+            for view in others:
+                view.setXLink(first)
+            foot = self.ci.addLayout(len(self.chart_items), 0)
+            foot.setContentsMargins(AXIS_WIDTH, 0, 0, 0)
+            foot.setFixedHeight(line)
+            self.time_axis = axis_item("bottom", theme, font)
+            self.time_axis.setHeight(line)
+            foot.addItem(self.time_axis)
+            self.time_axis.linkToView(first)
+        else:
+            self.ci.addLabel("See View > Choose plots", 0, 0, color=theme.muted)
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        """A legend's height depends on the width, so the least height is known only afterwards."""
+        self.ci.layout.activate()
+        self.setMinimumHeight(
+            math.ceil(self.ci.layout.effectiveSizeHint(Qt.SizeHint.MinimumSize).height())
+        )
+
+    def _clear_traces(self) -> None:
+        self.curves, self.marks = {}, []
+        for item in self.chart_items:
+            item.show_events((), 0)
+            for curve in item.curves.values():
+                curve.clear()
+        self._keep_labels(0)
+
+    def _label_marks(self, views: list[pg.ViewBox], in_view: QRectF) -> None:
+        """Labels stack up from the foot, as their neighbours require."""
+        metrics = self.fontMetrics()
+        height = metrics.height()
+        tops = [
+            top
+            for box in (view.sceneBoundingRect() for view in views if self.marks)
+            for top in np.arange(box.top(), box.bottom() - height + 1, height).tolist()
+            if in_view.top() <= top <= in_view.bottom() - height
+        ]
+        taken: list[QRectF] = []
+        for event in reversed(self.marks) if tops else ():
+            text = self._text_of(event)
+            width = metrics.horizontalAdvance(text) + 4
+            x = views[0].mapViewToScene(QPointF(event.timestamp_s - self.origin_s, 0)).x()
+            left = min(x + 2, self.width() - RIGHT_MARGIN - width)
+            for place in (QRectF(left, top, width, height) for top in reversed(tops)):
+                if not any(map(place.intersects, taken)):
+                    label = self._label(len(taken))
+                    label.setText(text, self._theme.colour_of_event(event.kind))
+                    label.setPos(place.topLeft())
+                    taken.append(place)
+                    break
+        self._keep_labels(len(taken))
+
+    def _label(self, number: int) -> pg.TextItem:
+        if number == len(self.mark_labels):
+            label = pg.TextItem(fill=self._theme.window)
+            label.setFont(self.font())
+            label.textItem.document().setDocumentMargin(0)
+            self.sceneObj.addItem(label)
+            self.mark_labels.append(label)
+        return self.mark_labels[number]
+
+    def _keep_labels(self, count: int) -> None:
+        while len(self.mark_labels) > count:
+            self.sceneObj.removeItem(self.mark_labels.pop())
 
     def _text_of(self, event: Event) -> str:
         if event.kind == "mode":
@@ -195,55 +227,16 @@ class Plots(QWidget):
             return "Harsh light off"
         return MARKED_EVENTS[event.kind].format(event.label[:24])
 
-    def _curve(self, times_s: np.ndarray, y: np.ndarray, gaps_s: list[float]) -> np.ndarray:
-        points = np.empty((len(y), 2))
-        points[:, 0], points[:, 1] = self._x(times_s), y
-        if gaps_s:  # Nothing joins the frames on either side of an unplugged camera.
-            return np.insert(points, times_s.searchsorted(np.add(gaps_s, 1e-3)), np.nan, axis=0)
-        return points
-
-    def _x(self, timestamp_s: np.ndarray | float) -> np.ndarray:
-        fraction = np.subtract(timestamp_s, self._now_s) / self._span_s.value + self._now_at
-        return LEFT + fraction * (self.width() - LEFT - RIGHT)
-
     def _in_view(self) -> QRectF:
         around = self.parentWidget() or self
         return QRectF(0, -self.y(), self.width(), around.height())
 
-    def _legend_height(self) -> int:
-        return self.fontMetrics().height() + 4
 
-    def _boxes(self) -> list[QRectF]:
-        """Where each chart's curves go, under its legend."""
-        legend, count = self._legend_height(), len(self.charts)
-        step = (self.height() - legend) // max(count, 1)
-        width = self.width() - LEFT - RIGHT
-        return [QRectF(LEFT, i * step + legend, width, step - legend) for i in range(count)]
-
-    def _draw_legend(self, painter: QPainter, chart: Chart, box: QRectF) -> None:
-        """Long names take the title's room first, and are shortened only after that."""
-        metrics = self.fontMetrics()
-        y, right = box.top() - metrics.height() / 2 - 1, box.right()
-        labels = [series.label for series in chart.series]
-        if sum(metrics.horizontalAdvance(label) + 10 for label in labels) > right:
-            room = int(right / len(labels)) - 10
-            labels = [metrics.elidedText(t, Qt.TextElideMode.ElideMiddle, room) for t in labels]
-        for label, colour in list(zip(labels, self._theme.series, strict=False))[::-1]:
-            right = self._draw_text(painter, label, QPointF(right, y), 1, colour) - 10
-        title = metrics.elidedText(chart.title, Qt.TextElideMode.ElideRight, int(right - LEFT))
-        self._draw_text(painter, title, QPointF(box.left(), y), 0, self._theme.text)
-
-    def _draw_text(
-        self, painter: QPainter, text: str, at: QPointF, align: float, colour: str
-    ) -> float:
-        """`at` is the text's left (0), middle or right (1). Returns its left."""
-        metrics = self.fontMetrics()
-        left = at.x() - align * metrics.horizontalAdvance(text)
-        painter.setPen(QColor(colour))
-        painter.drawText(QPointF(left, at.y() + metrics.capHeight() / 2), text)
-        return left
-
-
-def _height_of(values: np.ndarray | float, chart: Chart, box: QRectF) -> np.ndarray:
-    fraction = np.minimum(np.maximum((values - chart.low) / (chart.high - chart.low), 0.01), 0.99)
-    return box.bottom() - fraction * box.height()
+def _broken(
+    times_s: np.ndarray, values: np.ndarray, gaps_s: list[float]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Nothing joins the frames on either side of a gap."""
+    if not gaps_s:
+        return times_s, values
+    places = times_s.searchsorted(np.add(gaps_s, 1e-3))
+    return np.insert(times_s, places, gaps_s), np.insert(values, places, np.nan)
