@@ -4,13 +4,15 @@ import itertools
 import random
 from functools import cache
 
+import numpy as np
 import pytest
 
 from helpers.people import A, B, owners, play, still
 from helpers.scenes import Viewer
 from tracker import AamtrackError
 from tracker.tracking.people import people
-from tracker.tracking.people.hindsight import join
+from tracker.tracking.people.hindsight import Forced, join, merge
+from tracker.tracking.people.looks import LOOK_LENGTH
 
 LEFT, RIGHT = (180, 140), (470, 130)
 
@@ -53,10 +55,38 @@ def test_twins_who_were_seen_at_once_stay_apart_even_through_a_third_piece():
         assert {final[0], final[1]} == {0, 1} and final[2] is not None
 
 
-def test_a_single_frame_is_joined_if_it_is_known_and_else_dropped():
+def test_a_single_frame_is_dropped_only_if_it_is_a_doubtful_face_and_unknown():
     pieces, _ = tracked((0.5, {A: LEFT}), (0.1, {B: LEFT}), (0.1, {A: LEFT}))
-    assert join(pieces) == join(pieces, 2) == {0: 0, 1: None, 2: 0}
+    assert join(pieces) == join(pieces, 2) == {0: 0, 1: 1, 2: 0}
+    pieces[1:] = [piece._replace(is_sure=False) for piece in pieces[1:]]
+    assert merge(pieces) == merge(pieces, 2) == ({0: 0, 1: None, 2: 0}, [])
     assert join(pieces[1:]) == {1: 0, 2: 1}
+
+
+def test_a_count_says_whom_it_dropped_and_for_how_long():
+    pieces, _ = tracked((1.5, {A: LEFT}), (2, {B: LEFT}))
+    assert merge(pieces).forced == merge(pieces, 2).forced == []
+    dropped = Forced((0,), 15, pytest.approx(1.5, abs=0.15), None)
+    assert merge(pieces, 1) == ({0: None, 1: 0}, [dropped])
+
+
+def look_alikes(similarity, count):
+    """Pieces in one seat. Each two have this similarity, and piece i has 10 + i frames."""
+    one = interview()[0][0]
+    views = np.zeros((count, 1, LOOK_LENGTH), np.float32)
+    views[:, 0, 1] = np.sqrt(similarity)
+    return [one._replace(ids=(i,), frames=10 + i, views=views[i]) for i in range(count)]
+
+
+def test_a_count_says_whom_it_joined_against_the_evidence():
+    first, second = look_alikes(3, 2)
+    assert merge([first, second], 1) == ({0: 0, 1: 0}, [Forced((0,), 10, first.seconds, 0)])
+    assert merge(look_alikes(8, 2), 1) == ({0: 0, 1: 0}, [])
+
+
+@pytest.mark.parametrize(("similarity", "count", "people"), [(3.5, 2, 2), (6, 2, 1), (6, 20, 20)])
+def test_strangers_who_are_alike_by_chance_stay_apart(similarity, count, people):
+    assert len(set(join(look_alikes(similarity, count)).values())) == people
 
 
 def test_a_count_drops_a_picture_that_was_there_longer_than_the_person():

@@ -84,6 +84,8 @@ class Cast:
         self._frame_size, self._time_s = (0, 0), -math.inf
         self._clock_s = self._before_s = self._rivals_due_s = 0.0
         """Unlike timestamps, the clock only goes forwards."""
+        self.frame_s = _USUAL_STEP_S
+        """How long this frame lasts: the shorter of the last two steps, so not a pause."""
 
     @property
     def chosen_id(self) -> int | None:
@@ -129,6 +131,7 @@ class Cast:
             self._frame_size, self._search = shot.size, Search(shot.size)
         gap_s, self._time_s = time_s - self._time_s, time_s
         passed_s = max(gap_s, 1e-3) if 0 < gap_s < math.inf else _USUAL_STEP_S
+        self.frame_s = min(passed_s, self._clock_s - self._before_s or passed_s)
         self._before_s, self._clock_s = self._clock_s, self._clock_s + passed_s
 
         step_s, due = min(passed_s, _LONGEST_STEP_S), []
@@ -158,7 +161,8 @@ class Cast:
     def _sight(self, shot: Shot, track: Track) -> Sight:
         look = shipped_describer().look(shot.model, shot.frame, track.fit.points, track.pose)
         points = track.points[: ibug.N_POINTS].copy()
-        return Sight(look, points, track.pose, self._clock_s, shot.size, room_of(shot.frame))
+        frame = shot.size, room_of(shot.frame)
+        return Sight(look, points, track.pose, self._clock_s, *frame, track.fit.evidence)
 
     def _lose(self, slot: Slot, place: Similarity | None = None) -> None:
         """With no `place`, the track has left this person for another."""

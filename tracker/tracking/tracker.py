@@ -213,7 +213,7 @@ class Tracker:
         track, person = slot.track, slot.presence.person
         if slot.meter is None or slot.meter.scheme is not self._scheme:
             slot.meter = FaceMeter(self._scheme)
-        face_id = self._cast.people.count(person)
+        face_id = self._cast.people.count(person, self._cast.frame_s)
         face = slot.meter.face(face_id, track.confidence, self._observe(track, shot))
         if self._neutrals.is_set:
             face = self._neutrals.applied(person, face, alone=self._cast.size == 1)

@@ -1,6 +1,7 @@
 """Joining the pieces of each person, once a whole recording has been tracked."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,11 +11,13 @@ from tracker.errors import AamtrackError
 from tracker.tracking.people.looks import likeness
 from tracker.tracking.people.person import Person, Sight
 
-# Log-odds that two pieces are one person, before their looks: unaided, and when there are more
-# pieces than the people that the user counted.
-_IN_ONE_SEAT, _IN_TWO_SEATS = -1.5, -3.5
-_COUNTED = 12.0
+# Log-odds that two pieces are one person, before their looks, if there are only those two.
+_IN_ONE_SEAT, _IN_TWO_SEATS = -4.0, -5.5
+_COUNTED = 14.5
+"""Added to them when there are more pieces than the people that the user counted."""
 _PICTURE_WORTH = 0.01
+_SURE_FACE = 5.0
+"""The evidence of a fit that needs no second frame to confirm it."""
 
 
 class Piece(NamedTuple):
@@ -28,36 +31,82 @@ class Piece(NamedTuple):
     company: frozenset[int] = frozenset()
     """The ids of those who were in one frame with it."""
     is_still: bool = False
+    seconds: float = 0.0
+    is_sure: bool = True
+    """False for a doubtful fit in a single frame, which may be no face."""
 
     @classmethod
     def of(cls, person: Person) -> "Piece":
         company = frozenset(face_id for other in person.company for face_id in other.ids)
         seen = person.views.copy(), (person.first, person.latest), company, person.is_still
-        return cls(tuple(person.ids), person.frames, *seen)
+        is_sure = person.frames > 1 or person.latest.fit_evidence >= _SURE_FACE
+        return cls(tuple(person.ids), person.frames, *seen, person.seconds, is_sure)
+
+    def without_gallery(self) -> "Piece":
+        return self._replace(views=None, seats=(), company=frozenset())
+
+
+class Forced(NamedTuple):
+    """Someone whom only the count of people dropped, or joined to another."""
+
+    ids: tuple[int, ...]
+    """As they were first reported."""
+    frames: int
+    seconds: float
+    joined_to: int | None
+    """The final id that their rows get, or None if they are dropped."""
+
+
+class Merging(NamedTuple):
+    final_ids: dict[int, int | None]
+    """For each id that was reported, its final id, or None if its rows are to be dropped."""
+    forced: list[Forced]
+    """In order of appearance. Of those who are joined, the one seen longest is not listed."""
 
 
 def join(pieces: Sequence[Piece], people: int | None = None) -> dict[int, int | None]:
-    """For each id that was reported, its final id, or None if its rows are to be dropped.
+    return merge(pieces, people).final_ids
 
-    Final ids count from 0 in order of appearance. There are `people` of them, if that many faces
-    were told apart. Two that were seen at once never share one.
+
+def merge(pieces: Sequence[Piece], people: int | None = None) -> Merging:
+    """Final ids count from 0 in order of appearance.
+
+    There are `people` of them, if that many faces were told apart. Two that were seen at once
+    never share one.
     """
     if people is not None and people < 1:
         raise AamtrackError(f"the number of people must be 1 or more, not {people!r}")
     groups = _Groups([piece for piece in pieces if piece.views is not None])
-    while len(groups) > (people or 1) and groups.odds.max() > 0:
+    # The more others there are, the likelier it is that the closest is alike only by chance.
+    while len(groups) > (people or 1) and groups.odds.max() > math.log(len(groups) - 1):
         groups.merge(*np.unravel_index(groups.odds.argmax(), groups.odds.shape))
-    # A face seen in one frame alone is a stray, unless the whole source is such faces.
-    least_frames = min(max((piece.frames for piece in pieces), default=0), 2)
-    for i in np.flatnonzero(groups.frames < least_frames):
+
+    def is_stray(group: list[Piece]) -> bool:
+        return len(group) == 1 and not group[0].is_sure and any(p.frames > 1 for p in pieces)
+
+    for i in np.flatnonzero([is_stray(group) for group in groups.pieces]):
         groups.drop(i)
+    told_apart = [group for group in groups.pieces if group]
+    told_apart += [[p] for p in pieces if p.views is None and not is_stray([p])]
     while people and len(groups) > people:
         groups.lose_one()
-    series = [ids for ids in groups.ids if ids]
-    if not people:
-        series += [p.ids for p in pieces if p.views is None and p.frames >= least_frames]
+    series = sorted(map(_ids, filter(None, groups.pieces) if people else told_apart))
     final: dict[int, int | None] = {face_id: None for piece in pieces for face_id in piece.ids}
-    return final | {old: new for new, ids in enumerate(sorted(series, key=min)) for old in ids}
+    final |= {old: new for new, ids in enumerate(series) for old in ids}
+    return Merging(final, _forced(told_apart, final))
+
+
+def _ids(group: list[Piece]) -> tuple[int, ...]:
+    return tuple(sorted(face_id for piece in group for face_id in piece.ids))
+
+
+def _forced(told_apart: list[list[Piece]], final: dict[int, int | None]) -> list[Forced]:
+    everyone = [
+        Forced(_ids(g), sum(p.frames for p in g), sum(p.seconds for p in g), final[g[0].ids[0]])
+        for g in told_apart
+    ]
+    longest = {one.joined_to: one for one in sorted(everyone, key=lambda one: one.frames)}
+    return sorted(o for o in everyone if o.joined_to is None or o is not longest[o.joined_to])
 
 
 def _odds(one: Piece, other: Piece) -> float:
@@ -69,10 +118,10 @@ def _odds(one: Piece, other: Piece) -> float:
 
 
 class _Groups:
-    """Sets of pieces. One that was merged or dropped has no ids, and odds of minus infinity."""
+    """Sets of pieces. One that was merged or dropped is empty, with odds of minus infinity."""
 
     def __init__(self, pieces: list[Piece]) -> None:
-        self.ids = [piece.ids for piece in pieces]
+        self.pieces = [[piece] for piece in pieces]
         self.frames = np.array([piece.frames for piece in pieces], float)
         self._worth = self.frames * [_PICTURE_WORTH if piece.is_still else 1 for piece in pieces]
         self.odds = np.full((len(pieces),) * 2, -np.inf)
@@ -80,20 +129,20 @@ class _Groups:
             self.odds[i, j] = self.odds[j, i] = _odds(pieces[i], pieces[j])
 
     def __len__(self) -> int:
-        return sum(map(bool, self.ids))
+        return sum(map(bool, self.pieces))
 
     def merge(self, kept: np.intp, other: np.intp) -> None:
         # A mean, so that one vague piece cannot chain two people, and company stays apart.
         both = [kept, other]
         odds = np.average(self.odds[both], 0, np.sqrt(self.frames[both]))
         self.odds[kept] = self.odds[:, kept] = odds
-        self.ids[kept] += self.ids[other]
+        self.pieces[kept] = [*self.pieces[kept], *self.pieces[other]]
         self.frames[kept] += self.frames[other]
         self._worth[kept] += self._worth[other]
         self.drop(other)
 
     def drop(self, i: np.intp) -> None:
-        self.ids[i], self._worth[i] = (), np.inf
+        self.pieces[i], self._worth[i] = [], np.inf
         self.odds[i] = self.odds[:, i] = -np.inf
 
     def lose_one(self) -> None:

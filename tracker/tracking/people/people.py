@@ -52,17 +52,18 @@ class People:
         self._known, self._past = list(kept), []
         self._forgotten: list[Piece] = []
         for person in self._known:
-            person.ids, person.frames = [], 0
+            person.ids, person.frames, person.seconds = [], 0, 0.0
 
     def cut(self) -> None:
         self._past += [person for person in self._known if person.ids]
         self._known = []
 
-    def count(self, person: Person) -> int:
+    def count(self, person: Person, frame_s: float = 0.0) -> int:
         """Note that a person is reported in one more frame, and give their id."""
         if not person.ids:
             person.ids.append(next(self._numbers))
         person.frames += 1
+        person.seconds += frame_s
         return person.ids[0]
 
     def with_id(self, face_id: int) -> Person | None:
@@ -122,7 +123,7 @@ class People:
             return
         (self._past if person in self._past else self._known).remove(person)
         if person.ids:
-            self._forgotten.append(Piece(tuple(person.ids), person.frames))
+            self._forgotten.append(Piece.of(person).without_gallery())
 
 
 def holds(presence: Presence, sight: Sight, *, jumped: bool, step_s: float) -> bool:

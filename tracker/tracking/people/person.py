@@ -33,6 +33,8 @@ class Sight(NamedTuple):
     frame_size: tuple[int, int]
     room: np.ndarray
     """From `room_of`."""
+    fit_evidence: float = 0.0
+    """The log-odds that it is a face."""
 
     @property
     def prominence(self) -> float:
@@ -76,6 +78,8 @@ class Person:
         """Their own, then any that they had until they were recognized."""
         self.frames = 0
         """How many they were reported in."""
+        self.seconds = 0.0
+        """How long those frames last."""
         self.company: WeakSet[Person] = WeakSet()
         """Those who were in one frame with them, and so are other people."""
         self.moves = 0
@@ -131,6 +135,7 @@ class Person:
         """They turned out to be one person."""
         self.ids += other.ids
         self.frames += other.frames
+        self.seconds += other.seconds
         self.meet(list(other.company))
         self.note(other.latest)
         self.learn(other.views[-1:])
