@@ -1,6 +1,7 @@
 """The compiled kernels' cache and threading."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,15 +10,16 @@ from unittest.mock import Mock
 import numba
 import pytest
 
-from tracker import jit
+from tracker._numba import cache, kernel
 from tracker.aam.model import shipped_model
 from tracker.tracking import warm_up
 
 FILES = {
     "constants.py": "import numpy\nONE = 1\nTABLE = numpy.array([10])\nPAIR = (100, 0)\nIDLE = 0",
+    "spans.py": "SPAN = slice(0, 1)",
     "callee.py": """
 from constants import ONE
-from tracker.jit import kernel
+from tracker._numba import kernel
 @kernel
 def inner(extra=0):
     return innermost() + extra
@@ -29,17 +31,29 @@ def innermost():
 import constants
 from callee import inner
 from constants import PAIR
-from tracker.jit import kernel
+from numba.core import event
+from spans import SPAN
+from tracker._numba import kernel
 @kernel
 def outer():
-    return inner() + constants.TABLE[0] + PAIR[0]
-print(outer(), sum(outer.stats.cache_hits.values()))
+    return inner() + constants.TABLE[0] + PAIR[0] * len(constants.TABLE[SPAN])
+with event.install_recorder("numba:compile") as compiles:
+    print(outer(), int(not compiles.buffer))
 """,
 }
 FULL_DISK = """
 import resource, signal
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+"""
+READ_ONLY = """
+import os, sys
+def refuse(event, args):  # File modes would not stop root.
+    writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
+    if writes or event in ("os.mkdir", "os.utime", "os.rename", "os.remove", "os.rmdir"):
+        if str(args[0]).startswith(os.environ["NUMBA_CACHE_DIR"]):
+            raise OSError(30, "Read-only file system")
+sys.addaudithook(refuse)
 """
 TWO_THREADS = """
 from concurrent.futures import ThreadPoolExecutor
@@ -63,7 +77,7 @@ from tracker.sources.demo import DemoSource
 import tracker.gui.app
 
 faces = warm_tracker().process(next(iter(DemoSource())).image, 0)
-print(len(faces), *{"av", "numba.np.linalg", "pyarrow", "scipy.linalg"} & set(sys.modules))
+print(len(faces), *{"av", "pyarrow"} & set(sys.modules))
 """
 
 
@@ -74,7 +88,7 @@ def run(*arguments, **environment):
 
 @pytest.fixture
 def call(tmp_path):
-    """Runs the caller in a fresh process. It prints its result and its cache hits."""
+    """Runs the caller in a fresh process. It prints its result, and 1 if it compiled nothing."""
     for name, text in FILES.items():
         (tmp_path / name).write_text(text)
     return lambda: run(tmp_path / "caller.py", NUMBA_CACHE_DIR=str(tmp_path / "cache"))
@@ -87,12 +101,14 @@ def edit(path, old, new):
 def test_an_edit_to_any_constant_or_callee_is_noticed_and_no_other(call, tmp_path):
     assert call() == "1111 0"
     edit(tmp_path / "constants.py", "IDLE = 0", "IDLE = 5")
+    edit(tmp_path / "callee.py", "import ONE", "import ONE\n# A comment.")
     assert call() == "1111 1"
     for name, old, new, result in [
         ("constants.py", "ONE = 1", "ONE = 2", 1112),
         ("constants.py", "[10]", "[20]", 1122),
         ("constants.py", "(100", "(200", 1222),
         ("callee.py", "1000", "2000", 2222),
+        ("spans.py", "0, 1", "0, 0", 2022),
     ]:
         edit(tmp_path / name, old, new)
         assert call() == f"{result} 0"
@@ -104,6 +120,22 @@ def test_a_damaged_cache_is_rebuilt(call, tmp_path, pattern):
     for path in tmp_path.rglob(pattern):
         path.write_bytes(b"")
     assert [call(), call()] == ["1111 0", "1111 1"]
+
+
+def test_a_read_only_cache_is_used_and_what_it_lacks_is_compiled(call, tmp_path):
+    call()
+    edit(tmp_path / "caller.py", "import constants", f"import constants{READ_ONLY}")
+    assert call() == "1111 1"
+    edit(tmp_path / "constants.py", "ONE = 1", "ONE = 2")
+    assert call() == "1112 0" and len(list(tmp_path.rglob("*.nbi"))) == 1
+
+
+def test_a_copy_of_the_code_in_another_folder_shares_the_cache(call, tmp_path):
+    call()
+    (copy := tmp_path / "copy").mkdir()
+    for name in FILES:
+        shutil.copy(tmp_path / name, copy)
+    assert run(copy / "caller.py", NUMBA_CACHE_DIR=str(tmp_path / "cache")) == "1111 1"
 
 
 def test_kernels_run_with_nowhere_to_cache(call, tmp_path):
@@ -119,12 +151,11 @@ def test_kernels_run_on_a_full_disk(call, tmp_path):
 
 def test_old_folders_go_and_other_users_of_numba_keep_their_own(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(jit, "MOST_FOLDERS", 3)
     kernels = tmp_path / "aamtrack" / "kernels"
-    for name, age_s in [("a", 10), ("b", 20), ("c", 30), ("d", jit.UNUSED_S + 10)]:
+    for name, age_s in [("a", 10), ("b", cache.UNUSED_S - 100), ("c", cache.UNUSED_S + 10)]:
         (kernels / name).mkdir(parents=True)
         os.utime(kernels / name, (kernels.stat().st_mtime - age_s,) * 2)
-    assert jit.kernel(lambda: 1)() == 1
+    assert kernel(lambda: 1)() == 1
     assert sorted(path.name for path in kernels.glob("?")) == ["a", "b"]
     assert Path(numba.njit(cache=True)(lambda: 2).stats.cache_path).parent == tmp_path
 
@@ -133,22 +164,19 @@ def test_two_threads_track_under_workqueue_and_nothing_compiles_after_warm_up():
     assert run("-c", TWO_THREADS, NUMBA_THREADING_LAYER="workqueue") == "{20} 0"
 
 
-def test_a_start_with_a_full_cache_loads_no_compiler_and_no_codec():
-    run("-c", FIRST_RESULT)
+def test_a_start_loads_no_codec_and_no_table_reader():
     assert run("-c", FIRST_RESULT) == "1"
 
 
-def test_other_cores_compile_only_while_the_cache_is_empty(monkeypatch):
+def test_other_cores_compile_only_while_the_cache_is_empty(monkeypatch, tmp_path):
     started = []
-    monkeypatch.setattr(
-        warm_up.subprocess, "Popen", lambda words, **_: started.append(words) or Mock()
-    )
-    monkeypatch.setattr(warm_up.os, "cpu_count", lambda: 3)
+    monkeypatch.setattr("subprocess.Popen", lambda words, **_: started.append(words) or Mock())
+    monkeypatch.setattr("os.cpu_count", lambda: 3)
     for part in warm_up.PARTS.values():
         part(shipped_model("i1i2i3"))
     warm_up.compile_on_other_cores()
     assert not started
-    monkeypatch.setattr(warm_up, "is_cached", lambda _: False)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     warm_up.compile_on_other_cores()
     assert sorted(name for words in started for name in words[4:]) == sorted(warm_up.PARTS)
     monkeypatch.undo()

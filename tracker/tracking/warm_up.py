@@ -3,19 +3,16 @@
 As a program, with the name of one of PARTS, it compiles that part into the cache.
 """
 
-import atexit
-import os
-import subprocess
 import sys
 
 import numpy as np
 
+from tracker._numba import compile_in_subprocesses
 from tracker.aam.fit import Fit
 from tracker.aam.model import Model, shipped_model
 from tracker.aam.modes import DEFAULT_MODE, MODES
 from tracker.aam.shape import Similarity
 from tracker.aam.window import cut_window
-from tracker.jit import is_cached
 from tracker.measures.meter import FaceMeter
 from tracker.measures.observation import Lens, Observation
 from tracker.results.scheme import Scheme
@@ -68,24 +65,14 @@ def warm_up(model: Model) -> None:
         list(search.find(model, _FRAME, [], [], time_s, gap_s=time_s))
     fit = model.fitter.fit(_FRAME, _PLACE.apply(model.shape.mean))
     inspect_face(model, _FRAME, fit.points)
-    for part in reversed(PARTS.values()):  # A helper works from the other end.
+    for part in reversed(PARTS.values()):  # A subprocess works from the other end.
         part(model)
     Track(model, fit._replace(evidence=np.inf), 0.0).follow(model, _FRAME, 0.03, 0.03, 1.0)
 
 
 def compile_on_other_cores() -> None:
-    """With an empty cache, have PARTS compiled while this process compiles the search and the fit.
-
-    numba compiles one kernel at a time in a process. A helper that fails only saves no time.
-    """
-    if is_cached(looks.likeness):
-        return
-    names, count = list(PARTS), min((os.cpu_count() or 1) - 1, len(PARTS))
-    for first in range(count):
-        command = [sys.executable, "-P", "-m", __spec__.name, *names[first::count]]
-        helper = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        atexit.register(helper.wait)
-        atexit.register(helper.kill)
+    """With an empty cache, have PARTS compiled while this process compiles the search and fit."""
+    compile_in_subprocesses(__spec__.name, list(PARTS), sample=looks.likeness)
 
 
 if __name__ == "__main__":

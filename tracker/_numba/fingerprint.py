@@ -14,9 +14,9 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
 
 _LIBRARIES = {"llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
+_LITERALS = str, bytes, Number, slice, range, Enum, np.dtype, numba.types.Type
 
 _Names = tuple[str, ...]
 _Definition = tuple[Any, _Names]
@@ -42,7 +42,7 @@ def _describe(value: Any, names: _Names, used: list[_Definition]) -> Iterator[by
         return
     if isinstance(value, np.ndarray | np.generic):
         yield from (f"{value.dtype}{value.shape}".encode(), value.tobytes())
-    elif isinstance(value, str | bytes | Number | Enum | np.dtype | numba.types.Type):
+    elif isinstance(value, _LITERALS):
         yield repr(value).encode()
     elif isinstance(value, tuple | list | set | frozenset | dict):
         items = value.items() if isinstance(value, dict) else value
@@ -66,10 +66,11 @@ def _read(value: Any, names: _Names) -> tuple[bytes, list[_Definition]]:
     plain, source = inspect.unwrap(value) if callable(value) else value, b""
     if inspect.isfunction(plain):
         code, names = plain.__code__, tuple(_names_in(plain.__code__))
-        facts = [code, plain.__defaults__, getattr(value, "targetoptions", None)]
+        options = getattr(value, "targetoptions", None)
+        facts = [code, plain.__defaults__, options]
         facts += map(plain.__globals__.get, names)
         facts += [cell.cell_contents for cell in plain.__closure__ or ()]
-        if not is_jitted(value):  # An overload's body is out of reach, but stands in the same file.
+        if options is None:  # An intrinsic or overload, whose body is elsewhere in its file.
             with suppress(OSError):
                 source = Path(code.co_filename).read_bytes()
     else:
