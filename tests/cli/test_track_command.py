@@ -79,7 +79,7 @@ def test_a_camera_is_tracked_and_sent_to_two_receivers(cameras, receiver, capsys
         ("track demo --mode sepia", "sepia"),
         ("track demo --model old.csv", "old.csv"),
         ("track demo --model a --mode gray", "not both"),
-        ("track demo --faces 99", "16"),
+        ("track demo --faces 0", "1 or more"),
         ("track demo --frames 0", "--frames"),
         ("track demo --rest 5-2", "like 2-5"),
         ("track demo --rest 0.01-0.02 --csv new.csv", "no face was seen at rest"),

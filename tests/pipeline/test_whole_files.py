@@ -65,13 +65,16 @@ def test_a_personal_zero_holds_for_every_piece_of_a_person(cut_session):
         assert np.array_equal(rests[0], rests[-1], equal_nan=True) and np.isfinite(rests).any()
 
 
-def test_a_stray_is_dropped_by_default_and_its_frame_stays(capsys):
+def test_a_stray_is_dropped_unless_it_is_sure_and_its_frame_stays(capsys, monkeypatch):
     clip = film("stray.mp4", [RIGHT], [], [LEFT], [LEFT], [LEFT])
+    assert track(clip, max_faces=2).success.tolist() == [1, 0, 1, 1, 1]
+    monkeypatch.setattr("tracker.tracking.people.hindsight._SURE_FACE", np.inf)
     assert run(["track", clip, "--faces", "2", "--csv", "a.csv", "--no-hindsight"]) == 0
     assert pd.read_csv("a.csv").face_id.tolist() == [0, 0, 1, 1, 1]
     assert run(["track", clip, "--faces", "2", "--csv", "b.csv"]) == 0
     table = pd.read_csv("b.csv")
     assert table.success.tolist() == [0, 0, 1, 1, 1] and not table.face_id.any()
+    assert table.faces_dropped.tolist() == [1, 0, 0, 0, 0]
     assert "5 frames, 3 with a face" in capsys.readouterr().err
 
 

@@ -39,7 +39,7 @@ def test_a_blink_or_a_cover_at_that_moment_sets_no_zero_for_its_part():
 
 
 def test_a_stretch_gives_each_person_their_mean():
-    stretch = RestingStretch(1, 2, alone=False)
+    stretch = RestingStretch(1, 2)
     for time_s, weight in (0.5, 0.9), (1, 0.2), (2, 0.4), (2.5, 0.9):
         stretch.note(time_s, [reading(jawOpen=weight)])
     face = reading(jawOpen=0.65)

@@ -70,6 +70,7 @@ def test_a_frame_with_no_face_has_one_row():
     (row,) = CSV.rows(result_of(), 4)
     known = {name: cell for name, cell in zip(CSV.names, row, strict=True) if np.isfinite(cell)}
     zeros = ("face_id", "confidence", "success", "marker", "dropped", "gap_s")
+    zeros += ("faces_unfollowed", "faces_dropped")
     assert known == {"frame": 4, "timestamp": 1.5} | dict.fromkeys(zeros, 0)
 
 

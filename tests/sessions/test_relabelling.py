@@ -11,8 +11,10 @@ from tracker.sessions import read_session
 from tracker.sessions.collector import Collector
 from tracker.sessions.csv_writer import CsvWriter
 from tracker.sessions.recorder import Recorder
+from tracker.sessions.relabelling import FinalIds
 
 FINAL = {0: 1, 1: None, 2: 0, 10: 1, 11: None}
+FINAL_IDS = FinalIds(FINAL, forced=frozenset({10}))
 FRAMES = st.lists(st.lists(st.sampled_from(list(FINAL)), unique=True), min_size=1, max_size=6)
 
 
@@ -23,8 +25,23 @@ def results(frames, final=None, **fields):
 
 
 def relabelling(sink):
-    sink.final_ids = FINAL
+    sink.final_ids = FINAL_IDS
     return sink
+
+
+def check_files(after, direct, frames):
+    """They differ only in the notes of what was dropped and forced."""
+    rows, expected = (
+        [line.split(b",") for line in p.read_bytes().split(b"\n")] for p in (after, direct)
+    )
+    dropped = [name.strip() for name in expected[0]].index(b"faces_dropped")
+    lines = iter(expected[1:])
+    for ids in frames:
+        kept = [i for i in ids if FINAL[i] is not None]
+        for old, cells in zip(kept or [None], lines, strict=False):
+            cells[dropped] = cells[dropped].replace(b"0", b"%d" % (len(ids) - len(kept)))
+            cells[dropped + 1] = cells[dropped + 1].replace(b"0", b"%d" % (old == 10))
+    assert rows == expected
 
 
 @settings(max_examples=15)
@@ -34,16 +51,16 @@ def test_files_are_as_if_the_final_ids_had_been_known(tmp_path_factory, frames, 
     reported, known = results(frames, file=file), results(frames, FINAL, file=file)
     after = store(relabelling(CsvWriter(folder / "a.csv", spaced=spaced)), reported)
     direct = store(CsvWriter(folder / "b.csv", spaced=spaced), known)
-    assert after.read_bytes() == direct.read_bytes()
+    check_files(after, direct, frames)
     store(relabelling(Recorder(folder / "a", video=False)), reported)
     record(folder / "b", known, video=False)
-    assert (folder / "a/results.csv").read_bytes() == (folder / "b/results.csv").read_bytes()
+    check_files(folder / "a/results.csv", folder / "b/results.csv", frames)
     assert not list(folder.rglob("*.partial"))
 
     collector = begun(Collector())
     for each in reported:
         collector.write(each)
-    in_memory, stored = collector.session(FINAL, is_partial=False), read_session(folder / "b")
+    in_memory, stored = collector.session(FINAL_IDS, is_partial=False), read_session(folder / "a")
     assert np.array_equal(in_memory.rows[:], stored.rows[:], equal_nan=True)
     assert (in_memory.files, in_memory.events[1:]) == (stored.files, stored.events[1:])
 

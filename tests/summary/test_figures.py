@@ -225,6 +225,12 @@ def test_a_picture_that_shifts_turns_no_head(figures, shift_mm, over_s, lost_s):
     assert over_s or row.head_speed_mm_per_s == 0
 
 
+def test_a_neutral_that_is_set_midway_turns_no_head(figures):
+    table = seen_from_the_lens(still_person(10).assign(pose_Rx=0.3))
+    table.loc[150:, ["pose_Tz", "pose_Rx"]] = 0
+    assert figures(table).pitch_sd_deg == approx(0, abs=1e-6)
+
+
 def test_a_sway_turns_no_head(figures):
     table = still_person(10)
     table["pose_Tx"] = 80 * np.sin(2 * table.timestamp)

@@ -101,6 +101,8 @@ def _summary(job: Job) -> str:
     summary = f"{job.name}: {job.frame_count} frames, {job.frames_with_face} with a face"
     if (count := job.people_found) > 1:
         summary += f", {count} people"
+    elif not job.final_ids.new and job.tally.face_count > job.frames_with_face:
+        summary += f", {job.tally.face_count} faces in all"
     if isinstance(camera := job.source, CameraSource):
         summary += f", {job.dropped} dropped; {camera.name} was asked for {camera.requested}"
         summary += f" and gave {camera.delivered}"

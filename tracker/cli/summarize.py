@@ -39,7 +39,7 @@ def summarize(
         raise AamtrackError("--split goes with --csv")
     from tracker.sessions import kinds
     from tracker.sessions.drafts import whole_or_absent, whole_or_partial
-    from tracker.summary.figures import summary_rows
+    from tracker.summary.figures import cautions, summary_rows
     from tracker.summary.finding import find_results
     from tracker.summary.recording import read_recording
 
@@ -61,6 +61,7 @@ def summarize(
                 failures.append(error)
                 continue
             warnings += recording.warnings
+            warnings += [f"{path}: {line}" for line in cautions(recording)]
             if split and not recording.markers.any():
                 warnings.append(f"{path} has no marker to split at")
             if plot:

@@ -30,7 +30,10 @@ def track(
     ] = None,
     faces: Annotated[
         int | None,
-        Option(metavar="N", help="How many faces to follow at once (default: --people, or 1)."),
+        Option(
+            metavar="N",
+            help="Faces to follow at once (default: --people, or 1; all in a photograph).",
+        ),
     ] = None,
     no_hindsight: Annotated[
         bool, Option("--no-hindsight", help="In a file too, keep the ids as they were first given.")
@@ -106,9 +109,9 @@ def track(
         sender = "--send" if send else "a profile with streams"
         raise AamtrackError(f"{sender} takes one source at a time")
     outputs = plan_outputs(sources, found, csv, record)
-    faces = slots_for(people, faces)
+    slots = slots_for(people, faces)
     new_tracker = partial(
-        Tracker, mode or DEFAULT_MODE, faces, model=model, steadiness=steadiness, fov_deg=fov
+        Tracker, mode or DEFAULT_MODE, slots, model=model, steadiness=steadiness, fov_deg=fov
     )
     new_tracker()  # A bad setting is one error, not one for each source.
     open_named = partial(
@@ -130,6 +133,7 @@ def track(
         hindsight=not no_hindsight,
         people=people,
         rest_s=rest_s,
+        settings={"whole_photographs": people is None and faces is None},
     )
     planned = [job(name, **each._asdict()) for name, each in zip(found.names, outputs, strict=True)]
     for line in found.skipped:

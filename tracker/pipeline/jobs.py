@@ -16,6 +16,7 @@ from tracker.errors import AamtrackError
 from tracker.pipeline.hindsight import Hindsight
 from tracker.pipeline.loop import Pipeline
 from tracker.pipeline.opening import open_source
+from tracker.pipeline.tally import Tally
 from tracker.progress import Progress
 from tracker.results.rest import RestingStretch
 from tracker.results.result import Result
@@ -24,7 +25,7 @@ from tracker.sessions.csv_writer import CsvWriter
 from tracker.sessions.disk_sink import DiskSink
 from tracker.sessions.drafts import is_pipe_or_device
 from tracker.sessions.recorder import Recorder
-from tracker.sessions.relabelling import FinalIds, changes_rows
+from tracker.sessions.relabelling import FinalIds
 from tracker.sources.source import Source
 from tracker.streams import Tuning, open_stream
 
@@ -71,7 +72,8 @@ class Job:
     warnings: list[str] = field(default_factory=list, init=False)
     is_done: bool = field(default=False, init=False)
     """The source was tracked to its end, or a camera until it was stopped, and nothing was lost."""
-    final_ids: FinalIds = field(default_factory=dict, init=False)
+    final_ids: FinalIds = field(default_factory=FinalIds, init=False)
+    tally: Tally = field(default_factory=Tally, init=False)
     frame_count: int = field(default=0, init=False)
     frames_with_face: int = field(default=0, init=False)
     dropped: int = field(default=0, init=False)
@@ -89,7 +91,7 @@ class Job:
     @property
     def people_found(self) -> int:
         """By hindsight."""
-        return len(set(self.final_ids.values()) - {None})
+        return len(set(self.final_ids.new.values()) - {None})
 
     def open(self, open_named: Callable[[Any], Source] = open_source) -> None:
         """Optional before `run`, to know the number of frames."""
@@ -129,13 +131,12 @@ class Job:
         with closing(Pipeline(tracker, on_result=self._count)) as pipeline:
             pipeline.configure(**self.settings)
             self._attach_outputs(pipeline)
-            alone = tracker.max_faces == 1 and self.people in (None, 1)
-            rest = self.rest_s and RestingStretch(*self.rest_s, alone=alone)
+            rest = self.rest_s and RestingStretch(*self.rest_s)
             has_hindsight = self.hindsight and not source.live
             if rest:
                 pipeline.configure(rest=rest)
             if rest and not source.live:
-                self._learn_rest(rest, source, tracker, with_hindsight=has_hindsight and not alone)
+                self._learn_rest(rest, source, tracker, with_hindsight=has_hindsight)
                 if self._stopped:
                     return
                 _check_rest(rest)
@@ -152,6 +153,9 @@ class Job:
             )
             self.warnings += [warning for warning in source.warnings if warning != source.damage]
             self.warnings += [stream.error for stream in pipeline.streams if stream.error]
+            self._warn(self.tally.unfollowed(tracker.max_faces))
+            if rest and not rest.is_empty:
+                self._warn(self.tally.without_rest(self.final_ids))
             if source.damage:
                 raise AamtrackError(source.damage)
             if rest:
@@ -182,15 +186,18 @@ class Job:
             pipeline.attach(sink)
 
     def _look_back(self, hindsight: Hindsight, tracker: Tracker) -> None:
-        self.final_ids = hindsight.final_ids(tracker)
-        self.frames_with_face -= hindsight.frames_emptied_by(self.final_ids)
+        self.final_ids, forced = hindsight.settle(tracker)
+        self._warn(self.tally.forced(forced, self.people))
+        self.frames_with_face -= self.tally.frames_emptied_by(self.final_ids)
         for file in self.files:
             file.final_ids = self.final_ids
         if self.people and self.people_found < self.people:
-            found = f"only {self.people_found} of {self.people} people were found"
-            self.warnings.append(f"{self.name}: {found}")
-        if self._has_pipe and changes_rows(self.final_ids):
+            self._warn([f"only {self.people_found} of {self.people} people were found"])
+        if self._has_pipe and self.final_ids.changes_rows:
             self.warnings.append(f"{self.csv} is not a file, so it got the ids without hindsight")
+
+    def _warn(self, lines: list[str]) -> None:
+        self.warnings += [f"{self.name}: {line}" for line in lines]
 
     def _learn_rest(
         self, rest: RestingStretch, source: Source, tracker: Tracker, *, with_hindsight: bool
@@ -211,7 +218,7 @@ class Job:
         with suppress(_StretchIsOver):
             first_pass.run(source)
         if with_hindsight:
-            rest.join(hindsight.final_ids(tracker))
+            rest.join(hindsight.settle(tracker)[0].new)
         rest.is_complete = True
 
     def _attach(self, pipeline: Pipeline, file: DiskSink) -> None:
@@ -222,6 +229,10 @@ class Job:
         self.frame_count += 1
         self.frames_with_face += bool(result.faces)
         self.dropped += result.frame.dropped
+        # A camera has its zero only from the end of the stretch on.
+        rest_s, is_live = self.rest_s, self.source and self.source.live
+        is_early = rest_s and is_live and result.frame.timestamp_s <= rest_s[1]
+        self.tally.add(result, needs_rest=bool(rest_s and not is_early))
         if self.progress:
             self.progress(self.frame_count, self.expected_frames)
         if self.files and not self.urls and all(file.closed for file in self.files):

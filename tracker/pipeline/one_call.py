@@ -53,6 +53,7 @@ def track(
         rest_s=rest_s,
         people=people,
         hindsight=hindsight,
+        settings={"whole_photographs": people is None and max_faces is None},
         source=opened,
         sinks=[collector],
     )

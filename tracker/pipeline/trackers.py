@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from tracker import Tracker
 
 SHARED_SETTINGS = ("max_faces", "steadiness", "fov_deg", "turn_deg")
-SETTINGS = ("mode", "model", "light", "rest", *SHARED_SETTINGS)
+SETTINGS = ("mode", "model", "light", "rest", "whole_photographs", *SHARED_SETTINGS)
 
 
 class Trackers:
@@ -31,6 +32,8 @@ class Trackers:
         self._rest: RestingStretch | None = None
         self._compared: dict[str, Tracker] = {}
         self._light: str | None = None
+        self._whole_photographs = False
+        """A photograph gives every face, whatever `max_faces` is."""
 
     @property
     def all(self) -> tuple[Tracker, ...]:
@@ -54,6 +57,8 @@ class Trackers:
                     setattr(tracker, name, value)
             elif name == "rest":
                 self._rest = value
+            elif name == "whole_photographs":
+                self._whole_photographs = value
             elif name == "light":
                 if value is not None and value not in LIGHTS:
                     raise AamtrackError(f"the light must be one of {', '.join(LIGHTS)}")
@@ -80,14 +85,21 @@ class Trackers:
         if self._light is not None:
             frame = replace(frame, image=relight(frame.image, self._light))
         main = self.main
-        faces, fit_ms = _timed_fit(main, frame)
+        if frame.is_photograph and self._whole_photographs:
+            usual, main.max_faces = main.max_faces, sys.maxsize
+            (faces, fit_ms), unfollowed = _timed_fit(main, frame), 0
+            main.max_faces = usual
+        else:
+            (faces, fit_ms), unfollowed = _timed_fit(main, frame), main.unfollowed
         if (rest := self._rest) is not None:
             if rest.is_complete or frame.timestamp_s > rest.end_s:
                 faces = rest.applied(faces)
             else:
                 rest.note(frame.timestamp_s, faces)
         others = tuple(Comparison(m, *_timed_fit(t, frame)) for m, t in self._compared.items())
-        return Result(frame, faces, fit_ms, main.mode, main.scheme, marker, main.model, others)
+        return Result(
+            frame, faces, fit_ms, main.mode, main.scheme, marker, main.model, others, unfollowed
+        )
 
     def _shared(self) -> dict[str, Any]:
         return {name: getattr(self.main, name) for name in SHARED_SETTINGS}

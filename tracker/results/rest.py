@@ -45,10 +45,10 @@ def apply_rest(values: np.ndarray, rest: np.ndarray) -> None:
 
 
 class RestingStretch:
-    """Learns each person's rest from a stretch of time. If `alone`, every id is one person."""
+    """Learns each person's rest from a stretch of time."""
 
-    def __init__(self, start_s: float, end_s: float, *, alone: bool) -> None:
-        self.start_s, self.end_s, self._alone = start_s, end_s, alone
+    def __init__(self, start_s: float, end_s: float) -> None:
+        self.start_s, self.end_s = start_s, end_s
         self.is_complete = False
         """Set it once an earlier pass has noted the whole stretch."""
         self._shown: dict[int, list[np.ndarray]] = defaultdict(list)
@@ -84,4 +84,4 @@ class RestingStretch:
         return [face.with_rest(self.rest(face.id)) for face in faces]
 
     def _person(self, face_id: int) -> int:
-        return 0 if self._alone else self._joined.get(face_id, face_id)
+        return self._joined.get(face_id, face_id)

@@ -39,3 +39,5 @@ class Result:
     model: "Model | None" = None
     """The model that made the fit, for `inspect_face`. None in a replay."""
     comparisons: tuple[Comparison, ...] = ()
+    unfollowed: int = 0
+    """How many more faces showed."""

@@ -41,6 +41,8 @@ def _csv_blocks(n: int) -> dict[str, Sequence[Column]]:
         **{
             name: MEASURED[span] for name, span in SPANS.items() if span not in (_POSE, _EXPRESSION)
         },
+        "left_out": (Column("faces_unfollowed"), Column("faces_dropped")),
+        "flags": (Column("forced_join"), Column("personal_zero")),
     }
 
 
@@ -98,6 +100,7 @@ class Table:
         rows = self._blank.repeat(len(result.faces) or 1, 0)
         rows[:, spans["head"]] = number, 0, frame.timestamp_s, 0, 0
         rows[:, spans["notes"]] = result.marker, frame.dropped, frame.gap_s
+        rows[:, spans["left_out"]] = result.unfollowed, 0
         if self._session:
             height, width = frame.image.shape[:2]
             rows[:, spans["tail"]] = result.fit_ms, video_ms, width, height, frame.cut
@@ -110,6 +113,7 @@ class Table:
         spans = self.spans
         row[1], row[3], row[4] = face.id, face.confidence, 1
         row[self._measured] = face.plain.values
+        row[spans["flags"]] = 0, face.rest is not None
         row[spans["landmarks"]] = face.landmarks.ravel("F")
         if self._session:
             row[spans["raw_landmarks"]] = face.raw_landmarks.ravel("F")
@@ -178,7 +182,10 @@ class Table:
         if not camera_pose:
             csv_rows[:, self.spans["pose"]] = self.reported_poses(rows)
         rests = rows[:, self.spans["rest"]]
-        if rest and len(rested := np.flatnonzero(~np.isnan(rests).all(1))):
+        has_rest = rest & ~np.isnan(rests).all(1)
+        found = rows[:, self.positions["success"]] == 1
+        csv_rows[found, self.positions["personal_zero"]] = has_rest[found]
+        if len(rested := np.flatnonzero(has_rest)):
             cells = np.ix_(rested, self._measured)
             apply_rest(values := rows[cells], rests[rested])
             values[:, _POSE] = csv_rows[rested, self.spans["pose"]]

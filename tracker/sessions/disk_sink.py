@@ -52,7 +52,7 @@ class DiskSink(Sink):
         self.lost_pictures = 0
         self.partial: Path | None = None
         """Once it has finished, where an output that is not whole was left."""
-        self.final_ids: FinalIds = {}
+        self.final_ids = FinalIds()
         """Set it before `end`, and the rows get these ids."""
         self.finished: Future[None] = Future()
         self._setup: Setup

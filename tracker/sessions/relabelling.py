@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -13,19 +14,26 @@ from tracker.results.table import Table
 from tracker.sessions.drafts import new_partial
 from tracker.sessions.lines import lines
 
-FinalIds = Mapping[int, int | None]
-"""For each id that was reported, the one that it becomes, or None if its rows are dropped."""
 Row = TypeVar("Row")
 _BUFFER_BYTES = 2**20
+_NO_FACE = dict.fromkeys(("face_id", "confidence", "success"), 0)
 
 
-def changes_rows(final_ids: FinalIds) -> bool:
-    return any(old != new for old, new in final_ids.items())
+@dataclass(frozen=True)
+class FinalIds:
+    new: Mapping[int, int | None] = field(default_factory=dict)
+    """For each id that was reported, the one that it becomes, or None if its rows are dropped."""
+    forced: frozenset[int] = frozenset()
+    """The reported ids that only the count of people joined to another."""
+
+    @property
+    def changes_rows(self) -> bool:
+        return any(old != new for old, new in self.new.items())
 
 
 def relabel_file(path: Path, table: Table, final_ids: FinalIds) -> None:
     """Rewrites rows that we wrote, a line at a time. If that fails, the file is as it was."""
-    if not changes_rows(final_ids):
+    if not final_ids.changes_rows:
         return
     draft = new_partial(path)
     try:
@@ -43,45 +51,54 @@ def relabel_rows(rows: np.ndarray, table: Table, final_ids: FinalIds) -> list[in
     heads = enumerate(rows[:, table.spans["head"]].tolist())
     keyed = ((frame, int(id_) if found else None, i) for i, (frame, id_, _, _, found) in heads)
     kept = []
-    for index, face_id in _survivors(keyed, final_ids):
+    for index, changes in _survivors(keyed, final_ids):
         kept.append(index)
-        if face_id is None:
-            _clear_face(rows[index], table)
-        else:
-            rows[index, table.positions["face_id"]] = face_id
+        _change(rows[index], table, changes)
     return kept
 
 
 def _survivors(
     rows: Iterable[tuple[object, int | None, Row]], final_ids: FinalIds
-) -> Iterator[tuple[Row, int | None]]:
-    """From (frame, id, row) to (row, final id). A frame that is left with no face keeps one row."""
+) -> Iterator[tuple[Row, dict[str, int]]]:
+    """From (frame, id, row) to (row, its new cells). A frame left with no face keeps one row."""
     for _, group in groupby(rows, itemgetter(0)):
-        frame = [(row, None if old is None else final_ids[old]) for _, old, row in group]
-        yield from [pair for pair in frame if pair[1] is not None] or frame[:1]
+        frame = [(old, row) for _, old, row in group]
+        faces = [(old, row, final_ids.new[old]) for old, row in frame if old is not None]
+        dropped = sum(new is None for _, _, new in faces)
+        noted = {"faces_dropped": dropped} if dropped else {}
+        if dropped == len(faces):
+            yield frame[0][1], noted | _NO_FACE if dropped else {}
+        for old, row, new in faces:
+            if new is not None:
+                forced = {"forced_join": 1} if old in final_ids.forced else {}
+                yield row, {"face_id": new} | noted | forced
 
 
 def _relabelled_lines(file: BinaryIO, table: Table, final_ids: FinalIds) -> Iterator[bytes]:
     yield (heading := file.readline())
     spaced = b", " in heading
-    id_format = b" %d" if spaced else b"%d"
+    whole_number = b" %d" if spaced else b"%d"
     split = (line.split(b",", 5) for line in file)
     keyed = ((cells[0], int(cells[1]) if int(cells[4]) else None, cells) for cells in split)
-    for cells, face_id in _survivors(keyed, final_ids):
-        if face_id is not None:
-            cells[1] = id_format % face_id
-        elif int(cells[4]):
-            width = len(table.names)
+    width = len(table.names)
+    for cells, changes in _survivors(keyed, final_ids):
+        if changes.keys() - {"face_id"}:  # Most rows need no more than their first cells split.
             cells = b",".join(cells).split(b",", width)
+        if "success" in changes:
             row = np.array([float(cell) for cell in cells[:width]])
-            _clear_face(row, table)
+            _change(row, table, changes)
             line = lines(table, row[None], spaced=spaced)
             cells[:width] = [line.rstrip() if cells[width:] else line]  # An image's name follows.
+        else:
+            for name, value in changes.items():
+                cells[table.positions[name]] = whole_number % value
         yield b",".join(cells)
 
 
-def _clear_face(row: np.ndarray, table: Table) -> None:
-    for name, span in table.spans.items():
-        if name not in ("head", "notes", "tail"):
-            row[span] = np.nan
-    row[[table.positions[name] for name in ("face_id", "confidence", "success")]] = 0
+def _change(row: np.ndarray, table: Table, changes: dict[str, int]) -> None:
+    if "success" in changes:
+        for name, span in table.spans.items():
+            if name not in ("head", "notes", "left_out", "tail"):
+                row[span] = np.nan
+    for name, value in changes.items():
+        row[table.positions[name]] = value

@@ -9,7 +9,7 @@ import numpy as np
 
 from tracker.limits import MAX_FRAME_SIDE
 from tracker.results.table import Table
-from tracker.sessions.relabelling import FinalIds, changes_rows, relabel_rows
+from tracker.sessions.relabelling import FinalIds, relabel_rows
 from tracker.sessions.spreadsheet import Sheet, open_sheet
 
 MAX_CELL = 1e10
@@ -63,7 +63,7 @@ class Rows:
             self._clock_bytes += rows[:, self._clock_positions].tobytes()
 
     def relabel(self, final_ids: FinalIds) -> None:
-        if changes_rows(final_ids):
+        if final_ids.changes_rows:
             kept = relabel_rows(self._cells, self.table, final_ids)
             if len(kept) < len(self):
                 self._keep(np.array(kept))

@@ -1,7 +1,10 @@
 """One image, or a folder of photographs or numbered frames."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -27,21 +30,40 @@ class ImageSource(StoredSource):
 
     def frames_from(self, start: int) -> Frames:
         start = min(start, len(self._files) - 1)
-        last_series, last_thumbnail, failure = None, np.empty(0), None
+        read = lru_cache(maxsize=1)(_Still.read)  # A look at the next image is not wasted.
+        last, failure = None, None
         for index, path in enumerate(self._files[start:], start):
             try:
-                image = read_image(path)
+                still = read(path)
             except AamtrackError as error:
                 failure = failure or error
                 self.note_damage(str(error))
                 yield None
                 continue
-            series, thumbnail = DIGITS.sub("0", path.stem.casefold()), _thumbnail(image)
-            cut = series != last_series or thumbnail @ last_thumbnail < SAME_SCENE_CORRELATION
-            yield Frame(image, index, index / self._fps, cut=bool(cut), file=path.name)
-            last_series, last_thumbnail = series, thumbnail
-        if failure is not None and last_series is None and start == 0:
+            is_alone = cut = last is None or not still.continues(last)
+            if cut and index + 1 < len(self._files):
+                with suppress(AamtrackError):  # It is reported in its turn.
+                    is_alone = not read(self._files[index + 1]).continues(still)
+            time_s = index / self._fps
+            yield Frame(still.image, index, time_s, cut=cut, file=path.name, is_photograph=is_alone)
+            last = still
+        if failure is not None and last is None and start == 0:
             raise failure
+
+
+class _Still(NamedTuple):
+    image: np.ndarray
+    series: str
+    thumbnail: np.ndarray
+
+    @classmethod
+    def read(cls, path: Path) -> "_Still":
+        image = read_image(path)
+        return cls(image, DIGITS.sub("0", path.stem.casefold()), _thumbnail(image))
+
+    def continues(self, last: "_Still") -> bool:
+        alike = self.thumbnail @ last.thumbnail >= SAME_SCENE_CORRELATION
+        return self.series == last.series and bool(alike)
 
 
 def _thumbnail(image: np.ndarray) -> np.ndarray:

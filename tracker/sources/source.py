@@ -37,6 +37,8 @@ class Frame:
     """A seek led here from an earlier frame of this reading, so time may have gone back."""
     turn_deg: int = 0
     """How far it was turned clockwise since the camera, by a video's tag and by the user."""
+    is_photograph: bool = False
+    """An image that neither continues the one before, nor is continued by the next."""
 
 
 class Status(NamedTuple):

@@ -36,9 +36,38 @@ def summary_rows(recording: Recording, *, split: bool = False) -> Iterator[dict[
     columns |= {"start_s": np.tile(starts_s, len(ids)), "duration_s": durations_s}
     columns |= _presence(series, groups, durations_s)
     columns |= _blinks(series, groups) | _head(series, groups) | _expression(series, groups)
+    columns |= _left_out(recording, firsts, len(ids))
+    forced = series["forced_join"]
+    columns["forced_join_s"] = np.where(
+        np.isnan(groups.mean(forced)), np.nan, groups.time_s(forced == 1)
+    )
+    columns["personal_zero_share"] = groups.mean(series["personal_zero"])
     columns["is_whole"] = np.full(groups.count, int(recording.is_whole))
     for cells in zip(*(np.asarray(column).tolist() for column in columns.values()), strict=True):
         yield dict(zip(columns, cells, strict=True))
+
+
+def cautions(recording: Recording) -> list[str]:
+    """What makes a recording's rows other than one for each person, on one scale."""
+    frames, lengths_s = recording.first_rows, recording.lengths_s
+
+    def length(chosen: np.ndarray) -> str:
+        total_s = lengths_s[np.unique(recording.frame_of_row[chosen])].sum()
+        return "" if np.isnan(total_s) else f", for {total_s:.1f} s"
+
+    def ids(chosen: np.ndarray) -> str:
+        return ", ".join(f"id {each:.0f}" for each in np.unique(recording["face_id"][chosen]))
+
+    lines = []
+    for name, what in ("unfollowed", "not followed"), ("dropped", "dropped by hindsight"):
+        if len(rows := frames[recording[f"faces_{name}"][frames] > 0]):
+            lines.append(f"faces showed that were {what}{length(rows)}")
+    if (forced := recording["forced_join"] == 1).any():
+        lines.append(f"faces were joined to {ids(forced)} against the evidence{length(forced)}")
+    zeroed = recording["personal_zero"]
+    if (zeroed == 1).any() and (lacks := zeroed == 0).any():
+        lines.append(f"not all rows have a personal zero: none for {ids(lacks)}{length(lacks)}")
+    return lines
 
 
 class _Groups:
@@ -82,6 +111,15 @@ def _segments(recording: Recording, firsts: np.ndarray, people: int) -> dict[str
         "marker": np.tile(markers, people),
         "label": np.array(labels * people, object),
     }
+
+
+def _left_out(recording: Recording, firsts: np.ndarray, people: int) -> dict[str, np.ndarray]:
+    """Of the source or the segment, so the same for everyone."""
+    figures = {}
+    for name in "unfollowed", "dropped":
+        faces = recording[f"faces_{name}"][recording.first_rows]
+        figures[f"{name}_s"] = np.tile(np.add.reduceat(faces * recording.lengths_s, firsts), people)
+    return figures
 
 
 def _presence(series: Series, groups: _Groups, durations_s: np.ndarray) -> dict[str, np.ndarray]:

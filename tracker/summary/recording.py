@@ -26,6 +26,7 @@ _REQUIRED = ("frame", "timestamp", "success", "face_id")
 _NAMES = (
     *_REQUIRED,
     *("confidence", "marker", "gap_s", "video_ms", "width", "height"),
+    *("faces_unfollowed", "faces_dropped", "forced_join", "personal_zero"),
     *POSE,
     *FACING,
     *("left_eye_open", "right_eye_open", "blink", "smile", "eye_contact"),

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from textwrap import shorten
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from tracker.progress import printable
 from tracker.sessions import kinds
 from tracker.sessions.header import VIDEO_FILE
 from tracker.sessions.video_file import VideoReader
+from tracker.summary.figures import cautions
 from tracker.summary.recording import Recording
 from tracker.summary.samples import SAMPLES, Sample, choose_samples, sample_of
 from tracker.summary.series import Series
@@ -25,6 +27,7 @@ from tracker.summary.series import Series
 MOST_IN_ONE_PICTURE = 20
 _MOST_PEOPLE = 6
 _BINS = 800
+_CAUTION_CHARS = 140
 _SIZE_INCHES = 11.0, 5.6
 _GAP_COLOUR = "#e8a0a0"
 # Without red, which marks gaps, and grey.
@@ -58,9 +61,11 @@ class Sheet:
             facts.append(f"the {len(longest)} most seen of {len(series.ids)} ids")
         facts += ["no face"] * (not len(series)) + ["NOT WHOLE"] * (not recording.is_whole)
         self._title = f"{printable(name)[-80:]}: {', '.join(facts)}"
+        self._cautions = shorten("; ".join(cautions(recording)), _CAUTION_CHARS)
 
     def draw(self, page: Figure | SubFigure) -> None:
         page.suptitle(self._title, x=0.02, ha="left", weight="bold", parse_math=False)
+        page.text(0.02, 0.922, self._cautions, color="darkred", fontsize="small")
         timeline = page.add_axes((0.17, 0.73, 0.81, 0.17))
         confidence = page.add_axes((0.17, 0.45, 0.81, 0.24), sharex=timeline)
         colours = dict(zip(self._people, _COLOURS, strict=False))

@@ -3,21 +3,29 @@
 import math
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from tracker.results.face import Face, Zero
 from tracker.results.pose import HeadPose
+from tracker.tracking.people.looks import likeness
 from tracker.tracking.people.person import Person
 
 _SAME_SEAT_MM = 200.0
 """About the least distance between two heads' centres."""
-_NONE = Zero(None, None)
+_SAME_PERSON = 4.0
+"""In log-odds, by looks alone."""
 
 
 class Neutrals:
+    """A neutral pose belongs to a seat, and may pass to its next sitter. A rest is one person's."""
+
     def __init__(self) -> None:
         self.is_set = False
         self._own: WeakKeyDictionary[Person, Zero] = WeakKeyDictionary()
-        self._latest = _NONE
-        self._unclaimed: dict[HeadPose, Zero] = {}
+        self._latest: HeadPose | None = None
+        self._unclaimed: set[HeadPose] = set()
+        self._rests: dict[Person, np.ndarray] = {}
+        """Of those from before a cut."""
         self._for_next_face = False
 
     def set(self, present: dict[Person, Face], *, alone: bool) -> None:
@@ -26,27 +34,38 @@ class Neutrals:
             self._own.clear()
         zeros = {person: face.as_zero() for person, face in present.items()}
         self._own.update(zeros)
-        self._latest = next(iter(zeros.values()), _NONE)
-        self.is_set, self._for_next_face, self._unclaimed = True, not present, {}
+        self._latest = next((zero.neutral for zero in zeros.values()), None)
+        self.is_set, self._for_next_face = True, not present
+        self._unclaimed, self._rests = set(), {}
 
     def release(self) -> None:
-        """Nobody will be recognized again, so each neutral waits for a head in its seat."""
-        self._unclaimed |= {zero.neutral: zero for zero in self._own.values() if zero.neutral}
+        """At a cut. Each neutral waits for a head in its seat, and each rest for its own face."""
+        self._unclaimed |= {zero.neutral for zero in self._own.values() if zero.neutral}
+        self._rests |= {p: zero.rest for p, zero in self._own.items() if zero.rest is not None}
         self._own.clear()
 
     def applied(self, person: Person, face: Face, *, alone: bool) -> Face:
-        """A lone face inherits the neutral, so that a game's view survives a loss."""
+        """A lone face inherits the neutral pose, so that a game's view survives a loss."""
         if self._for_next_face and face.camera_pose:
             self._own[person], self._for_next_face = face.as_zero(), False
         elif person not in self._own:
-            self._own[person] = self._latest if alone else self._claim(face.camera_pose)
+            neutral = self._latest if alone else self._claim_neutral(face.camera_pose)
+            self._own[person] = Zero(neutral, self._claim_rest(person))
         zero = self._own[person]
         if alone:
-            self._latest = zero
+            self._latest = zero.neutral
         return face.measured_from(*zero)
 
-    def _claim(self, pose: HeadPose | None) -> Zero:
+    def _claim_neutral(self, pose: HeadPose | None) -> HeadPose | None:
         if pose is None or not self._unclaimed:
-            return _NONE
+            return None
         distance_mm, nearest = min((math.dist(n[:3], pose[:3]), n) for n in self._unclaimed)
-        return self._unclaimed.pop(nearest) if distance_mm <= _SAME_SEAT_MM else _NONE
+        if distance_mm > _SAME_SEAT_MM:
+            return None
+        self._unclaimed.remove(nearest)
+        return nearest
+
+    def _claim_rest(self, person: Person) -> np.ndarray | None:
+        odds = {owner: likeness(owner.views, person.views) for owner in self._rests}
+        owner = max(odds, key=odds.__getitem__, default=None)
+        return self._rests.pop(owner) if owner and odds[owner] > _SAME_PERSON else None
