@@ -27,11 +27,12 @@ def last_sent(receiver):
     return send
 
 
-@pytest.mark.parametrize(("query", "side"), [("?move=yes", 1), ("?move=yes&mirror=yes", -1)])
+@pytest.mark.parametrize(("query", "side"), [("", 1), ("&mirror=yes", -1)])
 def test_vmc_signs(last_sent, query, side):
     def avatar(pose=AHEAD, **weights):
         return read_vmc(last_sent("vmc", acting(), acting(pose, **weights), query=query))
 
+    query = f"?move=yes&eyes=yes{query}"
     assert avatar(AHEAD._replace(rx_rad=0.3)).turns["Head"].apply(FORWARD) @ UP < -0.29
     assert avatar(AHEAD._replace(ry_rad=0.3)).turns["Head"].apply(FORWARD) @ RIGHT * side > 0.29
     assert avatar(AHEAD._replace(rz_rad=0.3)).turns["Head"].apply(UP) @ RIGHT * side < -0.29
@@ -41,6 +42,8 @@ def test_vmc_signs(last_sent, query, side):
     for eye in ("LeftEye", "RightEye"):
         right, up, _ = glance.turns[eye].apply(FORWARD)
         assert right * side < -0.1 and up > 0.1
+    assert (glance.shapes["LookLeft"], glance.shapes["LookRight"])[::side] == (1, 0)
+    assert (glance.shapes["LookUp"], glance.shapes["LookDown"]) == (1, 0)
     assert glance.places["LeftEye"][0] < 0 < glance.places["RightEye"][0]
     assert glance.places["Head"][1] > 0
     wink = avatar(eyeBlinkLeft=1).shapes
@@ -48,12 +51,12 @@ def test_vmc_signs(last_sent, query, side):
 
 
 def test_vmc_sends_all_52_shapes_in_small_bundles_with_apply_last(last_sent):
-    shown = acting(jawLeft=0.5, mouthSmileRight=0.25)
+    shown = acting(jawLeft=0.5, mouthPressRight=0.25)
     datagrams = last_sent("vmc", shown, query="?Shapes=ARKit&mirror=yes&eyes=no")
     assert len(datagrams) > 1 and max(map(len, datagrams)) <= 1472
     read = read_vmc(datagrams)
     assert len(read.shapes) == 52 and read.turns.keys() == {"Head"}
-    assert {k: v for k, v in read.shapes.items() if v} == {"JawRight": 0.5, "MouthSmileLeft": 0.25}
+    assert {k: v for k, v in read.shapes.items() if v} == {"JawRight": 0.5, "MouthPressLeft": 0.25}
     assert all(isinstance(weight, float) for weight in read.shapes.values())
     assert read.addresses[-1] == "/VMC/Ext/Blend/Apply" and read.addresses.count("/VMC/Ext/T") == 1
 
@@ -75,7 +78,37 @@ def test_vmc_sends_all_52_shapes_in_small_bundles_with_apply_last(last_sent):
 def test_vmc_presets(last_sent, weights, vrm0, vrm1):
     for query, name in (("", vrm0), ("?shapes=vrm1", vrm1)):
         shapes = read_vmc(last_sent("vmc", acting(**weights), query=query)).shapes
-        assert len(shapes) == 11 and {k: v for k, v in shapes.items() if v} == {name: 1}
+        assert len(shapes) == 15 and {k: v for k, v in shapes.items() if v} == {name: 1}
+
+
+def test_by_default_vmc_places_no_eye(last_sent):
+    assert read_vmc(last_sent("vmc", acting(eyeLookOutLeft=1))).places.keys() == {"Head"}
+
+
+def on_both_sides(**weights):
+    return {name + side: weight for name, weight in weights.items() for side in ("Left", "Right")}
+
+
+@pytest.mark.parametrize(
+    ("weights", "least"),
+    [  # As real faces measure.
+        ({"jawOpen": 0.5, "mouthFunnel": 0.25, **on_both_sides(mouthSmile=0.14)}, {"A": 0.9}),
+        (on_both_sides(mouthSmile=0.7, mouthUpperUp=0.6), {"Fun": 0.9, "I": 0.5}),
+        ({"eyeBlinkLeft": 0.66}, {"Blink_L": 1}),
+        ({"mouthPucker": 0.2, **on_both_sides(browDown=0.4)}, {}),
+    ],
+    ids=["gape", "grin", "wink", "rest"],
+)
+def test_the_default_presets_are_lively_and_calm_at_rest(last_sent, weights, least):
+    shapes = read_vmc(last_sent("vmc", acting(**weights))).shapes
+    assert all(shapes[name] >= weight for name, weight in least.items())
+    assert sum(weight for name, weight in shapes.items() if name not in least) <= 0.25 * len(least)
+
+
+def test_snekstudios_port_gets_the_names_that_it_knows():
+    addresses = "vmc://localhost:39570", "vmc://localhost:39570?shapes=arkit", "vmc://localhost"
+    chosen = [vmc.Sender.options_in(url)["shapes"] for url in addresses]
+    assert chosen == ["vrm1", "arkit", "presets"]
 
 
 @given(st.lists(st.floats(0, 1), min_size=52, max_size=52))
@@ -113,7 +146,7 @@ def test_openseeface_turns_as_its_own_tracker_does(last_sent, turn, euler, quate
 
 def test_openseeface_fields(last_sent):
     moved = AHEAD._replace(tx_mm=20, ty_mm=40)
-    shown = acting(moved, eyeBlinkLeft=1, jawOpen=0.5, eyeLookOutLeft=1, eyeLookInRight=1)
+    shown = acting(moved, eyeBlinkLeft=1, jawOpen=0.25, eyeLookOutLeft=1, eyeLookInRight=1)
     shown.values[SPANS["irises"]] = 20, 21, np.nan, np.nan
     (datagram,) = last_sent("openseeface", acting(), shown)
     read = read_openseeface(datagram)
@@ -127,6 +160,28 @@ def test_openseeface_fields(last_sent):
     )
     looks = read.solid[66:68] - read.solid[68:]
     assert (looks[:, [0, 2]] < -0.03).all() and read.solid[66, 0] > 0 > read.solid[67, 0]
+
+
+@pytest.mark.parametrize(
+    ("shapes", "signs"),
+    [  # By place in the packet, as its own FeatureExtractor reads these moves of its template.
+        (["eyeBlinkLeft"], {0: -1}),
+        (["eyeWideRight"], {1: 1}),
+        (["browInnerUp"], {2: 1, 3: 1, 5: 1, 6: 1}),
+        (["browOuterUpLeft"], {2: -1, 3: 1}),
+        (["browOuterUpRight"], {5: -1, 6: 1}),
+        (["browDownRight"], {6: -1}),
+        (["mouthSmileLeft"], {8: -1, 9: 1, 13: 1}),
+        (["mouthSmileRight"], {10: -1, 11: 1, 13: 1}),
+        (["mouthFrownLeft", "mouthFrownRight"], {8: 1, 10: 1}),
+        (["mouthPucker"], {9: -1, 11: -1, 13: -1}),
+        (["mouthLeft"], {9: 1, 11: -1}),
+        (["jawOpen"], {12: 1}),
+    ],
+)
+def test_openseeface_features_have_its_own_trackers_signs(last_sent, shapes, signs):
+    read = read_openseeface(*last_sent("openseeface", acting(**dict.fromkeys(shapes, 1))))
+    assert {k: np.sign(value) for k, value in enumerate(read.features) if value} == signs
 
 
 def test_openseeface_time_rises_and_the_id_stays_0_when_a_video_starts_again(receiver, monkeypatch):

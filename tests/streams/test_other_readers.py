@@ -36,7 +36,7 @@ def test_vmcp_understands_every_message(receiver):
     kinds = [getattr(events, f"{name}Event") for name in (*names, "BlendShapeApply")]
     by_address = {kind.ADDRESS_PATTERN: kind for kind in kinds}
     sock, url = receiver("vmc")
-    with closing(open_stream(f"{url}?shapes=arkit&move=yes")) as stream:
+    with closing(open_stream(f"{url}?shapes=arkit&move=yes&eyes=yes")) as stream:
         stream.write(at(0, acting(AHEAD._replace(ry_rad=0.5), eyeBlinkLeft=0.75)))
     read = []
     while not (read and isinstance(read[-1], events.BlendShapeApplyEvent)):
@@ -48,7 +48,7 @@ def test_vmcp_understands_every_message(receiver):
     assert bones.keys() == {"Head", "LeftEye", "RightEye"}
     assert bones["Head"].y == pytest.approx(0.2474, abs=1e-4)
     shapes = {e.key: e.value for e in read if type(e) is events.BlendShapeEvent}
-    assert len(shapes) == 52 and shapes["EyeBlinkLeft"] == 0.75
+    assert len(shapes) == 52 and shapes["EyeBlinkLeft"] == 1
 
 
 @pytest.mark.skipif(not shutil.which("oscdump"), reason="liblo's oscdump is not installed")

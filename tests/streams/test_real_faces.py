@@ -61,5 +61,6 @@ def test_a_wink_shuts_the_same_eye_of_the_avatar(received, eye, side):
     winking = image.copy()
     lower_lid(winking, points, eye, 1, np.random.default_rng(0))
     avatar, packet = received(image, *[winking] * 4)
-    assert side * (avatar.shapes["Blink_L"] - avatar.shapes["Blink_R"]) > 0.2
-    assert side * (packet.right_open - packet.left_open) > 0.2
+    shut, other = (avatar.shapes["Blink_L"], avatar.shapes["Blink_R"])[::side]
+    assert shut > 0.9 and other < 0.3
+    assert side * (packet.right_open - packet.left_open) > 0.6

@@ -25,6 +25,14 @@ def test_a_range_is_stretched_from_0_to_1_and_the_measures_are_left_alone():
     assert [f.blendshapes["jawOpen"] for f in faces] == [0.05, 0.3, 0.8]
 
 
+def test_a_range_whose_high_end_was_never_calibrated_has_the_usual_one():
+    tuning = Tuning({"jawOpen": (0.1, 1.0)})
+    weights = [
+        sent(acting(jawOpen=weight), tuning).blendshapes["jawOpen"] for weight in (0.1, 0.55)
+    ]
+    assert weights == pytest.approx([0, 1])
+
+
 def test_set_neutral_replaces_the_profiles_zero_and_is_applied_once():
     tuning = Tuning({"jawOpen": (0.1, 0.6)}, AHEAD._replace(rx_rad=-0.4))
     seated = AHEAD._replace(rx_rad=0.2)
@@ -43,11 +51,11 @@ def test_without_a_neutral_the_head_starts_in_the_middle():
 
 def test_a_covered_mouth_is_held_and_then_relaxes_while_the_eyes_go_on():
     tuner, covered = Tuner(), acting(jawOpen=np.nan, eyeBlinkLeft=0.9)
-    tuner.sent(at(0, acting(jawOpen=0.8)), PLAIN)
+    tuner.sent(at(0, acting(jawOpen=0.4)), PLAIN)
     shapes = [tuner.sent(at(n / 10, covered), PLAIN).blendshapes for n in range(1, 25)]
     jaws = [each["jawOpen"] for each in shapes]
     assert jaws[:4] == [0.8] * 4 and 0 < jaws[7] < 0.8 and jaws[-1] < 0.01
-    assert {each["eyeBlinkLeft"] for each in shapes} == {0.9}
+    assert {each["eyeBlinkLeft"] for each in shapes} == {1}
 
 
 def test_a_lost_face_is_held_and_then_returns_to_rest():
@@ -73,7 +81,8 @@ def test_the_open_eye_steers_both_and_a_blink_holds_the_look():
 
 def test_a_model_without_blendshapes_still_winks_and_talks():
     shapes = sent(face()).blendshapes
-    assert (shapes["eyeBlinkLeft"], shapes["eyeBlinkRight"], shapes["jawOpen"]) == (0, 0.5, 0.25)
+    moved = shapes["eyeBlinkLeft"], shapes["eyeBlinkRight"], shapes["jawOpen"]
+    assert moved == pytest.approx((0, 0.5 / 0.65, 0.5))
 
 
 def yaws_sent(yaws, steadiness):

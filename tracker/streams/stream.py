@@ -44,7 +44,11 @@ class Stream(Sink):
                     f"its options, each given once, are {forms}" if forms else "it has no options"
                 )
                 raise AamtrackError(f"cannot send to {url!r}: {known}")
-        return {name: choices[0] for name, choices in cls.OPTIONS.items()} | given
+        return cls.defaults_for(url) | given
+
+    @classmethod
+    def defaults_for(cls, url: str) -> dict[str, str]:
+        return {name: choices[0] for name, choices in cls.OPTIONS.items()}
 
 
 def senders() -> dict[str, type[Stream]]:

@@ -20,6 +20,19 @@ from tracker.streams.steadying import PoseSteadier
 
 LEAST_RANGE = 0.15
 """A narrower range would turn noise into movement."""
+USUAL_HIGHS = {
+    "jawOpen": 0.5,
+    "browInnerUp": 0.8,
+    **{
+        name + side: high
+        for name, high in {
+            "eyeBlink": 0.65, "eyeWide": 0.45, "browOuterUp": 0.7, "mouthSmile": 0.7,
+            "mouthStretch": 0.45,
+        }.items()
+        for side in ("Left", "Right")
+    },
+}  # fmt: skip
+"""The weights of a full but unstrained move. Sent as measured, they would look lifeless."""
 HOLD_S = 0.5
 _RELAX_S = 0.25
 
@@ -32,6 +45,7 @@ _LOOKS = [
 ]
 """For each eye: to the subject's left, right, down and up."""
 _ALL_LOOKS = np.array(_LOOKS).ravel()
+_USUAL_HIGHS = np.array([USUAL_HIGHS.get(name, 1.0) for name in ARKIT_NAMES])
 _STAND_INS = {
     "eyeBlinkLeft": ("left_eye_open", -1),
     "eyeBlinkRight": ("right_eye_open", -1),
@@ -45,7 +59,10 @@ _STAND_INS = {
 @dataclass(frozen=True)
 class Tuning:
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """By ARKit's name: the measured weights that are sent as 0 and as 1."""
+    """By ARKit's name: the measured weights that are sent as 0 and as 1.
+
+    A high end of 1 was never calibrated, and stands for the one in USUAL_HIGHS.
+    """
     neutral: HeadPose | None = None
     """The camera pose at which the avatar looks straight ahead. Set neutral overrides it."""
     pose_steadiness: float = 0.0
@@ -125,6 +142,7 @@ class Tuner:
             values = unmeasured()
             values[_RESTED] = rest
             lows = np.where(np.isnan(rested := weights_in(values)), lows, rested)
+        highs = np.where(highs < 1, highs, lows + (1 - lows) * _USUAL_HIGHS)
         self._lows, self._gains = lows, 1 / np.maximum(highs - lows, LEAST_RANGE)
 
     def _gaze(

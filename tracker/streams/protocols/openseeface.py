@@ -103,7 +103,10 @@ def _points(face: Face, solid: np.ndarray, gaze: tuple[float, float], scheme: Sc
 
 
 def _features(sent: SentFace) -> list[float]:
-    """From -1 to 1, with the signs that its sample receiver turns back into the same shapes."""
+    """From -1 to 1, signed as its own FeatureExtractor's.
+
+    A corner's `updown` is how far it lies below the upper lip, so a smile is negative.
+    """
     shapes = sent.blendshapes
     inner, pursed = shapes["browInnerUp"], max(shapes["mouthPucker"], shapes["mouthFunnel"])
     sideways = shapes["mouthLeft"] - shapes["mouthRight"]
@@ -116,6 +119,6 @@ def _features(sent: SentFace) -> list[float]:
         brows += inner - outer, (inner + outer) / 2 - shapes[f"browDown{side}"], 0.0
         smile = shapes[f"mouthSmile{side}"]
         out = max(smile, shapes[f"mouthStretch{side}"]) - pursed
-        corners += smile - shapes[f"mouthFrown{side}"], min(max(out + way * sideways, -1), 1)
+        corners += shapes[f"mouthFrown{side}"] - smile, min(max(out + way * sideways, -1), 1)
         width += out / 2
     return [*eyes, *brows, *corners, shapes["jawOpen"], width]

@@ -8,9 +8,11 @@ import math
 import struct
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import ClassVar
 
 from tracker.aam.blendshapes import twin_of
+from tracker.errors import AamtrackError
 from tracker.results.result import Result
 from tracker.results.views import ARKIT_NAMES
 from tracker.streams.bundles import bundled, element_start
@@ -24,16 +26,22 @@ EYE_TURN_RAD = math.radians(12)
 """For the furthest look. An avatar's large eyes would leave their sockets at a person's 35°."""
 
 _NAMES = {
-    "presets": ("A", "I", "U", "E", "O", "Blink_L", "Blink_R", "Joy", "Angry", "Sorrow", "Fun"),
+    "presets": (
+        "A", "I", "U", "E", "O", "Blink_L", "Blink_R", "Joy", "Angry", "Sorrow", "Fun",
+        "LookLeft", "LookRight", "LookDown", "LookUp",
+    ),
     "arkit": tuple(name[0].upper() + name[1:] for name in ARKIT_NAMES),
     "vrm1": (
         "aa", "ih", "ou", "ee", "oh", "blinkLeft", "blinkRight", "happy", "angry", "sad", "relaxed",
+        "lookLeft", "lookRight", "lookDown", "lookUp",
     ),
 }  # fmt: skip
+_SNEKSTUDIO_PORT = 39570
 _TWINS = [ARKIT_NAMES.index(twin_of(name)) for name in ARKIT_NAMES]
 
 # Some receivers apply a bone's place in its parent, and with zeros the head would sink into the
-# neck. The avatar's own are unknown, so these are a typical one's, in metres.
+# neck. The avatar's own are unknown, so these are a typical one's, in metres. Eyes differ far
+# more than necks, and a wrong place hides them in the head, so their bones are sent only if asked.
 _HEAD_AT, _EYE_AT = (0.0, 0.075, 0.01), (0.016, 0.06, 0.02)
 _HEAD, _RIGHT_EYE, _LEFT_EYE = (
     element_start("/VMC/Ext/Bone/Pos", "f" * 7, bone) for bone in ("Head", "RightEye", "LeftEye")
@@ -50,7 +58,7 @@ class Sender(UdpStream):
     OPTIONS: ClassVar = {
         "shapes": tuple(_NAMES),
         "mirror": ("no", "yes"),
-        "eyes": ("yes", "no"),
+        "eyes": ("no", "yes"),
         "move": ("no", "yes"),
     }
 
@@ -59,6 +67,15 @@ class Sender(UdpStream):
         names = _NAMES[self.options["shapes"]]
         self._shapes = [element_start("/VMC/Ext/Blend/Val", "f", name) for name in names]
         self._tuner, self._opened_s, self._has_sent = Tuner(), time.monotonic(), False
+
+    @classmethod
+    def defaults_for(cls, url: str) -> dict[str, str]:
+        """SnekStudio gives every avatar VRM 1's names, and translates only some of VRM 0's."""
+        defaults = super().defaults_for(url)
+        with suppress(AamtrackError):
+            if cls.host_and_port(url)[1] == _SNEKSTUDIO_PORT:
+                defaults["shapes"] = "vrm1"
+        return defaults
 
     def datagrams(self, result: Result) -> Iterator[bytes]:
         self._has_sent = True
@@ -97,29 +114,33 @@ class Sender(UdpStream):
 def presets(shapes: dict[str, float]) -> list[float]:
     """Each vowel is a whole mouth, so together they never pass 1.
 
-    Joy stays 0, as most avatars shut their eyes for it. A smile is Fun.
+    Joy stays 0, as most avatars shut their eyes for it. A smile is Fun, and its teeth are I.
     """
 
     def both(name: str) -> float:
         return (shapes[f"{name}Left"] + shapes[f"{name}Right"]) / 2
 
-    def marked(name: str) -> float:
-        """A mood takes over the face, and many people's features rest part of the way there."""
-        return max(0.0, 2 * both(name) - 1)
+    def past(start: float, weight: float) -> float:
+        return max(0.0, (weight - start) / (1 - start))
 
-    opened, rounded = shapes["jawOpen"], max(shapes["mouthPucker"], shapes["mouthFunnel"])
+    # Resting or gaping lips read a little pursed and wide, which must not dilute A.
+    opened = shapes["jawOpen"]
+    rounded = past(0.3, max(shapes["mouthPucker"], shapes["mouthFunnel"]))
     smile, stretch = both("mouthSmile"), both("mouthStretch")
-    wide = max(smile, stretch)
+    wide = past(0.3, max(smile, stretch))
+    grin = smile * min(both("mouthUpperUp") + both("mouthLowerDown"), 1)
     return [
         opened * (1 - rounded) * (1 - wide),
-        (1 - opened) * (1 - rounded) * stretch,
+        (1 - opened) * (1 - rounded) * max(stretch, grin),
         (1 - opened) * rounded,
         opened * (1 - rounded) * wide,
         opened * rounded,
         shapes["eyeBlinkLeft"],
         shapes["eyeBlinkRight"],
         0.0,
-        marked("browDown"),
-        marked("mouthFrown"),
+        # A mood takes over the face, and many people's features rest part of the way there.
+        past(0.5, both("browDown")),
+        past(0.5, both("mouthFrown")),
         smile,
+        *(shapes[f"eyeLook{way}Left"] for way in ("Out", "In", "Down", "Up")),
     ]
