@@ -18,7 +18,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
-COMMANDS_WITHOUT_QT = {"track", "export", "cameras", "train", "evaluate", "--help", "--version"}
 
 # What Qt's wheel needs from a Linux system, and the Debian or Ubuntu package that has it.
 QT_LIBRARIES = {
@@ -105,11 +104,18 @@ def install_project(extra: str) -> None:
     stamp.write_text(wanted, encoding="ascii")
 
 
+def opens_window(arguments: list[str]) -> bool:
+    """With `gui`, or with no command at all."""
+    if {"-h", "--help", "--version"} & set(arguments):
+        return False
+    return not arguments or arguments[0] == "gui" or arguments[0].startswith("-")
+
+
 def main(arguments: list[str]) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("aamtrack needs Python 3.11 or later.")
     testing = arguments[:1] == ["test"]
-    if sys.platform == "linux" and COMMANDS_WITHOUT_QT.isdisjoint(arguments[:1]):
+    if sys.platform == "linux" and (testing or opens_window(arguments)):
         install_system_packages(testing)
     plotting = any(argument.startswith("--plot") for argument in arguments)
     install_project("[test]" if testing else "[plots]" if plotting else "")

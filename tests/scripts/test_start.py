@@ -35,6 +35,22 @@ def test_root_gets_only_the_missing_packages_installed(machine):
 
 
 @pytest.mark.parametrize(
+    ("line", "installs"),
+    [
+        *((line, True) for line in ("", "gui demo", "--mode gray", "test --version")),
+        *((line, False) for line in ("summarize a", "track gui", "trakc", "-h", "gui --help")),
+    ],
+)
+def test_only_the_window_and_the_tests_get_system_packages(machine, monkeypatch, line, installs):
+    commands = machine(0, ["apt-get"])
+    monkeypatch.setitem(START["main"].__globals__, "install_project", lambda extra: None)
+    monkeypatch.setattr("os.execv", lambda *_: None)
+    monkeypatch.setattr("os.chdir", lambda _: None)
+    START["main"](line.split())
+    assert bool(commands) == installs
+
+
+@pytest.mark.parametrize(
     ("programs", "advice"), [(["apt-get"], "apt-get install .* libxcb-cursor0$"), ([], r"\.so\.0$")]
 )
 def test_anyone_else_is_told_what_to_install(machine, programs, advice):
