@@ -14,6 +14,7 @@ from tracker import Tracker
 from tracker.aam import ibug
 from tracker.aam.landmarks import LandmarkScheme
 from tracker.aam.model import save_model
+from tracker.tracking.people.hindsight import join
 
 
 def talking():
@@ -104,6 +105,32 @@ def test_a_sudden_change_of_looks_keeps_the_id(spoil):
     frames = [spoil(*pair) if 30 <= i < 80 else pair[0] for i, pair in enumerate(labelled_clip())]
     ids = ids_in(Viewer(), frames)
     assert set(ids) == {0} and len(ids) >= 70
+
+
+@pytest.mark.parametrize("step", [3, 10])
+def test_swinging_exposure_keeps_the_id(step):
+    frames = (talking() + talking()[::-1] + talking())[::step]
+    gains = (1, 0.5, 2, 1.7)
+    lit = [cv2.convertScaleAbs(f, alpha=gains[i * step // 20 % 4]) for i, f in enumerate(frames)]
+    assert ids_in(Viewer(fps=30 / step), lit) == [0] * len(frames)
+
+
+@pytest.mark.parametrize("step", [2, 3])
+@pytest.mark.parametrize("height", [-0.3, 0, 0.3])
+def test_something_that_passes_before_a_face_leaves_it_its_id(step, height):
+    frames, points = talking(), labelled_clip()[60][1]
+    (x, y), width = points.mean(0), np.ptp(points[:, 0])
+    for i, frame in enumerate(frames):
+        oval = (x + 0.1 * width * (i - 60), y + height * width), (0.6 * width, width), 20
+        frames[i] = cv2.ellipse(frame.copy(), oval, (90, 110, 160), -1)
+    assert set(ids_in(Viewer(fps=30 / step), frames[::step])) == {0}
+
+
+def test_a_slide_show_gives_each_face_a_series():
+    one, other = scene(A)[0], scene(B)[0]
+    see, between = Viewer(fps=1), cv2.addWeighted(one, 0.4, other, 0.6, 0)
+    assert ids_in(see, [one, one, between]) == [0, 0, 1]
+    assert join(see.tracker.pieces()) == {0: 0, 1: 1}
 
 
 def test_a_slow_change_into_someone_else_does_not_carry_the_id_along():

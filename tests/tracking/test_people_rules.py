@@ -13,7 +13,7 @@ from helpers.scenes import SIZE, scene, wall
 from tracker import Tracker
 from tracker.aam.shape import Similarity
 from tracker.tracking.people.looks import likeness, shipped_describer
-from tracker.tracking.people.people import People, holds
+from tracker.tracking.people.people import Link, People, holds
 from tracker.tracking.people.person import MOST_VIEWS, Person, Sight
 from tracker.tracking.people.rooms import room_of
 
@@ -39,7 +39,8 @@ def like_a(evidence):
 
 
 def sight(look, time_s, x=320):
-    return Sight(look, POINTS, Similarity(100 + 0j, x + 240j), time_s, SIZE, room_of(wall()))
+    points = np.add(POINTS, (x - 320, 0))
+    return Sight(look, points, Similarity(100 + 0j, x + 240j), time_s, SIZE, room_of(wall()))
 
 
 def after_a():
@@ -53,9 +54,10 @@ def after_a():
         (-1, 0.2, 320, True),  # No time for another to sit down.
         (-1, 0.2, 620, False),  # No time to get there.
         (-1, 5, 320, False),
-        (3, 500, 320, True),
-        (3, 500, 120, False),
-        (5, 500, 120, True),
+        (3, 500, 320, False),  # Strangers from one studio can be this alike.
+        (5, 500, 320, True),
+        (5, 500, 120, False),
+        (7, 500, 120, True),
     ],
 )
 def test_time_and_seat_decide_how_alike_a_face_must_be(evidence, time_s, x, is_known):
@@ -77,7 +79,7 @@ def test_a_likeness_counts_for_less_among_many():
         crowd.append(
             people.identify(sight(-look_of(A) * np.sign(np.arange(71) - 0.5), 0), crowd).person
         )
-    assert people.identify(sight(like_a(3), 500), []).person not in crowd
+    assert people.identify(sight(like_a(5), 500), []).person not in crowd
 
 
 def test_a_face_that_comes_back_unclear_gets_its_id_from_later_looks():
@@ -85,9 +87,7 @@ def test_a_face_that_comes_back_unclear_gets_its_id_from_later_looks():
     assert people.count(first.person) == 0
     back = people.identify(sight(like_a(1), 10), [])
     assert people.count(back.person) == 1
-    assert holds(back, sight(look_of(A), 10.2), jumped=False, step_s=1) and people.reconsider(
-        back, []
-    )
+    assert holds(back, sight(look_of(A), 10.2), Link.FLOW, 0.03) and people.reconsider(back, [])
     assert people.count(back.person) == 0
     assert [(piece.ids, piece.frames) for piece in people.pieces()] == [((0, 1), 3)]
 
@@ -95,21 +95,26 @@ def test_a_face_that_comes_back_unclear_gets_its_id_from_later_looks():
 @pytest.mark.parametrize("jumped", [False, True])
 def test_an_unlike_look_ends_an_id_only_after_a_jump(jumped):
     _, presence = after_a()
-    assert holds(presence, sight(like_a(-5), 0.5), jumped=jumped, step_s=1) != jumped
+    assert (
+        holds(presence, sight(like_a(-5), 0.5), Link.APPEARANCE if jumped else Link.FLOW, 0.03)
+        != jumped
+    )
 
 
-@pytest.mark.parametrize("excuse", [None, "slow frames", "a turn", "other light"])
+@pytest.mark.parametrize("excuse", [None, "slow frames", "a turn", "other light", "a cover"])
 def test_a_jump_with_no_excuse_is_a_cut_and_a_look_alike_gets_a_new_id(excuse):
     people, presence = after_a()
     alike = like_a(0.5)
     alike[0, 0] = look_of(A)[0, 0]  # As clear as it.
     then = presence.person.latest
     now = sight(alike, 0.03)._replace(
-        points=POINTS + 20 * (excuse == "a turn"), room=then.room // (1 + (excuse == "other light"))
+        visible=1 - 0.1 * (excuse == "a cover"),
+        points=POINTS + 20 * (excuse == "a turn"),
+        room=then.room // (1 + (excuse == "other light")),
     )
     assert -3 < likeness(then.look, alike) < 1.5
     step_s = 0.3 if excuse == "slow frames" else 0.03
-    assert holds(presence, now, jumped=True, step_s=step_s) == bool(excuse)
+    assert holds(presence, now, Link.PLACE, step_s) == bool(excuse)
     assert excuse or people.identify(now, []).person is not presence.person
 
 
@@ -117,26 +122,41 @@ def test_a_jump_with_no_excuse_is_a_cut_and_a_look_alike_gets_a_new_id(excuse):
 def test_lasting_doubt_after_a_jump_adds_up_but_a_cover_is_forgiven(evidence, stays):
     _, presence = after_a()
     held = [
-        holds(presence, sight(like_a(evidence), k / 5), jumped=k == 1, step_s=1)
+        holds(
+            presence, sight(like_a(evidence), k / 5), Link.APPEARANCE if k == 1 else Link.FLOW, 0.03
+        )
         for k in range(1, 12)
     ]
     assert held[0] and all(held) == stays
 
 
+def test_slides_of_look_alikes_each_get_an_id():
+    people, presence = after_a()
+    assert not holds(presence, alike := sight(like_a(3), 1), Link.PLACE, 1)
+    assert people.identify(alike, []).person is not presence.person
+
+
+@pytest.mark.parametrize("same_scene", [True, False])
+def test_an_unbroken_face_may_change_for_good_unless_the_scene_dissolves_too(same_scene):
+    _, presence = after_a()
+    room = room_of(wall()) // 2 if same_scene else 255 - room_of(wall())
+    sights = [sight(like_a(-5), k / 5)._replace(room=room) for k in range(1, 15)]
+    assert all(holds(presence, one, Link.FLOW, 0.03) for one in sights) == same_scene
+    assert (len(presence.person.views) > 1) == same_scene
+
+
 def test_a_narrow_match_is_not_learned_and_so_can_be_undone():
     people, first = after_a()
-    back = people.identify(sight(like_a(2.5), 10), [])
+    back = people.identify(sight(like_a(4.5), 10), [])
     assert back.person is first.person
-    assert not all(
-        holds(back, sight(like_a(-3), 10 + k), jumped=False, step_s=1) for k in range(1, 4)
-    )
+    assert not all(holds(back, sight(like_a(-3), 10 + k), Link.FLOW, 0.03) for k in range(1, 4))
 
 
 def test_looks_that_keep_changing_keep_the_id():
     _, presence = after_a()
     looks = [look_of(A)] * 8 + [like_a(e) for e in np.linspace(4, -7, 8)]
     assert all(
-        holds(presence, sight(look, k), jumped=True, step_s=1) for k, look in enumerate(looks)
+        holds(presence, sight(look, k), Link.APPEARANCE, 0.03) for k, look in enumerate(looks)
     )
 
 
@@ -166,3 +186,19 @@ def test_a_face_in_the_dark_says_little():
     frame, points = scene(B)
     dark = np.random.default_rng(0).poisson(frame * 0.004 + 3).astype(np.uint8)
     assert abs(likeness(look_of(A), look_at(dark, points))) < -likeness(look_of(A), look_of(B)) / 2
+
+
+def test_a_cover_that_has_gone_does_not_excuse_a_look_alike():
+    _, presence = after_a()
+    assert holds(presence, sight(look_of(A), 0.5)._replace(visible=0.7), Link.FLOW, 0.03)
+    assert not holds(presence, sight(like_a(2), 0.53), Link.PLACE, 0.03)
+
+
+def test_less_is_asked_of_a_face_whose_own_looks_vary():
+    people, first = after_a()
+    for evidence in -4, -8:
+        first.person.learn(like_a(evidence))
+    views = first.person.views
+    back = min(map(like_a, np.linspace(-16, 8, 49)), key=lambda v: abs(likeness(views, v) - 3))
+    assert 2.5 < likeness(views, back) < 3.5
+    assert people.identify(sight(back, 500), []).person is first.person

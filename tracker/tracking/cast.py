@@ -19,14 +19,16 @@ from tracker.tracking.fits import LastSeen, overlap, same_place
 from tracker.tracking.follow.track import Track
 from tracker.tracking.people.claims import Claims
 from tracker.tracking.people.lookout import GLANCE_EVERY_S, Lookout
-from tracker.tracking.people.looks import likeness, shipped_describer
-from tracker.tracking.people.people import People, Presence, holds
+from tracker.tracking.people.looks import discounted, likeness, match, shipped_describer
+from tracker.tracking.people.people import Link, People, Presence, holds
 from tracker.tracking.people.person import Person, Sight, prominence
 from tracker.tracking.people.rooms import room_of
 from tracker.tracking.search.bystanders import Bystanders
 from tracker.tracking.search.search import Search, everywhere
 
 _USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 3.0
+_LONGEST_FLOW_S = 0.25
+"""Over a longer step the flow is not trusted to tell one face from another."""
 _PLACES_WATCHED = 2
 _PASSED_OVER_FOR_S = 0.4
 """A face that got no slot is not fitted again so soon, or it would use up the search."""
@@ -67,6 +69,12 @@ def faces_of_photograph(shot: Shot) -> list[Track]:
 def _by_prominence(shot: Shot, fits: Iterable[Fit]) -> list[Track]:
     tracks = [Track(shot.model, fit, shot.time_s) for fit in fits]
     return sorted(tracks, key=lambda track: -prominence(track.pose, shot.size))
+
+
+def _link(model: Model, before: Fit, track: Track) -> Link:
+    if not match(*(shipped_describer().look_in_window(model, fit) for fit in (before, track.fit))):
+        return Link.PLACE
+    return Link.APPEARANCE if track.jumped else Link.FLOW
 
 
 class Cast:
@@ -134,16 +142,19 @@ class Cast:
         self.frame_s = min(passed_s, self._clock_s - self._before_s or passed_s)
         self._before_s, self._clock_s = self._clock_s, self._clock_s + passed_s
 
-        step_s, due = min(passed_s, _LONGEST_STEP_S), []
+        step_s, due = min(passed_s, _LONGEST_STEP_S), {}
         for slot in self.slots.copy():
+            before = slot.track.fit
             if not slot.track.follow(model, frame, time_s, step_s, steadiness):
                 self._lose(slot, slot.track.pose)
-            elif slot.track.jumped or self._clock_s >= slot.presence.next_look_s:
-                due.append(slot)
+            elif slot.track.jumped or step_s > _LONGEST_FLOW_S:
+                due[slot] = _link(model, before, slot.track)
+            elif self._clock_s >= slot.presence.next_look_s:
+                due[slot] = Link.FLOW
         if len(self.slots) > 1:
             self._drop_doubles(shot)
         if due:
-            self._check(shot, [slot for slot in due if slot in self.slots])
+            self._check(shot, {slot: link for slot, link in due.items() if slot in self.slots})
         if self.wanted_at is not None:
             self._choose_at(shot, self.wanted_at)
         elif sum(not slot.presence.person.is_passing for slot in self.slots) < self.size:
@@ -161,8 +172,10 @@ class Cast:
     def _sight(self, shot: Shot, track: Track) -> Sight:
         look = shipped_describer().look(shot.model, shot.frame, track.fit.points, track.pose)
         points = track.points[: ibug.N_POINTS].copy()
-        frame = shot.size, room_of(shot.frame)
-        return Sight(look, points, track.pose, self._clock_s, *frame, track.fit.evidence)
+        # Only the nonlinear fitter's point confidence says whether a point is covered.
+        visible = float(track.fit.point_confidence.mean()) if shot.model.has_seen_the_world else 1
+        where = points, track.pose, self._clock_s, shot.size, room_of(shot.frame)
+        return Sight(discounted(look, visible), *where, track.fit.evidence, visible)
 
     def _lose(self, slot: Slot, place: Similarity | None = None) -> None:
         """With no `place`, the track has left this person for another."""
@@ -182,12 +195,12 @@ class Cast:
                 looks = np.vstack([self._sight(shot, slot.track).look for slot in pair])
                 self._lose(min(pair, key=lambda slot: likeness(slot.presence.person.views, looks)))
 
-    def _check(self, shot: Shot, slots: list[Slot]) -> None:
-        """All let go before any is known again, since at a cut two may have changed places."""
+    def _check(self, shot: Shot, links: dict[Slot, Link]) -> None:
+        """Release every failed track before re-identifying any: at a cut, two may swap places."""
         changed, step_s = [], self._clock_s - self._before_s
-        for slot in slots:
+        for slot, link in links.items():
             sight, person = self._sight(shot, slot.track), slot.presence.person
-            if not holds(slot.presence, sight, jumped=slot.track.jumped, step_s=step_s):
+            if not holds(slot.presence, sight, link, step_s):
                 self._lose(slot)
                 # Where two faces overlap, a look of both would be taken for a third person.
                 if not any(overlap(slot.track.pose, other.track.pose) for other in self.slots):

@@ -11,6 +11,7 @@ import numpy as np
 
 from tracker.aam import ibug
 from tracker.aam.arrays import ArrayReader, Arrays, read_shipped
+from tracker.aam.fit import Fit
 from tracker.aam.model import Model
 from tracker.aam.network import Network, predict
 from tracker.aam.orientations import PATCH_LENGTH, describe_patches, pool_gradients
@@ -40,6 +41,10 @@ _VAGUE, _CLEAR = 5.0, 7.5
 _SHARED_LIGHT = 0.27
 # Many people share a colour, and a hand or a hat can hide one, so each says little either way.
 _COLOUR_WEIGHT, _COLOUR_TOLERANCE = 0.17, 0.3
+UNCOVERED = 0.9
+"""The least share of visible points in a face that counts in full."""
+# Of strangers in one studio, 1 pair in 200 passes either. Successive frames of one face do.
+_MATCHING_SIMILARITY, _MATCHING_COSINE = 4.0, 0.92
 
 
 def crop(frame: np.ndarray, grid: np.ndarray) -> np.ndarray:
@@ -173,6 +178,26 @@ def likeness(views: np.ndarray, looks: np.ndarray) -> float:
     return total / len(looks)
 
 
+def discounted(look: np.ndarray, visible: float) -> np.ndarray:
+    """Weighted by the share of the face that is visible, since the network misses many covers."""
+    look = look.copy()
+    look[0, :_N_MARKS] *= np.interp(visible, (0.5, UNCOVERED), (0.3, 1))
+    return look
+
+
+def match(one: np.ndarray, other: np.ndarray) -> bool:
+    """Whether two looks are as close as those of one face in successive frames."""
+    is_aligned = mean_cosine(np.vstack([one, other])) >= _MATCHING_COSINE
+    return is_aligned or likeness(one, other) >= _MATCHING_SIMILARITY
+
+
+def mean_cosine(views: np.ndarray) -> float:
+    """Over all pairs of views: 1 if they are all the same, however clear or vague."""
+    n, directions = len(views), views[:, 1:_N_MARKS]
+    total = (directions / np.linalg.norm(directions, axis=1, keepdims=True)).sum(0)
+    return (float(total @ total) - n) / (n * (n - 1)) if n > 1 else 1.0
+
+
 def clarity(one: np.ndarray, other: np.ndarray) -> float:
     """From 0 to 1: how far two looks are both of sharp, well-lit and uncovered faces."""
     return min(max((one.item(0) * other.item(0) - _VAGUE) / (_CLEAR - _VAGUE), 0.0), 1.0)
@@ -216,6 +241,11 @@ class Describer:
         _mark(self.network, pixels, look[0])
         _colours(read_only(frame), place.turn, place.centre, pixels, look[0, _N_MARKS:])
         return look
+
+    def look_in_window(self, model: Model, fit: Fit) -> np.ndarray:
+        """From the pixels that a fit keeps, which outlast its frame but lack hair and clothes."""
+        points = fit.window.placement.undo(fit.points)
+        return self.look(model, fit.window.pixels, points, model.shape.pose_of(points))
 
     def to_arrays(self) -> Arrays:
         return {"warp": self.warp, "mean": self.mean, **self.network._asdict()}

@@ -7,10 +7,14 @@ import itertools
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
 
 from tracker.tracking.people.hindsight import Piece
-from tracker.tracking.people.looks import likeness
+from tracker.tracking.people.looks import UNCOVERED, likeness, match, mean_cosine
 from tracker.tracking.people.person import Person, Sight
+from tracker.tracking.people.rooms import correlation
 
 MOST_REMEMBERED = 256
 
@@ -22,12 +26,28 @@ _FORGIVEN = 1.5
 _SURE = 5.0
 # People come back to their seat, but so does the next participant.
 _IN_THEIR_SEAT, _ELSEWHERE = -2.0, -4.0
+_IF_COMPARABLE = -2.0
+"""In one pose, clear faces score higher: 1 pair of strangers in 14 is above 2."""
+_VARIED_GALLERY = 0.75, 0.9
+"""Mean cosines. A gallery as varied as the first lowers all scores, so nothing more is asked."""
 # Nobody leaves a seat to another in less than the first time, and anybody can by the second.
 _NO_TIME_S, _TIME_TO_SWAP_S = 0.7, 1.0
 _A_FRAME_S = 0.15
+_LONGEST_DISSOLVE_S = 2.0
 _WIDTHS_PER_S = 4.0
 _NEW_FOR_S = 3.0
 _WELL_KNOWN_AFTER_S = 5.0
+
+
+class Link(Enum):
+    """What ties a followed face to the one in the frame before."""
+
+    FLOW = auto()
+    """Its pixels continue."""
+    APPEARANCE = auto()
+    """Its pixels jumped, as under a hand or a flash, but the two looks match."""
+    PLACE = auto()
+    """Nothing but where it is."""
 
 
 @dataclass(eq=False, slots=True)
@@ -37,6 +57,8 @@ class Presence:
     person: Person
     odds: float
     next_look_s: float
+    unbroken_from: Sight | None = None
+    """The last sure sight, if the flow has carried the face ever since."""
 
 
 class People:
@@ -80,6 +102,7 @@ class People:
         if person is new:
             self._make_room(others)
             self._known.append(new)
+            presence.unbroken_from = sight
         else:
             _see(presence, sight, is_sure=odds >= _SURE)
         person.meet(others)
@@ -94,7 +117,7 @@ class People:
         if known is not new:
             known.absorb(new)
             self._known.remove(new)
-            presence.person, presence.odds = known, odds
+            presence.person, presence.odds, presence.unbroken_from = known, odds, None
         return known is not new
 
     def _recall(self, new: Person, others: list[Person]) -> tuple[Person, float]:
@@ -108,7 +131,7 @@ class People:
         weights = [min(p.known_for_s + 0.5, _WELL_KNOWN_AFTER_S) for p in gone]
         total, found, best = sum(weights), new, 0.0
         for person, weight in zip(gone, weights, strict=True):
-            prior = _prior(person.latest, new.first, weight / total)
+            prior = _prior(person, new.first, weight / total)
             odds = prior + likeness(person.views, new.views)
             if odds > best:
                 found, best = person, odds
@@ -126,17 +149,26 @@ class People:
             self._forgotten.append(Piece.of(person).without_gallery())
 
 
-def holds(presence: Presence, sight: Sight, *, jumped: bool, step_s: float) -> bool:
+def holds(presence: Presence, sight: Sight, link: Link, step_s: float) -> bool:
     """Whether a followed face is still the same person."""
-    most = _after_a_jump(presence.person.latest, sight, step_s) if jumped else _UNBROKEN
-    before = min(presence.odds + _FORGIVEN, most)
+    person, forgiven = presence.person, _FORGIVEN
+    if link is Link.FLOW and sight.visible >= UNCOVERED:
+        most = _UNBROKEN
+        if presence.unbroken_from is not None:
+            same_scene = max(correlation(presence.unbroken_from.room, sight.room), 0)
+            forgiven += same_scene * (_UNBROKEN - _FORGIVEN)
+    else:
+        presence.unbroken_from = None
+        most = _after_a_break(person, sight, step_s) if link is Link.PLACE else _JUMPED
     # Light that keeps changing leaves all but the latest view behind.
-    views = presence.person.views
-    evidence = max(likeness(views, sight.look), likeness(views[-1:], sight.look))
-    presence.odds = before + evidence
-    if presence.odds >= 0:
-        _see(presence, sight, is_sure=presence.odds >= _SURE and evidence > -_FORGIVEN)
-    return presence.odds >= 0
+    evidence = max(likeness(person.views, sight.look), likeness(person.views[-1:], sight.look))
+    presence.odds = min(presence.odds + forgiven, most) + evidence
+    if presence.odds < 0:
+        return False
+    since = presence.unbroken_from
+    has_lasted = since is not None and sight.time_s - since.time_s > _LONGEST_DISSOLVE_S
+    _see(presence, sight, is_sure=has_lasted or (presence.odds >= _SURE and evidence > -_FORGIVEN))
+    return True
 
 
 def _see(presence: Presence, sight: Sight, *, is_sure: bool) -> None:
@@ -145,21 +177,34 @@ def _see(presence: Presence, sight: Sight, *, is_sure: bool) -> None:
     person.note(sight)
     if is_sure:
         person.learn(sight.look)
+        presence.unbroken_from = sight
     is_settled = is_sure and len(person.views) > 2
     presence.next_look_s = sight.time_s + (_LOOK_EVERY_S if is_settled else _LOOK_IN_DOUBT_EVERY_S)
 
 
-def _after_a_jump(then: Sight, now: Sight, gap_s: float) -> float:
-    """If no move, light, cover or wait explains it, it was a cut, and anybody may sit there now."""
-    return _JUMPED + (gap_s < _A_FRAME_S) * then.comparability(now) * (_IN_THEIR_SEAT - _JUMPED)
+def _after_a_break(person: Person, now: Sight, gap_s: float, share: float = 1) -> float:
+    """For a face in the place where one was `gap_s` ago.
 
-
-def _prior(then: Sight, now: Sight, share: float) -> float:
-    """`share` is this person's among all who might come back."""
-    gap_s = now.time_s - then.time_s
-    later = (_IN_THEIR_SEAT if now.same_seat(then) else _ELSEWHERE) + math.log(share)
-    if abs(now.place.centre - then.place.centre) > (1 + _WIDTHS_PER_S * gap_s) * then.place.scale:
-        return later
+    If no move, light or cover explains the break, it was a cut, and anybody may sit there now.
+    """
+    then = person.uncovered
+    sooner, later = _JUMPED, _later(person, now, share)
+    if gap_s < _A_FRAME_S and not match(person.views[-1:], now.look):
+        sooner += then.comparability(now) * then.same_conditions(now) * (later - sooner)
     passed = (gap_s - _NO_TIME_S) / (_TIME_TO_SWAP_S - _NO_TIME_S)
-    sooner = _after_a_jump(then, now, gap_s)
     return sooner + (later - sooner) * min(max(passed, 0), 1)
+
+
+def _later(person: Person, now: Sight, share: float) -> float:
+    seat = _IN_THEIR_SEAT if now.same_seat(person.latest) else _ELSEWHERE
+    uniform = float(np.interp(mean_cosine(person.views), _VARIED_GALLERY, (0, 1)))
+    return seat + math.log(share) + _IF_COMPARABLE * uniform * person.uncovered.comparability(now)
+
+
+def _prior(person: Person, now: Sight, share: float) -> float:
+    """`share` is this person's among all who might come back."""
+    then = person.latest
+    gap_s = now.time_s - then.time_s
+    if abs(now.place.centre - then.place.centre) > (1 + _WIDTHS_PER_S * gap_s) * then.place.scale:
+        return _later(person, now, share)
+    return _after_a_break(person, now, gap_s, share)

@@ -6,8 +6,8 @@ from weakref import WeakSet
 import numpy as np
 
 from tracker.aam.shape import Similarity
-from tracker.tracking.people.looks import clarity, most_needless
-from tracker.tracking.people.rooms import changed_share
+from tracker.tracking.people.looks import UNCOVERED, clarity, most_needless
+from tracker.tracking.people.rooms import changed_share, is_relit
 
 MOST_VIEWS = 12
 # Fits of one noisy picture differ by up to two thirds of this many pixels and face widths.
@@ -18,9 +18,12 @@ _STILL_AFTER_S = 3.0
 _PASSING_FOR_S = 1.0
 _HEAD_RADIUS = 0.7
 """In face widths, which takes in the forehead."""
-_CHANGED_AT_A_CUT, _CHANGED_WITH_THE_LIGHT = 0.65, 0.5
-_SAME_POSE = 0.04
-"""In face widths: how far the points of two people in one pose lie apart."""
+_CHANGED_AT_A_CUT = 0.65
+# Each is the same up to the first difference, and has changed from the second.
+_SAME_COVER = 0.005, 0.03
+"""In the share of points that are visible."""
+_SAME_POSE = 0.04, 0.06
+"""In face widths between the points. Two people in one pose are mostly within the first."""
 
 
 class Sight(NamedTuple):
@@ -35,6 +38,8 @@ class Sight(NamedTuple):
     """From `room_of`."""
     fit_evidence: float = 0.0
     """The log-odds that it is a face."""
+    visible: float = 1.0
+    """The share of its points that are seen."""
 
     @property
     def prominence(self) -> float:
@@ -51,13 +56,15 @@ class Sight(NamedTuple):
         return abs(self.place.centre - other.place.centre) < smaller and larger < 1.5 * smaller
 
     def comparability(self, other: "Sight") -> float:
-        """From 0 to 1: how far both show a clear face in one pose and light."""
-        clear = clarity(self.look, other.look)
-        if not clear or changed_share(self.room, other.room) > _CHANGED_WITH_THE_LIGHT:
-            return 0.0
+        """From 0 to 1: how far both show a clear face in one pose."""
         shapes = (sight.place.undo(sight.points) for sight in (self, other))
         apart = np.abs(np.subtract(*shapes).view(complex)).mean()
-        return clear * min(max(2 - apart / _SAME_POSE, 0.0), 1.0)
+        return clarity(self.look, other.look) * float(np.interp(apart, _SAME_POSE, (1, 0)))
+
+    def same_conditions(self, later: "Sight") -> float:
+        """From 0 to 1: how far a later sight has this light, and no more cover."""
+        same_cover = np.interp(self.visible - later.visible, _SAME_COVER, (1, 0))
+        return 0.0 if is_relit(self.room, later.room) else float(same_cover)
 
     def same_room(self, other: "Sight") -> bool:
         """False if a film has cut to another shot in between."""
@@ -72,6 +79,8 @@ def prominence(place: Similarity, frame_size: tuple[int, int]) -> float:
 class Person:
     def __init__(self, sight: Sight) -> None:
         self.first = self.latest = self._anchor = sight
+        self.uncovered = sight
+        """The latest in which nothing hid the face, or else the first."""
         self.views = sight.look
         """Their latest look, last, and the most varied of the earlier ones."""
         self.ids: list[int] = []
@@ -109,6 +118,8 @@ class Person:
 
     def note(self, sight: Sight) -> None:
         self.latest, before = sight, self._anchor.points
+        if sight.visible >= UNCOVERED:
+            self.uncovered = sight
         if self.is_living:
             return
         move_px = np.abs((sight.points - before).view(complex)).mean()
