@@ -5,6 +5,7 @@ from helpers.window import control, more_frames, pixels, press, tracked, until
 from tracker.gui.commands import neutral, sending
 from tracker.gui.view import puppet
 from tracker.profiles import Profile, calibration, load_profile, save_profile
+from tracker.results.views import ARKIT_NAMES
 from tracker.streams import Stream, Tuning
 
 
@@ -78,6 +79,7 @@ def test_a_calibration_tunes_the_streams_and_names_what_it_missed(
 ):
     monkeypatch.setattr(calibration, "READING_S", 0.0)
     monkeypatch.setattr(calibration, "HOLDING_S", 0.2)
+    monkeypatch.setattr(calibration, "weights_in", lambda _: np.zeros(len(ARKIT_NAMES)))
     window = open_window(urls=[receiver("vmc")[1]])
     (stream,) = until(lambda: window.commands.sending.streams)
     until(window.commands.calibrating.start.isEnabled)
@@ -87,8 +89,22 @@ def test_a_calibration_tunes_the_streams_and_names_what_it_missed(
     assert not prompt(window) and stream.tuning == Tuning()
     press(window, "Shift+C")
     assert "relax" in window.commands.calibrating.prompt.text
-    until(lambda: "Calibrated" in window.banner.text)
-    assert "open mouth" in window.banner.text and stream.tuning.neutral.tz_mm > 200
+    until(lambda: "Not calibrated" in window.banner.text)
+    assert stream.tuning == Tuning() and window.banner.button.text() == "Try again"
+
+    jaw_place = ARKIT_NAMES.index("jawOpen")
+    gaping = calibration.STEPS[3].prompt
+
+    def opens_only_her_mouth(values):
+        weights = np.zeros(len(ARKIT_NAMES))
+        weights[jaw_place] = 0.6 * (window.commands.calibrating.prompt.text == gaping)
+        return weights
+
+    monkeypatch.setattr(calibration, "weights_in", opens_only_her_mouth)
+    window.banner.button.click()
+    until(lambda: "Calibrated in part" in window.banner.text)
+    assert "smile" in window.banner.text and "open mouth" not in window.banner.text
+    assert stream.tuning.neutral.tz_mm > 200 and list(stream.tuning.ranges) == ["jawOpen"]
 
 
 def test_a_profile_keeps_tuning_and_streams_but_resumes_only_if_asked(

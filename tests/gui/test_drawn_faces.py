@@ -11,9 +11,10 @@ from helpers.avatars import AHEAD, acting, at
 from helpers.heads import IBUG, project
 from helpers.window import bgr_of
 from tracker.gui.view import puppet
-from tracker.gui.view.overlay import UNSURE_COLOUR, Placement, draw_face, gaze_rays
+from tracker.gui.view.overlay import Placement
 from tracker.gui.view.surface import Surface
 from tracker.results.columns import SPANS
+from tracker.sessions.overlay import UNSURE_COLOUR, Overlay, draw_face, gaze_rays
 from tracker.streams import Tuner, Tuning
 
 AREA = QRectF(0, 0, 640, 480)
@@ -68,14 +69,14 @@ def test_a_ray_follows_an_open_eye_and_is_a_dot_for_a_look_into_the_lens():
     assert np.isnan(gaze_rays(face, 50)).all(axis=(1, 2)).tolist() == [True, False]
 
 
-def test_points_out_of_sight_are_rings(qapp, stored):
+def test_points_out_of_sight_are_rings(qapp):
     points, confidence = project(at_mm=(0, 0, 300)), np.ones(68)
     confidence[3] = 0.1
     face = replace(acting(), landmarks=points, point_confidence=confidence)
-    place, shown = Placement(AREA, (0, 0, 640, 480), False), stored()
-    drawn = face, IBUG, place, shown, QColor("red")
-    ink = painted(lambda surface: draw_face(surface, *drawn, with_mesh=False), near=60)
-    from_it = np.linalg.norm(ink(UNSURE_COLOUR) - points[3], axis=1)
+    place, shown = Placement(AREA, (0, 0, 640, 480), False), Overlay()
+    drawn = face, IBUG, place, shown, "#ff0000"
+    ink = painted(lambda surface: draw_face(surface, *drawn), near=60)
+    from_it = np.linalg.norm(ink(QColor(UNSURE_COLOUR)) - points[3], axis=1)
     assert 1 < from_it.min() < from_it.max() < 6
 
 

@@ -206,3 +206,14 @@ def test_nothing_is_drawn_while_hidden_but_tracking_goes_on(open_window, monkeyp
     window.show()
     until(lambda: window.centre.canvas in drawn)
     QApplication.instance().removeEventFilter(counter)
+
+
+def test_the_demos_one_person_keeps_her_id_through_a_loop(open_window):
+    window = open_window()
+    tracked(window)
+    engine = window.engine
+    engine.source.seek(engine.source.frame_count - 15)
+    until(lambda: engine.latest.frame.index > 300)
+    last_pass = until(lambda: (r := engine.latest).faces and r)
+    until(lambda: engine.latest.frame.index > last_pass.frame.index // 360 * 360 + 365)
+    assert tracked(window).faces[0].id == last_pass.faces[0].id

@@ -248,13 +248,13 @@ def test_a_cancelled_export_leaves_no_file(open_window, session, tmp_path, monke
     save_as(monkeypatch, folder / "a.mp4")
     export_video = exporting.export_video
 
-    def cancel_midway(replay, path, overwrite, progress):
+    def cancel_midway(replay, path, progress, **options):
         def cancelling(done, total):
             if done == 20:
                 window.commands.exporting.cancelled.set()
             progress(done, total)
 
-        export_video(replay, path, overwrite=overwrite, progress=cancelling)
+        export_video(replay, path, progress=cancelling, **options)
 
     monkeypatch.setattr(exporting, "export_video", cancel_midway)
     press(window, "Ctrl+Shift+E")

@@ -11,7 +11,7 @@ from PyQt6.QtGui import QColor
 from helpers.window import bgr_of
 from tracker.gui.view.surface import Surface
 
-WHITE = QColor("white")
+WHITE = "#ffffff"
 places = st.tuples(st.floats(-30, 110), st.floats(-30, 90))
 
 
@@ -69,6 +69,6 @@ def test_dashes_rings_and_thin_or_faint_lines_use_their_share_of_ink():
     ends, pair = np.array([(8.0, 10), (72, 10)]), np.array([(0, 1)])
     assert used(lambda s: s.lines(ends, pair, WHITE, 2, dashed=True)) == pytest.approx(64, rel=0.1)
     assert used(lambda s: s.curve(ends, WHITE, 0.5)) == pytest.approx(32, rel=0.1)
-    assert used(lambda s: s.curve(ends, QColor(255, 255, 255, 64), 2)) == pytest.approx(32, rel=0.1)
+    assert used(lambda s: s.curve(ends, "#40ffffff", 2)) == pytest.approx(32, rel=0.1)
     centre = np.array([(40.0, 30)])
     assert used(lambda s: s.rings(centre, 10, WHITE, 2)) == pytest.approx(40 * np.pi, rel=0.02)

@@ -9,9 +9,10 @@ from PyQt6.QtCore import QRectF
 
 from tracker.gui.controls import clock
 from tracker.gui.view.grid import grid
-from tracker.gui.view.overlay import FaceColours, Placement, pose_axes
+from tracker.gui.view.overlay import Placement
 from tracker.gui.view.surface import Surface
 from tracker.results.face import HeadPose
+from tracker.sessions.overlay import FaceColours, pose_axes
 
 sides = st.integers(300, 2000)
 
@@ -57,7 +58,7 @@ def test_a_new_id_takes_the_first_free_colour_and_no_face_changes_its_own():
     colours = FaceColours()
 
     def of(*ids):
-        return [colour.name() for colour in colours.of([SimpleNamespace(id=id) for id in ids])]
+        return colours.of([SimpleNamespace(id=id) for id in ids])
 
     first, second = of(0, 1)
     assert first != second

@@ -1,11 +1,12 @@
 import os
 from contextlib import closing
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 from helpers.media import video_times
-from helpers.results import record, result, shade
+from helpers.results import face, record, result, shade
 from tracker.errors import AamtrackError, Cancelled
 from tracker.pipeline import open_source
 from tracker.sessions.export import export_csv
@@ -82,3 +83,14 @@ def test_an_export_writes_through_a_link(replay, tmp_path):
     link.symlink_to(target)
     export_csv(replay.session, link, overwrite=True)
     assert link.is_symlink() and len(pd.read_csv(target)) == 3
+
+
+@pytest.mark.parametrize("second_id", [0, 1])
+def test_ids_are_drawn_only_for_several_people(tmp_path, second_id):
+    faces = [face(id=0), face(id=second_id)]
+    faces = [replace(each, landmarks=each.landmarks + 60) for each in faces]
+    results = [result(index, [each], size=(200, 160)) for index, each in enumerate(faces)]
+    with closing(Replay(record(tmp_path / "s", results))) as replay:
+        export_video(replay, tmp_path / "a.mp4")
+    above = next(iter(open_source(tmp_path / "a.mp4"))).image[:58]
+    assert (above.max() > 150) == bool(second_id)

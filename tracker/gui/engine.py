@@ -189,11 +189,12 @@ class Engine(QObject):
         self.pipeline.run(source)
 
     def _replay(self, source: SessionSource) -> None:
+        assert self.pipeline is not None
         recorded = None
-        for frame in source:
+        for result in self.pipeline.replay(source):
             assert source.replay is not None
             recorded = recorded or Recorded(source.replay)
-            self._publish(source.result_of(frame), recorded)
+            self._publish(result, recorded)
 
     def _publish(self, result: Result, recorded: Recorded | None = None) -> None:
         self._latest = self._running, result, recorded

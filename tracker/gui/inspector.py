@@ -64,7 +64,7 @@ class Inspector:
         from tracker.aam.model import shipped_model
 
         recorded = self._engine.recorded
-        if recorded is None or not recorded.has_video:
+        if recorded is None or not recorded.has_picture(result.frame.index):
             return None
         try:
             model = shipped_model(result.mode)

@@ -10,6 +10,7 @@ from platformdirs import user_documents_dir
 from PyQt6.QtCore import QObject, QSettings, pyqtSignal
 
 from tracker.limits import MAX_FACES
+from tracker.sessions.overlay import Overlay
 from tracker.sources.capture import CameraFormat
 from tracker.sources.devices import BACKENDS
 
@@ -101,6 +102,9 @@ class Preferences:
         self.recent_sessions: Preference[list[str]] = Preference(store, "output/recent", [])
         self.last_receiver = Preference(store, "output/last_receiver", "")
         self.profile = Preference(store, "output/profile", "")
+
+    def overlay(self) -> Overlay:
+        return Overlay._make(getattr(self, part).value for part in Overlay._fields)
 
     def camera_format(self) -> CameraFormat:
         width, height = map(int, self.camera_size.value.split("x"))

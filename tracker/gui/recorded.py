@@ -14,12 +14,17 @@ class Recorded:
         session = replay.session
         self.timestamps_s = replay.timestamps_s
         self.has_video = session.header.has_video
+        self.left_out, self._missing = replay.left_out, replay.missing_pictures
         self._columns, self.events = session_traces(session)
         self._settings = session.header.settings
         self._changes: dict[str, list[Event]] = {}
         for event in sorted(self.events, key=itemgetter(0)):
             self._changes.setdefault(event.kind, []).append(event)
         self._markers = self._changes.get("marker", [])
+
+    def has_picture(self, index: int) -> bool:
+        """Of a frame that has been read."""
+        return not self.left_out[index] and index not in self._missing
 
     def setting_at(self, name: str, timestamp_s: float) -> str:
         """As the text that an event holds."""

@@ -46,7 +46,7 @@ class StatusBar(QStatusBar):
         self.sending = self._add("Live streams", "", "Results are being sent to other programs")
         self.sending.setObjectName("sending")
         self.readings = {name: self._add(name, *details) for name, details in READINGS.items()}
-        self.recording = self._add("Recording time", "", "The length of the session so far")
+        self.recording = self._add("Recording time", "", "Its length, and whether it saves video")
         self.recording.setObjectName("recording")
         engine.source_changed.connect(self.recent.clear)
 
@@ -73,9 +73,11 @@ class StatusBar(QStatusBar):
         count = len(self._commands.sending.streams)
         _show(self.sending, f"Sending to {count} receiver{'s' * (count > 1)}" if count else "")
         recording = self._commands.recording
-        saving = "Saving…" if recording.saving else ""
-        recorder = recording.recorder
-        _show(self.recording, f"REC {clock(recorder.duration_s)}" if recorder else saving)
+        state = "Saving…" if recording.saving else ""
+        if (recorder := recording.recorder) is not None:
+            video = "with video" if recorder.saves_video else "no video"
+            state = f"REC {clock(recorder.duration_s)} · {video}"
+        _show(self.recording, state)
 
         # The figures make way for the rest, and never widen the window.
         labels = (self.picture_size, self.sending, self.recording, *(t[1] for t in self._tasks))

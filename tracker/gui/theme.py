@@ -92,8 +92,18 @@ QComboBox QAbstractItemView {{ background: {panel}; border: 1px solid {line}; ou
 QComboBox QAbstractItemView::item {{ padding: 4px; }}
 QComboBox QAbstractItemView::item:selected {{ background: {selected}; }}
 QCheckBox {{ padding: 3px; }}
-QCheckBox::indicator {{ width: 14px; height: 14px; border: 1px solid {faint}; border-radius: 4px; }}
-QCheckBox::indicator:checked {{ background: #2f7fe0; image: url("{tick}"); }}
+QCheckBox::indicator, QTreeView::indicator, QMenu::indicator {{
+    width: 14px; height: 14px; border: 1px solid {muted}; border-radius: 4px;
+}}
+QTreeView::indicator, QMenu::indicator {{ width: 12px; height: 12px; }}
+QMenu::indicator {{ left: 4px; }}
+QMenu::indicator:exclusive {{ border-radius: 7px; }}
+QCheckBox::indicator:checked, QTreeView::indicator:checked, QMenu::indicator:checked {{
+    background: #2f7fe0; border-color: #2f7fe0; image: url("{tick}");
+}}
+QTreeView::indicator:indeterminate {{ width: 6px; height: 6px; border: 4px solid #2f7fe0; }}
+QCheckBox::indicator:disabled, QMenu::indicator:disabled {{ border-color: {faint}; }}
+QTreeView::item {{ padding: 1px 0; }}
 QDockWidget {{ border: 1px solid {faint}; }}
 QFrame#title {{ background: {panel}; }}
 QFrame#title QLabel {{ font-weight: 600; }}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ from tracker.streams import Stream
 
 if TYPE_CHECKING:
     from tracker import Tracker
+    from tracker.sessions.replay import SessionSource
 
 
 def _raise(error: AamtrackError) -> None:
@@ -28,7 +29,7 @@ def _raise(error: AamtrackError) -> None:
 
 
 class Pipeline:
-    """One thread calls `run`, for one source after another; any thread may call the rest.
+    """One thread calls `run` or `replay`, for one source after another; any may call the rest.
 
     Changes are queued and applied between frames, so callers never wait for a fit or a disk.
     `on_result` and `on_error` are called on the running thread. `on_error` gets each setting that
@@ -88,6 +89,22 @@ class Pipeline:
             self._note_markers()
             self._sinks.end(whole)
         return whole
+
+    def replay(self, source: SessionSource) -> Iterator[Result]:
+        """A session's results as recorded. The sinks get each first, and its markers."""
+        try:
+            for frame in source:
+                result = source.result_of(frame)
+                if frame.jumped:
+                    self._sinks.end(whole=True)
+                if self._sinks.waiting:
+                    self._sinks.begin(Setup(source.name, {"mode": result.mode}, result.scheme))
+                self._sinks.write(result)
+                for label in frame.markers:
+                    self._sinks.note(Event(frame.timestamp_s, "marker", label))
+                yield result
+        finally:
+            self._sinks.end(whole=True)
 
     def attach(self, sink: Sink) -> None:
         """It gets every frame from the next on, until it is closed."""

@@ -85,9 +85,17 @@ class Calibration:
 
     @property
     def missed(self) -> list[str]:
-        """The names of the steps so far in which too little moved. Their range is not changed."""
+        """The names of the steps so far that were skipped, or in which too little moved."""
         found = self._far_ends()
-        return [s.name for s in STEPS[1 : self.number] if found.keys().isdisjoint(s.shapes)]
+        return [
+            step.name
+            for step in STEPS[: self.number]
+            if (found.keys().isdisjoint(step.shapes) if step.shapes else not self._poses)
+        ]
+
+    @property
+    def found_a_range(self) -> bool:
+        return bool(self._far_ends())
 
     def applied(self, tuning: Tuning) -> Tuning:
         """`tuning` with the neutral and the ranges that were found."""

@@ -11,12 +11,12 @@ from tracker.progress import Progress
 from tracker.results.result import Result
 from tracker.sessions import kinds
 from tracker.sessions.drafts import whole_or_partial
+from tracker.sessions.layer import Layer
+from tracker.sessions.overlay import FaceColours, Overlay, Projection, draw_face
 from tracker.sessions.replay import Replay
 
-CONTOUR_BGR = (120, 255, 60)
 TEXT_BGR = (255, 255, 255)
 MARKER_SHOWN_S = 1.0
-SUBPIXEL_BITS = 4
 CRASH_MS = 1000
 """A crash may leave rows without pictures for this long, and that is no further damage."""
 
@@ -25,16 +25,21 @@ def export_video(
     replay: Replay,
     path: Path,
     *,
+    overlay: Overlay | None = None,
     overwrite: bool = False,
     progress: Progress = lambda done, total: None,
 ) -> None:
     """One video frame for each of the session's, at its own time.
 
+    The usual overlay has ids only if the session has several people.
     If the session's video is damaged, this raises AamtrackError and leaves a partial file.
     """
     from tracker.sessions.video_file import VideoWriter
 
     session, lost = replay.session, []
+    if overlay is None:
+        overlay = Overlay(ids=len(np.unique(session.face_id[session.success])) > 1)
+    colours = FaceColours()
     markers = sorted(event for event in session.events if event.kind == "marker")
     marker_times_s = np.array([marker.timestamp_s for marker in markers])
     times_ms = (session["video_ms"][session.first_rows] - session["video_ms"][0]).astype(int)
@@ -52,7 +57,8 @@ def export_video(
                 lost.append(index)
                 caption.insert(0, "picture lost")
             time_ms = max(time_ms + 1, int(times_ms[index]))
-            video.write(_with_overlay(result, "  ".join(caption)), time_ms)
+            image = _with_overlay(result, overlay, colours.of(result.faces), "  ".join(caption))
+            video.write(image, time_ms)
             progress(index + 1, len(replay))
         if lost:
             lack = f"the video of {session.path} lacks {len(lost)} of {len(replay)} pictures"
@@ -61,20 +67,20 @@ def export_video(
             session.warnings.append(f"{lack}, at its end")
 
 
-def _with_overlay(result: Result, caption: str) -> np.ndarray:
-    image = result.frame.image.copy()
+def _with_overlay(result: Result, overlay: Overlay, colours: list[str], caption: str) -> np.ndarray:
+    image = cv2.cvtColor(result.frame.image, cv2.COLOR_BGR2BGRA)
+    layer = Layer(image.view(np.uint32)[..., 0])
+    # Landmarks count from pixel centres.
+    projection = Projection((1, 1), (0.5, 0.5), len(image))
     thickness = max(1, round(min(image.shape[:2]) / 600))
-    for face in result.faces:
-        bounded = face.landmarks.clip(-(2**14), 2**14)
-        points = np.rint(bounded * 2**SUBPIXEL_BITS).astype(np.int32)
-        lines = [points[contour] for contour in result.scheme.contours]
-        cv2.polylines(image, lines, False, CONTOUR_BGR, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
-        dots = list(np.stack([points, points], axis=1))
-        cv2.polylines(image, dots, False, CONTOUR_BGR, 2 * thickness, cv2.LINE_AA, SUBPIXEL_BITS)
-        left, top = bounded.min(axis=0).astype(int).tolist()
-        _put_text(image, f"id {face.id}", (left, top - 10 * thickness), thickness)
-    _put_text(image, caption[:200], (8, image.shape[0] - 10), thickness)
-    return image
+    for face, colour in zip(result.faces, colours, strict=True):
+        draw_face(layer, face, result.scheme, projection, overlay, colour)
+        if overlay.ids:
+            left, top = projection.apply(face.landmarks).min(axis=0).astype(int).tolist()
+            above = max(left, 0), max(top - 10 * thickness, 15 * thickness)
+            _put_text(image, f"Face {face.id}", above, thickness)
+    _put_text(image, caption[:200], (8, len(image) - 10), thickness)
+    return cv2.cvtColor(image, cv2.COLOR_BGRA2BGR)
 
 
 def _put_text(image: np.ndarray, text: str, origin: tuple[int, int], thickness: int) -> None:

@@ -4,8 +4,10 @@ import csv
 import os
 import time
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from tracker.results.result import Event, Result
@@ -54,7 +56,9 @@ class Recorder(DiskSink):
 
     def __init__(self, folder: Path, *, video: bool = True) -> None:
         check_session_folder(folder)
-        self._has_video = video
+        self.saves_video = video
+        """Any thread may change it. It holds from the next frame on."""
+        self._began_with_video = self._saved_video = video
         self._clock = SessionClock()
         self._early_events: list[Event] = []
         self._made_folder = False
@@ -72,7 +76,13 @@ class Recorder(DiskSink):
         frame = result.frame
         video_ms = self._clock.video_ms(frame)
         rows = self._table.rows(result, self.frame_count + 1, video_ms)
-        picture = frame.image if self._has_video else None
+        saves_video = self.saves_video
+        if self.frame_count == 0:
+            self._began_with_video = saves_video
+        elif saves_video != self._saved_video:
+            self.note(Event(frame.timestamp_s, "video", "on" if saves_video else "off"))
+        self._saved_video = saves_video
+        picture = frame.image if saves_video else None
         return Entry(rows, frame.timestamp_s, frame.file, picture, video_ms)
 
     def _store(self, batch: list[Entry | Event], files: ExitStack) -> None:
@@ -92,7 +102,7 @@ class Recorder(DiskSink):
         (self.path / layout.UNFINISHED_FILE).touch(exist_ok=False)
         self._made_folder = is_new
         setup = self._setup
-        header = Header(setup.source_name, setup.settings, setup.scheme, self._has_video)
+        header = Header(setup.source_name, setup.settings, setup.scheme, self._began_with_video)
         self._files = _SessionFiles(self.path, header, self._table, files)
         for event in (self._clock.start, *self._early_events):
             self._files.add_event(event)
@@ -127,10 +137,15 @@ class _SessionFiles:
         self._events = csv.writer(files.enter_context(events), lineterminator="\n")
         self._events.writerow(layout.EVENT_COLUMNS)
         self._video: VideoWriter | None = None
+        self._header = header
         self._had_picture = header.has_video
+        self._needs_key_frame = False
         self._frame_count = 0
 
     def add_event(self, event: Event) -> None:
+        if event.kind == "video":
+            self._had_picture = event.label in ("on", "resumed")
+            self._needs_key_frame = True
         label = as_text_cell(event.label)
         self._events.writerow(
             (self._frame_count + 1, f"{event.timestamp_s:.6f}", event.kind, label)
@@ -140,9 +155,8 @@ class _SessionFiles:
         if entry.file is not None:
             self.add_event(Event(entry.timestamp_s, "file", entry.file))
         has_picture = entry.picture is not None
-        if changed := has_picture != self._had_picture:
+        if has_picture != self._had_picture:
             self.add_event(Event(entry.timestamp_s, "video", "resumed" if has_picture else "lost"))
-            self._had_picture = has_picture
         self._frame_count += 1
         self._results.write(lines(self._table, entry.rows))
         self._results.flush()
@@ -150,7 +164,16 @@ class _SessionFiles:
             if self._video is None:
                 from tracker.sessions.video_file import VideoWriter
 
+                self._declare_video()
                 size = (entry.picture.shape[1], entry.picture.shape[0])
                 self._video = VideoWriter(self._folder / layout.VIDEO_FILE, "matroska", size)
                 self._files.callback(self._video.close)
-            self._video.write(entry.picture, entry.video_ms, key_frame=changed)
+            self._video.write(entry.picture, entry.video_ms, key_frame=self._needs_key_frame)
+            self._needs_key_frame = False
+
+    def _declare_video(self) -> None:
+        """The header is replaced in one step, so that a crash leaves a whole one."""
+        if not self._header.has_video:
+            with TemporaryDirectory(dir=self._folder) as draft:
+                layout.write_header(Path(draft), replace(self._header, has_video=True))
+                Path(draft, layout.HEADER_FILE).replace(self._folder / layout.HEADER_FILE)

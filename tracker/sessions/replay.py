@@ -9,7 +9,7 @@ import numpy as np
 from tracker.errors import AamtrackError
 from tracker.results.result import Result
 from tracker.sessions.header import VIDEO_FILE, partial_warning, read_header
-from tracker.sessions.session import read_session
+from tracker.sessions.session import Session, read_session
 from tracker.sources.source import Frame, Frames, Status
 from tracker.sources.stored import StoredSource
 
@@ -31,6 +31,8 @@ class Replay:
             if kind == "marker":
                 following = min(self.index_at(timestamp_s) + 1, len(self) - 1)
                 self._markers.setdefault(following, []).append(label)
+        self.left_out = _left_out(self.session, self.timestamps_s)
+        """For each frame, whether it was recorded without its picture by choice."""
         self.missing_pictures: set[int] = set()
         """The frames that were asked for, and that a damaged video lacks."""
         self._video: VideoReader | None = None
@@ -66,10 +68,12 @@ class Replay:
 
     def frame(self, index: int) -> Frame | None:
         """None if the video does not have it."""
+        if self.left_out[index]:
+            return None
         row, image = self.session.first_rows[index], None
         if self._video is not None:
             image = self._video.read(int(self.session["video_ms"][row]), self._size(row))
-        if image is None and self.session.header.has_video:
+        if image is None:
             self.missing_pictures.add(index)
         return None if image is None else self._frame(index, image)
 
@@ -97,6 +101,16 @@ class Replay:
             file=session.files.get(int(session.frame[row])),
             markers=tuple(self._markers.get(index, ())),
         )
+
+
+def _left_out(session: Session, timestamps_s: np.ndarray) -> np.ndarray:
+    switches = [e for e in session.events if e.kind == "video" and e.label in ("on", "off")]
+    began_without = switches[0].label == "on" if switches else not session.header.has_video
+    left_out = np.full(len(timestamps_s), began_without)
+    for timestamp_s, _, label in switches:
+        # An event has its frame's time, rounded to a microsecond.
+        left_out[timestamps_s.searchsorted(timestamp_s - 2e-6) :] = label == "off"
+    return left_out | (not session.header.has_video)
 
 
 class SessionSource(StoredSource):
@@ -130,6 +144,8 @@ class SessionSource(StoredSource):
                 self.note_damage(partial_warning(self.folder))
             if lost := int(session.frame[-1]) - len(self.replay):
                 self.note_damage(f"{self.folder}: the results lack {lost} frame(s)")
+            if not self._for_viewing and (count := self.replay.left_out.sum()):
+                self.warn(f"{self.folder}: {count} frame(s) without video are not tracked again")
             yield from super()._frames()
 
     def frames_from(self, start: int) -> Frames:
@@ -137,12 +153,12 @@ class SessionSource(StoredSource):
         replay, missing = self.replay, 0
         for index in range(min(start, len(replay) - 1), len(replay)):
             frame = replay.frame(index)
-            if frame is None and replay.session.header.has_video:
+            if frame is None and not replay.left_out[index]:
                 missing += 1
                 if self._for_viewing:
                     self.note_damage(f"{self.folder}: the video is damaged; lost frames are black")
             yield replay.black_frame(index) if frame is None and self._for_viewing else frame
         if missing and not self._for_viewing:
-            if missing == len(replay):
+            if missing == (~replay.left_out).sum():
                 raise AamtrackError(f"{self.folder / VIDEO_FILE} is missing or unreadable")
             self.note_damage(f"{self.folder}: the video lacks {missing} of {len(replay)} frames")

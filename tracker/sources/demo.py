@@ -1,5 +1,8 @@
 """A portrait that moves under changing, coloured and one-sided light."""
 
+from contextlib import closing
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -47,6 +50,13 @@ class DemoSource(StoredSource):
 
     def __init__(self) -> None:
         super().__init__("Demo", FRAME_COUNT)
+
+    def _frames(self) -> Frames:
+        """Its last frame leads into its first, so a loop is no cut."""
+        with closing(super()._frames()) as frames:
+            for frame in frames:
+                is_loop = frame is not None and frame.cut and not frame.jumped
+                yield replace(frame, cut=False) if frame and is_loop else frame
 
     def frames_from(self, start: int) -> Frames:
         encoded = np.fromfile(ASSETS / "astronaut.jpg", np.uint8)

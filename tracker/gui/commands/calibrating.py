@@ -69,14 +69,15 @@ class Calibrating:
     def _finish(self, calibration: Calibration) -> None:
         self.cancel()
         QApplication.beep()  # The last step has the eyes shut.
-        before, tuning = self._sending.tuning, calibration.applied(self._sending.tuning)
-        if tuning == before:
-            self._context.banner.note("Nothing was measured, so nothing has changed.")
+        if not calibration.found_a_range:
+            failure = "Not calibrated: too little moved in every step, so nothing has changed."
+            self._context.banner.note(failure, ("Try again", self.start.trigger), stays=True)
             return
+        before, tuning = self._sending.tuning, calibration.applied(self._sending.tuning)
         self._sending.tune(tuning)
         message = "Calibrated."
         if missed := calibration.missed:
-            message += f" Too little moved to set a range for: {', '.join(missed)}."
+            message = f"Calibrated in part. Skipped, or too little moved: {', '.join(missed)}."
         if tuning.neutral != before.neutral and self._neutral.clear.isEnabled():
             self._neutral.clear.trigger()  # It would override the calibration's rest.
             message += " The earlier neutral is cleared."

@@ -16,6 +16,7 @@ from tracker.progress import Progress
 from tracker.sessions import read_session
 from tracker.sessions.export import export_csv
 from tracker.sessions.export_video import export_video
+from tracker.sessions.overlay import Overlay
 from tracker.sessions.replay import Replay
 from tracker.sources.source import Frame
 
@@ -39,7 +40,7 @@ class Exporting:
         self.video = action(
             window,
             "E&xport video with the overlay…",
-            lambda: self._ask("mp4", partial(_video, private=context.preferences.private.value)),
+            self._ask_for_video,
             "Ctrl+Shift+E",
         )
         self.cancel = action(window, "Cancel export", self.cancelled.set, glyph="close")
@@ -58,6 +59,13 @@ class Exporting:
         self.cancelled.set()
         if self._worker is not None:
             self._worker.join(CANCEL_WAIT_S)
+
+    def _ask_for_video(self) -> None:
+        preferences = self._context.preferences
+        overlay, private = preferences.overlay(), preferences.private.value
+        if private:  # As on screen, where they stand in for the face.
+            overlay = overlay._replace(mesh=True, contours=True)
+        self._ask("mp4", partial(_video, overlay=overlay, private=private))
 
     def _ask(self, suffix: str, export: Export) -> None:
         if (session := self._context.engine.session) is None:
@@ -99,6 +107,8 @@ def _csv(session: Path, path: Path, progress: Progress) -> None:
     export_csv(read_session(session), path, overwrite=True, progress=progress)
 
 
-def _video(session: Path, path: Path, progress: Progress, *, private: bool) -> None:
+def _video(
+    session: Path, path: Path, progress: Progress, *, overlay: Overlay, private: bool
+) -> None:
     with closing((_WithoutPictures if private else Replay)(session)) as replay:
-        export_video(replay, path, overwrite=True, progress=progress)
+        export_video(replay, path, overlay=overlay, overwrite=True, progress=progress)

@@ -19,6 +19,7 @@ from tracker.gui.commands.sources import Sources
 from tracker.gui.context import Context
 from tracker.gui.controls import action, menu_text
 from tracker.pipeline.jobs import Job
+from tracker.sessions.recorder import Recorder
 from tracker.sources.source import Source
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ class Jobs:
         self.again_menu = QMenu("Track &again", window)
         self.again_menu.aboutToShow.connect(self._list_modes)
         self.cancel = action(window, "Stop tracking the file", self._stop, glyph="close")
+        context.preferences.record_video.changed.connect(lambda _: self._follow_video_choice())
 
     @property
     def progress(self) -> str:
@@ -99,12 +101,20 @@ class Jobs:
         self.whole_file.setEnabled(free and is_file and engine.latest is not None)
         self.again_menu.setEnabled(free and bool(engine.recorded and engine.recorded.has_video))
         self.cancel.setEnabled(not free)
+        self._follow_video_choice()  # It may have changed just as the job made its recorder.
 
     def close(self) -> None:
         """Waits, so that what was tracked is kept, as partial."""
         self._stop()
         if self._worker is not None and self.job is not None and self.job.files:
             self._worker.join(STOP_WAIT_S)
+
+    def _follow_video_choice(self) -> None:
+        if (job := self.job) is not None:
+            job.video = self._context.preferences.record_video.value
+            for file in job.files:
+                if isinstance(file, Recorder):
+                    file.saves_video = job.video
 
     def _stop(self) -> None:
         if self.job is not None:

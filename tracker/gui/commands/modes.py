@@ -26,6 +26,8 @@ class Modes:
         self._context, self._engine = context, context.engine
         self._lights = lights
         self.chosen: Choice = ""
+        self._displayed: Choice = ""
+        """In a replay it is the picture's mode, and `chosen` waits for the next source."""
         self.choices: dict[Choice, str] = {}
         """Each with its title."""
         window = context.window
@@ -80,6 +82,8 @@ class Modes:
         usable = self._engine.pipeline is not None and self._engine.session is None
         for control in (self.box, self._entries, self.flip, self.open, self.compare):
             control.setEnabled(usable)
+        replayed = self._engine.latest if self._engine.session else None
+        self._display(replayed.mode if replayed else self.chosen)
 
     def _fill(self) -> None:
         compared = self._context.preferences.compared.value or MAIN_MODES
@@ -123,12 +127,18 @@ class Modes:
             self._context.preferences.mode.set(choice)
         elif choice not in self.choices:
             self._add_choice(choice, short_name(self.box, choice.name), f"Your model, {choice}")
-        self.box.setCurrentIndex(list(self.choices).index(choice))
-        self.box.setToolTip(self.box.currentData(Qt.ItemDataRole.ToolTipRole))
-        for entry in self._entries.actions():
-            entry.setChecked(entry.data() == choice)
+        self.refresh()
         if self.compare.isChecked():
             self._compare()
+
+    def _display(self, choice: Choice) -> None:
+        if choice != self._displayed and self.choices:
+            self._displayed = choice
+            known = list(self.choices)
+            self.box.setCurrentIndex(known.index(choice) if choice in known else -1)
+            self.box.setToolTip(self.box.currentData(Qt.ItemDataRole.ToolTipRole))
+            for entry in self._entries.actions():
+                entry.setChecked(entry.data() == choice)
 
     def _flip(self) -> None:
         self.choose(MAIN_MODES[self.chosen == MAIN_MODES[0]])

@@ -43,6 +43,7 @@ class Recording:
         ]
         window.addActions(self._numbered_marks)
         self._engine.source_changed.connect(self.stop)
+        context.preferences.record_video.changed.connect(self._follow_video_choice)
 
     @property
     def is_on(self) -> bool:
@@ -89,9 +90,8 @@ class Recording:
             self.stop()
             return
         self._request = request = object()
-        video = self._context.preferences.record_video.value
         self._context.background.run(
-            lambda: Recorder(self._sessions.new_folder(), video=video),
+            lambda: Recorder(self._sessions.new_folder()),
             partial(self._begin, request),
             self._refuse,
         )
@@ -99,11 +99,16 @@ class Recording:
 
     def _begin(self, request: object, recorder: Recorder) -> None:
         if request is self._request and self._engine.pipeline is not None:
-            self._engine.pipeline.attach(recorder)
             self.recorder, self._request = recorder, None
+            self._follow_video_choice(self._context.preferences.record_video.value)
+            self._engine.pipeline.attach(recorder)
             self._context.banner.hide()
         else:
             recorder.close()
+
+    def _follow_video_choice(self, video: bool) -> None:
+        if self.recorder is not None:
+            self.recorder.saves_video = video
 
     def _refuse(self, message: str) -> None:
         self.stop()

@@ -42,7 +42,7 @@ class AvatarPanel(Form):
         self._steadiness.bar.valueChanged.connect(self._set_steadiness)
         self.rows.addRow("Steady pose", self._steadiness)
         grid = QGridLayout()
-        self.readings = {name: label() for name in READINGS}
+        self.readings = {name: label("–") for name in READINGS}
         for place, (name, reading) in enumerate(self.readings.items()):
             column, row = divmod(place, 3)
             reading.setAccessibleName(name)

@@ -44,7 +44,8 @@ class Swatch(pg.ItemSample):
 class ChartItem(pg.GraphicsLayout):
     """In `view`, x is time in seconds, and y a value in the unit shown."""
 
-    def __init__(self, chart: Chart, theme: Theme, font: QFont) -> None:
+    def __init__(self, chart: Chart, theme: Theme, font: QFont, density: float) -> None:
+        """`density` is the screen's pixels to a unit, in which pens are measured."""
         super().__init__()
         self.chart, self._theme, self._metrics = chart, theme, QFontMetrics(font)
         self.setContentsMargins(0, 0, 0, 0)
@@ -72,17 +73,21 @@ class ChartItem(pg.GraphicsLayout):
         )
         self.legend.layout.setContentsMargins(0, 0, 0, 0)
         self.legend.setParentItem(self._header)
+        width = max(round(density), 1)
         self.curves: dict[str, pg.PlotDataItem] = {}
         for series, colour in zip(chart.series, theme.series, strict=False):
             curve = self.curves[series.column] = pg.PlotDataItem(
-                pen=colour, connect="finite", antialias=True, dynamicRangeLimit=None
+                pen=pg.mkPen(colour, width=width),
+                antialias=width == 1,  # Qt smooths wider lines far more slowly.
+                connect="finite",
+                dynamicRangeLimit=None,
             )
             self.view.addItem(curve, ignoreBounds=True)
         self._event_lines = {
-            colour: pg.PlotCurveItem(pen=colour, connect="pairs")
+            colour: pg.PlotCurveItem(pen=pg.mkPen(colour, width=width), connect="pairs")
             for colour in map(theme.colour_of_event, MARKED_EVENTS)
         }
-        self.playhead = pg.InfiniteLine(0, pen=theme.text)
+        self.playhead = pg.InfiniteLine(0, pen=pg.mkPen(theme.text, width=width))
         for line in (*self._event_lines.values(), self.playhead):
             self.view.addItem(line, ignoreBounds=True)
             line.hide()
@@ -137,7 +142,7 @@ class ChartItem(pg.GraphicsLayout):
         for each in series:
             curve = self.curves[each.column]
             self.legend.addItem(curve, each.label)
-            self.legend.getLabel(curve).setText(each.label, color=curve.opts["pen"])
+            self.legend.getLabel(curve).setText(each.label, color=curve.opts["pen"].color())
         self.legend.resize(self.legend.minimumSize())
         self.legend.anchor((1, 0.5), (1, 0.5), (4, 0))
         room = width if in_a_row else width - max(widths, default=0)

@@ -19,6 +19,8 @@ from tracker.gui.panels.plots import Plots, ScrollingPlots
 from tracker.gui.panels.tracking import TrackingPanel
 
 COLUMN_WIDTH = 330
+MOST_AVATAR_SHARE = 0.37
+"""Of the window's height, so that making room never stretches the window."""
 ON_REQUEST = ("Blendshapes", "Avatar")
 
 
@@ -103,6 +105,8 @@ def _toggle(window: QMainWindow, dock: QDockWidget, number: int) -> QAction:
         dock.setVisible(toggle.isChecked())
         dock.raise_()
         if toggle.isChecked() and (panel := dock.widget()) is not None:
+            if isinstance(panel, AvatarPanel) and not dock.isFloating():
+                _make_room(window, panel)
             dock.activateWindow()
             stops = (w for w in (panel, *panel.findChildren(QWidget)) if is_tab_stop(w))
             next(stops, dock).setFocus()
@@ -111,6 +115,16 @@ def _toggle(window: QMainWindow, dock: QDockWidget, number: int) -> QAction:
     toggle.setCheckable(True)
     dock.visibilityChanged.connect(toggle.setChecked)
     return toggle
+
+
+def _make_room(window: QMainWindow, panel: AvatarPanel) -> None:
+    """It shares the Model panel's place, which is too low. Qt keeps the height that it gave."""
+    page, layout = panel.widget(), window.layout()
+    assert page is not None and layout is not None
+    most = int(MOST_AVATAR_SHARE * window.height())
+    panel.setMinimumHeight(min(page.heightForWidth(panel.minimumWidth()), most))
+    layout.activate()
+    panel.setMinimumHeight(0)
 
 
 def _float_or_dock(dock: QDockWidget) -> None:

@@ -55,7 +55,7 @@ class ModelView(QWidget):
 
     def event(self, event: QEvent | None) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            for name, cell in self._cells().items():
+            for name, cell in self.cells().items():
                 if cell.contains(QPointF(event.pos())):
                     text = EXPLANATIONS.get(name, STEP_EXPLANATION)
                     QToolTip.showText(event.globalPos(), tip_text(text), self)
@@ -71,13 +71,10 @@ class ModelView(QWidget):
             if not (pictures := self.pictures()):
                 why = HIDDEN if self._private.value else self._inspector.why_no_view
                 painter.drawText(rest, Qt.AlignmentFlag.AlignCenter | WRAPPED, why)
-            metrics = self.fontMetrics()
-            for name, cell in self._cells().items():
+            for name, cell in self.cells().items():
                 self._draw(painter, pictures[name], cell)
-                below = QRectF(cell.left() - 3, cell.bottom() + 1, cell.width() + 6, 2 * MARGIN)
-                caption = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(below.width()))
                 flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextDontClip
-                painter.drawText(below, flags, caption)
+                painter.drawText(cell.translated(0, cell.height() + 1), flags, name)
 
     def _areas(self) -> tuple[QRectF, QRectF]:
         """For the caption, and for the pictures."""
@@ -87,7 +84,7 @@ class ModelView(QWidget):
         top = QRectF(area.left(), area.top(), area.width(), height)
         return top, QRectF(area.adjusted(-2, height + GAP, 0, 0))
 
-    def _cells(self) -> dict[str, QRectF]:
+    def cells(self) -> dict[str, QRectF]:
         if not (names := list(self.pictures())):
             return {}
         _, area = self._areas()
@@ -98,10 +95,23 @@ class ModelView(QWidget):
         else:
             first = area.adjusted(0, 0, 0, -(area.height() + GAP) / 2)
             second = first.translated(0, first.height() + GAP)
-        count, caption = len(EXPLANATIONS), self.fontMetrics().height()
-        cells = grid(first, count, 1, GAP, caption)
-        cells += grid(second, len(names) - count, 1, GAP, caption)
-        return {name: QRectF(cell.toRect()) for name, cell in zip(names, cells, strict=True)}
+        count = len(EXPLANATIONS)
+        return self._in_a_row(first, names[:count]) | self._in_a_row(second, names[count:])
+
+    def _in_a_row(self, area: QRectF, names: list[str]) -> dict[str, QRectF]:
+        """A picture that is narrower than its caption stands as far from the next as that needs."""
+        metrics = self.fontMetrics()
+        captions = np.array([metrics.horizontalAdvance(name) for name in names])
+        side = max(int(min(area.height() - metrics.height(), area.width() / len(names))), 1)
+        while side > 1 and (np.maximum(captions, side) + GAP).sum() > area.width() + GAP:
+            side -= 1
+        steps = np.maximum(captions, side) + GAP
+        middles = area.center().x() - steps.sum() / 2 + steps.cumsum() - steps / 2
+        top = round(area.center().y() - (side + metrics.height()) / 2)
+        return {
+            name: QRectF(round(middle - side / 2), top, side, side)
+            for name, middle in zip(names, middles.tolist(), strict=True)
+        }
 
     def _draw(self, painter: QPainter, pixels: np.ndarray, cell: QRectF) -> None:
         painter.fillRect(cell, Qt.GlobalColor.black)

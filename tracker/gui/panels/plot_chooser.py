@@ -48,7 +48,7 @@ class PlotChooser(QDialog):
         self.tree.setModel(found)
         self.tree.expandAll()
         kinds = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(kinds.Close | kinds.RestoreDefaults)
+        buttons = QDialogButtonBox(kinds.Close | kinds.RestoreDefaults, self)
         buttons.rejected.connect(self.close)
         if (restore := buttons.button(kinds.RestoreDefaults)) is not None:
             restore.setAutoDefault(False)

@@ -148,7 +148,8 @@ class Plots(pg.GraphicsLayoutWidget):
             item.view.setXLink(None)
         self.ci.clear()
         self._chosen = charts_of(self._plotted.value, scheme)
-        self.chart_items = [ChartItem(chart, theme, font) for chart in self._chosen]
+        density = self.devicePixelRatioF()
+        self.chart_items = [ChartItem(chart, theme, font, density) for chart in self._chosen]
         for row, item in enumerate(self.chart_items):
             self.ci.addItem(item, row, 0)
         line = self.fontMetrics().height() + 4

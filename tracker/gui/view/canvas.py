@@ -11,27 +11,19 @@ from PyQt6.QtWidgets import QWidget
 from tracker.gui.preferences import Preferences
 from tracker.gui.view.figure import draw_figure
 from tracker.gui.view.grid import grid
-from tracker.gui.view.overlay import (
-    CHIP_COLOUR,
-    FaceColours,
-    Placement,
-    draw_chip,
-    draw_choice,
-    draw_contours,
-    draw_face,
-    draw_id,
-)
+from tracker.gui.view.overlay import CHIP_COLOUR, Placement, draw_chip, draw_id
 from tracker.gui.view.panes import Pane
 from tracker.gui.view.puppet import draw_puppet
 from tracker.gui.view.surface import Surface
+from tracker.sessions.overlay import FaceColours, Overlay, draw_choice, draw_contours, draw_face
 from tracker.streams import SentFace
 
 BACKDROP, NO_PICTURE = QColor("#0d0e11"), QColor("#16181d")
 IN_USE = "#2f7fe0"
-REFERENCE = QColor("#ff5fd0")
+REFERENCE = "#ff5fd0"
 PANE_GAP = 6
 INSET = 10
-_REDRAWN_FOR = ("points", "contours", "mesh", "gaze", "axes", "ids", "mirror", "private", "puppet")
+_REDRAWN_FOR = (*Overlay._fields, "mirror", "private", "puppet")
 
 
 class Badge(NamedTuple):
@@ -136,7 +128,7 @@ class Canvas(QWidget):
                 self._draw_labels(painter, pane, area)
 
     def _draw_faces(
-        self, surface: Surface, pane: Pane, placement: Placement, colours: list[QColor]
+        self, surface: Surface, pane: Pane, placement: Placement, colours: list[str]
     ) -> None:
         shown = self._shown
         if shown.private.value:
@@ -148,9 +140,11 @@ class Canvas(QWidget):
                 points = placement.apply(face.landmarks)
                 width = 0.35 * placement.dot_size(points)
                 draw_contours(surface, points, main.scheme, REFERENCE, width)
-        with_mesh = shown.mesh.value and not shown.private.value and len(self.panes) == 1
+        overlay = shown.overlay()
+        if shown.private.value or len(self.panes) > 1:
+            overlay = overlay._replace(mesh=False)
         for face, colour in zip(pane.faces, colours, strict=True):
-            draw_face(surface, face, pane.scheme, placement, shown, colour, with_mesh=with_mesh)
+            draw_face(surface, face, pane.scheme, placement, overlay, colour)
             if pane.in_use and face.id == self.chosen_id:
                 draw_choice(surface, face, placement, colour)
 

@@ -89,7 +89,7 @@ class Centre(QWidget):
         if engine.source is not None and engine.source.kind == "demo":
             badges.append(Badge("DEMO · an animated portrait, not a camera", DEMO))
         if (recorded := engine.recorded) is not None:
-            video = "" if recorded.has_video else " · recorded without video"
+            video = " · recorded without video" if recorded.left_out[result.frame.index] else ""
             badges.append(Badge(f"REPLAY · {engine.title_of(result.mode)}{video}"))
             now_s = result.frame.timestamp_s
             badges += [

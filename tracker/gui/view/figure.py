@@ -2,13 +2,14 @@
 
 from PyQt6.QtGui import QColor
 
-from tracker.gui.view.overlay import Placement, draw_contours, draw_mesh
+from tracker.gui.view.overlay import Placement
 from tracker.gui.view.surface import Surface
 from tracker.results.face import Face
 from tracker.results.scheme import Scheme
+from tracker.sessions.overlay import draw_contours, draw_mesh
 
 # Opaque and nearly grey, so that a chroma key of any colour leaves the figure whole.
-SKIN, MESH, FEATURES = QColor("#2b2e36"), QColor("#7d838f"), QColor("white")
+SKIN, MESH, FEATURES = QColor("#2b2e36"), "#7d838f", "#ffffff"
 
 
 def draw_figure(surface: Surface, face: Face, scheme: Scheme, placement: Placement) -> None:

@@ -1,6 +1,6 @@
 """Pixels that stand for an area of a widget: drawn on by kernels, then handed to Qt whole."""
 
-from functools import cache, lru_cache
+from functools import cache
 from types import ModuleType
 from typing import Any
 
@@ -10,19 +10,19 @@ from PyQt6.QtCore import QRectF
 from PyQt6.QtGui import QColor, QImage, QPainter
 
 from tracker.images import read_only
+from tracker.sessions.layer import Layer
 
-_DASH_PERIOD = 4
-"""In widths of the line."""
 _SUBPIXEL_BITS = 4
 
 
-class Surface:
+class Surface(Layer):
     """Places and lengths are the widget's, whatever the screen's density."""
 
     def __init__(self) -> None:
-        self.image, self.pixels = QImage(), np.empty((0, 0), np.uint32)
-        """Two views of the same memory. A pixel is 0xFFRRGGBB."""
-        self._area, self._view = QRectF(), (1.0, 0.0, 0.0)
+        super().__init__(np.empty((0, 0), np.uint32))
+        self.image = QImage()
+        """The same memory as `pixels`."""
+        self._area = QRectF()
 
     def lay_over(self, area: QRectF, ratio: float) -> "Surface":
         """What it then shows is arbitrary, until it is filled."""
@@ -64,40 +64,12 @@ class Surface:
         ink = colour.blue(), colour.green(), colour.red(), 255
         cv2.fillConvexPoly(channels, cv2.convexHull(steps), ink, cv2.LINE_AA, _SUBPIXEL_BITS)
 
-    def lines(
-        self,
-        points: np.ndarray,
-        pairs: np.ndarray,
-        colour: QColor,
-        width: float,
-        *,
-        dashed: bool = False,
-    ) -> None:
-        """Between (N, 2) points, by (M, 2) indices of them. A NaN leaves a gap."""
-        self._stroke(points, pairs, colour, width, 0, dashed * _DASH_PERIOD * max(width, 1))
-
-    def curve(self, points: np.ndarray, colour: QColor, width: float) -> None:
-        self.lines(points, _pairs(len(points), 1), colour, width)
-
-    def dots(self, centres: np.ndarray, colour: QColor, width: float) -> None:
-        self.rings(centres, 0, colour, width)
-
-    def rings(self, centres: np.ndarray, radius: float, colour: QColor, width: float) -> None:
-        self._stroke(centres, _pairs(len(centres), 0), colour, width, radius, 0)
-
-    def _stroke(
-        self, points: np.ndarray, pairs: np.ndarray, colour: QColor, *lengths: float
-    ) -> None:
-        points, pairs = np.ascontiguousarray(points, float), np.ascontiguousarray(pairs, np.intp)
-        pen = colour.rgba(), *map(float, lengths)
-        _raster().stroke(self.pixels, points, pairs, self._view, pen)
-
 
 def warm_up() -> None:
     """Load the kernels, so that the window's own thread never waits for them."""
     surface = Surface().lay_over(QRectF(0, 0, 16, 16), 1)
     surface.fill_with(np.zeros((16, 16), np.uint8), mirror=False)
-    surface.dots(np.zeros((1, 2)), QColor("white"), 1)
+    surface.dots(np.zeros((1, 2)), "#ffffff", 1)
 
 
 @cache
@@ -106,8 +78,3 @@ def _raster() -> ModuleType:
     from tracker.gui.view import raster
 
     return raster
-
-
-@lru_cache(maxsize=64)
-def _pairs(count: int, step: int) -> np.ndarray:
-    return np.arange(count - step)[:, None] + (0, step)
