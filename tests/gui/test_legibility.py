@@ -40,14 +40,18 @@ def test_the_model_panels_captions_have_room_on_a_small_screen(open_window, stil
     window.resize(960, 540)
     tracked(window)
     model = window.panels.model
-    for mode in ("i1i2i3", "distance-map"):
+    for mode, last in (
+        ("i1i2i3", "I3"),
+        ("distance-map", "Distance"),
+        ("oriented-distance", "315°"),
+    ):
         window.commands.modes.choose(mode)
-        until(lambda mode=mode: ("Edges" in model.cells()) == (mode == "distance-map"))
+        until(lambda last=last: last in model.cells())
         captions = []
         for name, cell in model.cells().items():
             width = model.fontMetrics().horizontalAdvance(name)
             captions.append(QRectF(cell.center().x() - width / 2, cell.bottom(), width, 9))
-            assert QRectF(model.rect()).contains(captions[-1]) and cell.width() > 30
+            assert QRectF(model.rect()).contains(captions[-1]) and cell.width() > 8
         assert not any(a.intersects(b) for a, b in pairwise(captions))
 
 

@@ -96,22 +96,33 @@ class ModelView(QWidget):
             first = area.adjusted(0, 0, 0, -(area.height() + GAP) / 2)
             second = first.translated(0, first.height() + GAP)
         count = len(EXPLANATIONS)
-        return self._in_a_row(first, names[:count]) | self._in_a_row(second, names[count:])
+        return self._arrange(first, names[:count]) | self._arrange(second, names[count:])
 
-    def _in_a_row(self, area: QRectF, names: list[str]) -> dict[str, QRectF]:
-        """A picture that is narrower than its caption stands as far from the next as that needs."""
+    def _arrange(self, area: QRectF, names: list[str]) -> dict[str, QRectF]:
+        """The largest pictures that fit. One under a wider caption gets that caption's room."""
         metrics = self.fontMetrics()
-        captions = np.array([metrics.horizontalAdvance(name) for name in names])
-        side = max(int(min(area.height() - metrics.height(), area.width() / len(names))), 1)
-        while side > 1 and (np.maximum(captions, side) + GAP).sum() > area.width() + GAP:
-            side -= 1
-        steps = np.maximum(captions, side) + GAP
-        middles = area.center().x() - steps.sum() / 2 + steps.cumsum() - steps / 2
-        top = round(area.center().y() - (side + metrics.height()) / 2)
-        return {
-            name: QRectF(round(middle - side / 2), top, side, side)
-            for name, middle in zip(names, middles.tolist(), strict=True)
-        }
+        line, captions = metrics.height(), {name: metrics.horizontalAdvance(name) for name in names}
+
+        def step(name: str, side: int) -> int:
+            return max(captions[name], side) + GAP
+
+        for side in range(max(int(area.height()) - line, 1), 0, -1):
+            rows: list[list[str]] = [[]]
+            for name in names:
+                if sum(step(each, side) for each in (*rows[-1], name)) > area.width() + GAP:
+                    rows.append([])
+                rows[-1].append(name)
+            if len(rows) * (side + line) <= area.height():
+                break
+        cells, top = {}, area.center().y() - len(rows) * (side + line) / 2
+        for row in rows:
+            left = area.center().x() - sum(step(name, side) for name in row) / 2
+            for name in row:
+                x = left + (step(name, side) - side) / 2
+                cells[name] = QRectF(round(x), round(top), side, side)
+                left += step(name, side)
+            top += side + line
+        return cells
 
     def _draw(self, painter: QPainter, pixels: np.ndarray, cell: QRectF) -> None:
         painter.fillRect(cell, Qt.GlobalColor.black)

@@ -79,7 +79,10 @@ class Plots(pg.GraphicsLayoutWidget):
             self._clear_traces()
             return
         if result.scheme is not self._scheme:
-            self._build(result.scheme)
+            charts = charts_of(self._plotted.value, result.scheme)
+            if self._scheme is None or charts != self._chosen:  # Most modes measure the same.
+                self._build(charts)
+            self._scheme = result.scheme
         if not self.chart_items:
             return
         self.origin_s, span_s = result.frame.timestamp_s, self._span_s.value
@@ -140,14 +143,13 @@ class Plots(pg.GraphicsLayoutWidget):
         self._scheme = None
         self.refresh()
 
-    def _build(self, scheme: Scheme) -> None:
-        self._scheme, theme, font = scheme, self._theme, self.font()
+    def _build(self, charts: list[Chart]) -> None:
+        self._chosen, theme, font = charts, self._theme, self.font()
         self._range_s = None
         self._clear_traces()
         for item in self.chart_items:
             item.view.setXLink(None)
         self.ci.clear()
-        self._chosen = charts_of(self._plotted.value, scheme)
         density = self.devicePixelRatioF()
         self.chart_items = [ChartItem(chart, theme, font, density) for chart in self._chosen]
         for row, item in enumerate(self.chart_items):
