@@ -225,7 +225,7 @@ def test_changing_a_result_does_not_reach_the_tracker():
         (np.zeros((9, 9, 3)), 0, "uint8"),
         (np.zeros((9, 9, 2), np.uint8), 0, "shape"),
         (np.zeros((0, 9, 3), np.uint8), 0, "shape"),
-        (np.zeros((2, 9000, 3), np.uint8), 0, "limit"),
+        (np.zeros((2, 17000, 3), np.uint8), 0, "limit"),
         (np.zeros((9, 9, 3), np.uint8), float("nan"), "timestamp"),
     ],
 )

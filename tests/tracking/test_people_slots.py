@@ -7,6 +7,7 @@ import pytest
 from helpers.people import A, B, owners, play, shown, still
 from helpers.scenes import Viewer, error, place, wall
 from tracker import AamtrackError, Tracker
+from tracker.tracking import bystanders
 from tracker.tracking.people.looks import Describer
 from tracker.tracking.search.search import Search
 
@@ -203,13 +204,19 @@ def test_find_gives_every_face_of_a_photograph_and_leaves_tracking_alone(see, tm
 
 
 def test_a_face_without_a_slot_is_counted_for_as_long_as_it_shows(see):
-    play(see, 5, astronaut=LEFT)
+    play(see, 6, astronaut=LEFT)
     assert see.tracker.unfollowed == 0
     for _ in range(2):
-        assert followed(play(see, 4.1, astronaut=LEFT, grace_hopper=(470, 90))) == {A}
+        assert followed(play(see, 5.1, astronaut=LEFT, grace_hopper=(470, 90))) == {A}
         assert see.tracker.unfollowed == 1
     play(see, 1.1, astronaut=LEFT)
     assert see.tracker.unfollowed == 0
+
+
+def test_a_calm_room_is_seldom_searched_for_unfollowed_faces(monkeypatch):
+    searches = counted(monkeypatch, bystanders, "clear_faces")
+    play(Viewer(fps=2), 30, astronaut=still(*LEFT))
+    assert len(searches) == 2
 
 
 def test_a_face_that_gets_a_slot_is_no_longer_unfollowed(see):

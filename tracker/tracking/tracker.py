@@ -85,7 +85,7 @@ class Tracker:
     def unfollowed(self) -> int:
         """How many more faces showed in the last frame than are followed.
 
-        A first frame is searched in full. Later, a newcomer can take 4 s to count.
+        A first frame is searched in full. Later, a newcomer mostly counts within 5 s.
         """
         return len(self._cast.bystanders)
 

@@ -7,10 +7,13 @@ import numpy as np
 from tracker.aam.model import Model
 from tracker.aam.shape import Similarity
 from tracker.tracking.fits import is_free
+from tracker.tracking.people.rooms import changed_share, room_of
 from tracker.tracking.search.search import clear_faces
 
 # A search costs a few followed frames, and a check of a known place a part of one.
-_SEARCH_EVERY_S, _CHECK_EVERY_S = 4.0, 1.0
+_SEARCH_EVERY_S, _CHECK_EVERY_S = 5.0, 1.0
+_CALM_SEARCH_EVERY_S, _CALM = 20.0, 0.03
+"""A frame is calm if less than this share of it has changed since the last search."""
 
 
 class Bystanders:
@@ -19,6 +22,8 @@ class Bystanders:
         """When `update` is next needed."""
         self._places: list[Similarity] = []
         self._new: list[Similarity] = []
+        self._searched: np.ndarray | None = None
+        self._searched_s = time_s
 
     def __len__(self) -> int:
         return len(self._places)
@@ -46,6 +51,13 @@ class Bystanders:
                 taken.append(place)
         if time_s >= self._search_due_s:
             self._search_due_s = time_s + _SEARCH_EVERY_S
-            list(clear_faces(model, frame, taken))  # It adds them to `taken`.
+            if self._is_worth_searching(thumbnail := room_of(frame), time_s):
+                self._searched, self._searched_s = thumbnail, time_s
+                list(clear_faces(model, frame, taken))  # It adds them to `taken`.
         self._places, self._new = taken[len(followed) :], []
         self.due_s = min(self._search_due_s, time_s + _CHECK_EVERY_S if self._places else math.inf)
+
+    def _is_worth_searching(self, thumbnail: np.ndarray, time_s: float) -> bool:
+        if self._searched is None or time_s - self._searched_s >= _CALM_SEARCH_EVERY_S:
+            return True
+        return changed_share(thumbnail, self._searched) >= _CALM
