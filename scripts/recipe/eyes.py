@@ -5,28 +5,27 @@ import numpy as np
 
 from recipe.faces import Face
 from recipe.points import EYES
-from tracker.aam.blendshapes import LOOKS
-from tracker.measures.gaze import ACROSS_RAD, DOWN_RAD
+from tracker.aam.blendshapes import ACROSS_RAD, DOWN_RAD, LOOKS
 
 _EYEBALL_RADIUS = 11 / 145
 """From an eye's pivot to its iris, in face widths."""
+_MOST = 1.5, 1.5, 1.5, 1.5, 1
 _LID_OF_LOOK = 0.4
 """The eyeBlink that comes with an eyeLookDown of 1."""
-_TURN_SPREAD = np.sin(np.radians(7))
 # In eye widths from the iris, and the share of its move that the picture takes there.
 _UP_AND_DOWN = (-0.6, -0.2, 0.02, 0.2, 0.5), (0, 0.9, 1, 0.4, 0)
 _SIDEWAYS = (-0.4, -0.2, 0.2, 0.4), (0, 1, 1, 0)
 
 
-def turn_eyes(face: Face, rng: np.random.Generator) -> None:
+def turn_eyes(face: Face, rng: np.random.Generator, spread_deg: float = 7) -> None:
     """Move both irises, and the lids that ride on them."""
-    turn = _TURN_SPREAD * rng.standard_normal(2).clip(-2.2, 2.2)
+    turn = np.sin(np.radians(spread_deg)) * rng.standard_normal(2).clip(-2.2, 2.2)
     across, down = turn / (ACROSS_RAD, DOWN_RAD)
     for eye, weights in zip(EYES, LOOKS, strict=True):
         _move_iris(face, eye, _EYEBALL_RADIUS * face.width_px * turn)
         left, right, lower, higher, blink = face.shapes[weights]
         x, y = left - right + across, lower - higher + down
-        face.shapes[weights] = np.clip([x, -x, y, -y, blink + _LID_OF_LOOK * down], 0, 1)
+        face.shapes[weights] = np.clip([x, -x, y, -y, blink + _LID_OF_LOOK * down], 0, _MOST)
 
 
 def _move_iris(face: Face, eye: np.ndarray, move: np.ndarray) -> None:

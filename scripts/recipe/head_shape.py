@@ -9,7 +9,7 @@ from recipe.workshop import Arrays
 from tracker.aam import ibug
 from tracker.aam.blendshapes import BLENDSHAPES
 from tracker.aam.mirror import TWIN_SHAPES
-from tracker.measures.parts import EYE_SPAN_MM, RIGID
+from tracker.measures.head import EYE_SPAN_MM, RIGID
 
 _N_MODES, _N_BUILDS = 16, 8
 _MIRROR = np.array([-1, 1, 1])

@@ -54,7 +54,7 @@ class Sitting:
         self.meter, self.time_s, self._steadiness = FaceMeter(scheme), 0.0, steadiness
         self._step_s, self.lens = (
             1 / fps,
-            Lens.of(size, fov_deg, turn_deg)._replace(is_guessed=False),
+            Lens.of(size, fov_deg, turn_deg),
         )
 
     def face(self, points, confidence=SURE, sureness=1.0, **weights):

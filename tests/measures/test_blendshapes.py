@@ -9,7 +9,7 @@ from helpers.media import portrait
 from tracker import Tracker
 from tracker.aam import ibug
 from tracker.aam.blendshapes import BLENDSHAPES, twin_of
-from tracker.measures.blendshapes import UNREAD
+from tracker.measures.expression import UNREAD
 from tracker.measures.head import HEAD
 
 READ = [name for name in BLENDSHAPES if name not in UNREAD]

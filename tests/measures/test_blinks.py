@@ -5,7 +5,7 @@ import pytest
 from helpers.media import CARPHONE, portrait
 from tracker import Tracker
 from tracker.aam import ibug
-from tracker.measures.blinks import BlinkDetector
+from tracker.measures.eyes import BlinkDetector
 from tracker.sources.video import VideoSource
 from tracker.training.augment.expressions import lower_lid
 
@@ -40,6 +40,16 @@ def test_a_blink_is_reported_once_as_the_lids_rise(fps):
 )
 def test_blinks_are_told_from_other_movements_of_the_lids(gaps, count):
     assert len(blink_times(gaps)) == count
+
+
+@pytest.mark.parametrize("start_s", [-0.1, 0, 0.1, 0.3])
+def test_a_blink_at_the_start_of_a_clip_counts(start_s):
+    assert len(blink_times({time_s - 1 + start_s: gap for time_s, gap in BLINK.items()})) == 1
+
+
+def test_a_blink_that_blur_splits_in_two_counts_once():
+    split = {0: 1, 1: 1, 1.06: 0.15, 1.13: 0.7, 1.2: 0.15, 1.3: 1}
+    assert len(blink_times(split)) == 1
 
 
 @pytest.mark.parametrize("other", [OPEN, {0: 1, 1: 1, 1.08: 0.65, 1.3: 1}])

@@ -29,21 +29,40 @@ def test_a_known_projection_gives_its_pose_back(angles, place):
     assert found_place == pytest.approx(place, abs=0.007 * place[2])
 
 
-@pytest.mark.parametrize(("focal", "yaw", "within"), [(2000, 60, 2), (2000, -30, 2), (500, 30, 6)])
-def test_a_turn_on_the_neck_reads_about_right_through_an_unknown_lens(focal, yaw, within):
-    sitting, neck = Sitting(), HEAD[27] + (0, 0, 90)
-    sitting.lens = Lens.of((640, 480), None)
-    pose, _ = sitting.show(project(HEAD - neck, (0, yaw, 0), (0, 0, 1.2 * focal + 90), focal))
-    assert np.degrees(pose.ry_rad) == pytest.approx(yaw, abs=within)
+def test_naming_the_lens_that_is_guessed_changes_nothing():
+    points = project(HEAD - HEAD[27] - (0, 0, 90), (10, 30, 0), (0, 0, 600))
+    guessed, named = (
+        pose_of(points, fov_deg=fov) for fov in (None, np.degrees(2 * np.arctan(0.64)))
+    )
+    assert np.r_[guessed] == pytest.approx(np.r_[named], abs=1e-6)
+    assert guessed[1] == pytest.approx((10, 30, 0), abs=0.3)
 
 
-@pytest.mark.parametrize(("yaw", "share"), [(5, 0), (60, 0.5)])
-def test_the_models_own_reading_counts_for_half_once_the_head_is_turned(yaw, share):
+def read_as(yaw):
+    rows = Rotation.from_euler("y", yaw, degrees=True).as_matrix()[:2]
+    return {"head_turn": rows.ravel().astype("f4")}
+
+
+@pytest.mark.parametrize(("yaw", "share"), [(5, 1), (60, 0.6)])
+def test_the_rotation_that_is_read_counts_fully_until_the_head_is_turned(yaw, share):
     points = project(HEAD - HEAD[27], (0, yaw, 0))
-    read = Rotation.from_euler("y", yaw + 10, degrees=True).as_matrix()[:2].ravel().astype("f4")
-    seen = Observation(points, points, SURE, 0.0, Sitting().lens, {"head_turn": read})
+    seen = Observation(points, points, SURE, 0.0, Sitting().lens, read_as(yaw + 10))
     pose = Sitting().meter.face(0, 1.0, seen).pose
     assert np.degrees(pose.ry_rad) == pytest.approx(yaw + 10 * share, abs=0.5)
+
+
+def test_steadying_quiets_a_noisy_reading_and_keeps_a_quick_shake_whole():
+    def yaws(true, noise):
+        sitting, found = Sitting(), []
+        for k, (yaw, off) in enumerate(zip(true, noise, strict=True)):
+            points = project(HEAD - (0, 0, 90), (0, yaw, 0), (0, 0, 690))
+            seen = Observation(points, points, SURE, k / 30, sitting.lens, read_as(yaw + off), 1.0)
+            found.append(sitting.meter.face(0, 1.0, seen).facing.ry_rad)
+        return np.degrees(found)
+
+    shake = 5 * np.sin(np.arange(48) * np.pi / 6)
+    assert yaws(shake, 0 * shake) == pytest.approx(shake, abs=0.15)
+    assert yaws(0 * shake, np.random.default_rng(0).normal(0, 0.5, 48))[15:].std() < 0.15
 
 
 @given(ANGLES, PLACES)
@@ -128,8 +147,8 @@ def test_the_signs_are_openfaces():
 
 
 def test_the_default_focal_length_is_openfaces():
-    assert Lens.of((640, 480), None) == (500, 320, 240, True)
-    assert Lens.of((1280, 720), None) == (875, 640, 360, True)
+    assert Lens.of((640, 480), None) == (500, 320, 240)
+    assert Lens.of((1280, 720), None) == (875, 640, 360)
 
 
 def test_the_field_of_view_sets_the_distance():

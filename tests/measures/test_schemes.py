@@ -14,7 +14,7 @@ from tracker.aam.landmarks import IBUG_WITH_IRISES, LandmarkScheme
 from tracker.aam.model import load_model, save_model
 from tracker.aam.modes import MODES
 from tracker.measures.head import HEAD
-from tracker.measures.stored import measure_again
+from tracker.measures.meter import measure_again
 from tracker.results.result import Result
 from tracker.results.scheme import Scheme
 from tracker.results.table import Table

@@ -1,5 +1,7 @@
 """The blendshapes that a model can read: ARKit's, but for `tongueOut`. Sides are the subject's."""
 
+import math
+
 BLENDSHAPES = (
     "browDownLeft", "browDownRight", "browInnerUp", "browOuterUpLeft", "browOuterUpRight",
     "cheekPuff", "cheekSquintLeft", "cheekSquintRight",
@@ -21,6 +23,8 @@ LOOKS = [
     for side, ways in (("Right", ("LookIn", "LookOut")), ("Left", ("LookOut", "LookIn")))
 ]
 """For each eye, its weights: to the subject's left, right, down and up, and of its lid."""
+ACROSS_RAD, DOWN_RAD, LEVEL_RAD = math.radians(33), math.radians(38), math.radians(-3.5)
+"""An eye's turn in the head at an eyeLook weight of 1, and its tilt when all are 0."""
 
 
 def twin_of(name: str) -> str:

@@ -1,11 +1,11 @@
-"""OpenFace's action units, each from the blendshapes or lengths that show the same movement."""
+"""FACS action units, each from the blendshapes or lengths that show the same movement."""
 
 import math
 
 import numpy as np
 
-from tracker.jit import kernel
-from tracker.measures.arithmetic import mean_of_known
+from tracker._numba import kernel
+from tracker.measures.expression import mean_of_known
 from tracker.measures.observation import Observation
 from tracker.results.columns import MEASURED
 from tracker.results.scheme import Scheme
@@ -48,16 +48,16 @@ _N_INTENSITIES = len(ACTION_UNITS)
 _INTENSITIES = np.array([ACTION_UNITS.index(u) if u in ACTION_UNITS else -1 for u in PRESENT_UNITS])
 
 
-class Meter:
+class ActionUnitMeter:
     def __init__(self, scheme: Scheme) -> None:
         pass
 
     def measure(self, seen: Observation, out: np.ndarray) -> None:
-        _measure(seen.derived["values"], out)
+        _action_units(seen.derived["values"], out)
 
 
 @kernel
-def _measure(values: np.ndarray, out: np.ndarray) -> None:
+def _action_units(values: np.ndarray, out: np.ndarray) -> None:
     for k in range(len(_FULL)):
         one = mean_of_known(values, (_COLUMNS[k, 0, 0], _COLUMNS[k, 0, 1]))
         other = mean_of_known(values, (_COLUMNS[k, 1, 0], _COLUMNS[k, 1, 1]))

@@ -1,22 +1,134 @@
-"""Eyes, mouth and brows in five numbers, measured from the average face at rest.
-
-Each is a length on the 3-D face. Where a model reads blendshapes, they take over the eyes and
-brows and temper the smile, since they tell a person's build from a movement better.
-"""
+"""Expression: ARKit's blendshapes, and five summary values for the eyes, mouth and brows."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
+from tracker._numba import inner, kernel
+from tracker._numba.linalg import row
 from tracker.aam import ibug
 from tracker.aam.blendshapes import BLENDSHAPES
-from tracker.jit import kernel
-from tracker.measures.arithmetic import mean_of_known, on_ray, row
-from tracker.measures.blinks import BlinkDetector
-from tracker.measures.head import HEAD
+from tracker.measures.eyes import BlinkDetector
+from tracker.measures.head import (
+    BROW,
+    EYE,
+    HALVES,
+    HEAD,
+    MOUTH,
+    NOSE,
+    RESTING_WEIGHTS,
+    RIGID,
+    is_seen,
+    places_in,
+    sight_tests,
+)
+from tracker.measures.kalman import UNKNOWN, gain, mean_move, remember, squared_move
+from tracker.measures.landmarks_3d import on_ray
 from tracker.measures.observation import Observation
-from tracker.measures.parts import BROW, EYE, MOUTH, is_seen, places_in, sight_tests
 from tracker.results.scheme import Scheme
+
+UNREAD = "cheekSquintLeft", "cheekSquintRight", "jawForward", "mouthClose"
+"""Those that the models do not read well enough. They are NaN, as `tongueOut` is."""
+
+# Moves that are worth as much as a reading's noise: of a part within the face, and of the face.
+_PART_NOISE_MM, _HEAD_NOISE_MM = 0.2, 2.0
+_SHUT_WEIGHT = 0.88
+"""A model's eyeBlink seldom gets closer to 1."""
+_KNEE = 0.25
+"""The bend at the resting weight is rounded by this share of it, so that no move is lost."""
+
+
+def _halves_of(name: str) -> tuple[int, int]:
+    """A shape of the whole mouth or of both brows is read from whichever half shows."""
+    starts = {"eye": EYE, "cheekS": EYE, "brow": BROW, "nose": NOSE}
+    right = next((row for start, row in starts.items() if name.startswith(start)), MOUTH)
+    sided = name.removesuffix("Left").removesuffix("Right") not in (name, "jaw", "mouth")
+    return (right + name.endswith("Left"),) * 2 if sided else (right, right + 1)
+
+
+@inner
+def _bent(weight: float, rest: float) -> float:
+    """About max(weight - rest, 0), doubled."""
+    return weight - rest + math.sqrt((weight - rest) ** 2 + (_KNEE * rest) ** 2)
+
+
+def _scale_of(name: str, rest: float) -> tuple[float, float, float]:
+    low, high = _bent(0, rest), _bent(_SHUT_WEIGHT if "Blink" in name else 1, rest)
+    return rest, low, math.nan if name in UNREAD else 1 / (high - low)
+
+
+_SHAPE_HALVES = np.array([_halves_of(name) for name in BLENDSHAPES])
+_SHAPE_SCALES = np.array(list(map(_scale_of, BLENDSHAPES, RESTING_WEIGHTS)))
+
+
+@lru_cache(maxsize=32)
+def _drivers(scheme: Scheme) -> np.ndarray:
+    """The points that move with each of HALVES, and with the head. Short rows repeat theirs."""
+    rows = [list(places_in(scheme)[half]) for half in (*HALVES, RIGID)]
+    for side, name in enumerate(("right_iris", "left_iris")):
+        rows[EYE + side] += 3 * list(scheme.parts.get(name, ()))
+    return np.array([np.resize(points, len(RIGID)) for points in rows], np.int64)
+
+
+class BlendshapeMeter:
+    """The weights that were read, filtered, and stretched so that rest is about 0.
+
+    Its intermediate, `weights`, holds them before the stretching, and NaN where unseen.
+    """
+
+    def __init__(self, scheme: Scheme) -> None:
+        self.intermediates = {"weights": np.full(len(BLENDSHAPES), np.nan)}
+        before = np.full((scheme.n_fitted_points, 2), np.nan)
+        filters = before, np.full(len(BLENDSHAPES), UNKNOWN), self.intermediates["weights"]
+        self._state = sight_tests(scheme), _drivers(scheme), *filters
+
+    def measure(self, seen: Observation, out: np.ndarray) -> None:
+        _blendshapes(
+            seen.readings["blendshape_weights"], seen.points, seen.point_confidence,
+            seen.confidence, seen.derived["pose"], seen.lens.focal, seen.step_s, seen.steadiness,
+            *self._state, out,
+        )  # fmt: skip
+
+
+@kernel
+def _blendshapes(
+    read: np.ndarray,
+    points: np.ndarray,
+    confidence: np.ndarray,
+    sureness: float,
+    pose: np.ndarray,
+    focal: float,
+    step_s: float,
+    steadiness: float,
+    tests: np.ndarray,
+    drivers: np.ndarray,
+    before: np.ndarray,
+    variances: np.ndarray,
+    weights: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    mm_per_px, carried = pose[2] / focal, mean_move(points, before, drivers[-1])
+    changes = np.full(len(tests), -1.0)  # Negative where unseen.
+    for half in range(len(tests)):
+        if is_seen(tests, half, confidence, sureness):
+            own = squared_move(points, before, drivers[half], carried) / _PART_NOISE_MM**2
+            change = mm_per_px**2 * (own + (abs(carried) / _HEAD_NOISE_MM) ** 2)
+            changes[half] = change if change < UNKNOWN else UNKNOWN
+    remember(points, before)
+    for k in range(len(weights)):
+        change = max(changes[_SHAPE_HALVES[k, 0]], changes[_SHAPE_HALVES[k, 1]])
+        if change < 0:
+            weights[k] = math.nan
+            continue
+        share = gain(variances, k, change, step_s, steadiness**2)
+        if math.isnan(weights[k]):
+            weights[k] = read[k]
+        weights[k] += share * (read[k] - weights[k])
+        stretched = (_bent(weights[k], _SHAPE_SCALES[k, 0]) - _SHAPE_SCALES[k, 1]) * _SHAPE_SCALES[
+            k, 2
+        ]
+        out[k] = 1.0 if stretched > 1 else stretched
 
 
 def _mean_of(points: list[int], axis: int) -> np.ndarray:
@@ -68,24 +180,32 @@ _RAISES = _at("browInnerUp", "browOuterUpLeft", "browOuterUpRight")
 _NO_WEIGHTS = np.empty(0)
 
 
-class Meter:
+class ExpressionMeter:
+    """Eyes, mouth and brows in five numbers, each a length on the 3-D face less its resting one.
+
+    Where a model reads blendshapes, they replace the eyes and brows and scale the smile, since
+    they tell a person's build from a movement better.
+    """
+
     def __init__(self, scheme: Scheme) -> None:
         self._tables = places_in(scheme), sight_tests(scheme)
         self._blinks = BlinkDetector()
+        self.intermediates = {"blinking": np.zeros(1)}
 
     def measure(self, seen: Observation, out: np.ndarray) -> None:
         """Blinks are read from the raw points, since steadying could blunt them."""
         derived = seen.derived
-        left, right = _measure(
+        left, right = _expression(
             derived["shape"], derived.get("blendshapes", _NO_WEIGHTS), derived["rays"],
             seen.raw_points, seen.point_confidence, seen.confidence, *self._tables, out,
         )  # fmt: skip
         blink = self._blinks.update(left, right, seen.step_s)
-        out[-1] = math.nan if math.isnan(left) and math.isnan(right) else blink
+        unknown = math.nan if math.isnan(left) and math.isnan(right) else 0
+        out[-1], derived["blinking"][0] = unknown + blink, unknown + self._blinks.is_blinking
 
 
 @kernel
-def _measure(
+def _expression(
     shape: np.ndarray,
     weights: np.ndarray,
     rays: np.ndarray,
@@ -125,3 +245,13 @@ def _measure(
         out[_SMILE] = mean_of_known(weights, _SMILES) * (1 + max(out[_SMILE], 0.0)) / 2
         out[_BROWS] = mean_of_known(weights, _RAISES)
     return left, right
+
+
+@inner
+def mean_of_known(values: np.ndarray, chosen: tuple[int, ...]) -> float:
+    """NaN only if all the chosen values are."""
+    total = count = 0.0
+    for k in chosen:
+        if not math.isnan(values[k]):
+            total, count = total + values[k], count + 1
+    return total / count

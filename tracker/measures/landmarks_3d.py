@@ -1,16 +1,15 @@
-"""The landmarks in 3-D. Each lies on its pixel's ray, as deep as the fitted face shape puts it.
+"""3-D landmarks by back-projection: each on its pixel's ray, at the depth of a morphable-model fit.
 
-It leaves `shape` for other measures: the same points in the head's own frame.
+Its intermediate, `shape`, holds the same points in the head's own frame.
 """
 
 import numpy as np
 
+from tracker._numba import inner, kernel
+from tracker._numba.linalg import Vector, cholesky_solve, dot, plus, put, row, transform
 from tracker.aam import ibug
-from tracker.jit import kernel
-from tracker.measures.arithmetic import mixed, on_ray, plus, put, row, solve
-from tracker.measures.head import HEAD, MODES
+from tracker.measures.head import HEAD, MODES, places_in
 from tracker.measures.observation import Observation
-from tracker.measures.parts import places_in
 from tracker.measures.pose import SIGHT
 from tracker.results.scheme import Scheme
 
@@ -26,13 +25,20 @@ _BASES = np.array([MODES, _TRUSTED]).reshape(2, _N_MODES, -1)
 _GRAMS = np.ascontiguousarray(np.einsum("kpi,lpj->klij", _TRUSTED, MODES))
 
 
-class Meter:
+class Landmarks3dMeter:
     def __init__(self, scheme: Scheme) -> None:
-        self.leaves = {"shape": np.empty((_N_POINTS, 3))}
-        self._state = places_in(scheme), self.leaves["shape"]
+        self.intermediates = {"shape": np.empty((_N_POINTS, 3))}
+        self._state = places_in(scheme), self.intermediates["shape"]
 
     def measure(self, seen: Observation, out: np.ndarray) -> None:
         _measure(seen.points, seen.derived["placement"], seen.derived["rays"], *self._state, out)
+
+
+@inner
+def on_ray(rays: np.ndarray, points: np.ndarray, p: int, near: Vector) -> Vector:
+    """The place on pixel `points[p]`'s ray that is closest to `near`. See `pose` for `rays`."""
+    lens, along = row(rays, 3), transform(rays, (points[p, 0], points[p, 1], 1.0))
+    return plus(lens, dot(plus(near, -1.0, lens), along) / dot(along, along), along)
 
 
 @kernel
@@ -61,7 +67,7 @@ def _measure(
         for m in range(3 * _N_POINTS):
             total += _BASES[1, k, m] * flat[m]
         system[_N_MODES, k] = total
-    solve(system)
+    cholesky_solve(system)
 
     for p in range(_N_POINTS):
         put(shape, p, row(HEAD, p))
@@ -78,5 +84,5 @@ def _measure(
         mirrored = -shape[near, 0], shape[near, 1], shape[near, 2]
         put(shape, far, plus(row(shape, far), slid, plus(mirrored, -1.0, row(shape, far))))
     for p in range(_N_POINTS):
-        x, y, z = plus(row(placement, 3), 1.0, mixed(placement, row(shape, p)))
+        x, y, z = plus(row(placement, 3), 1.0, transform(placement, row(shape, p)))
         out[p], out[_N_POINTS + p], out[2 * _N_POINTS + p] = x, y, z

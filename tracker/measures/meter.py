@@ -1,29 +1,47 @@
-"""Making every measure that a model allows, for one person."""
+"""Making every measure that a model allows for one person, live or from a stored session."""
 
 import math
-from importlib import import_module
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
-from tracker.measures.observation import Observation
+from tracker.measures.action_units import ActionUnitMeter
+from tracker.measures.expression import BlendshapeMeter, ExpressionMeter
+from tracker.measures.eyes import GazeMeter, IrisMeter
+from tracker.measures.landmarks_3d import Landmarks3dMeter
+from tracker.measures.observation import Lens, Observation
+from tracker.measures.pose import FacingMeter, PoseMeter
 from tracker.results.columns import SPANS, unmeasured
 from tracker.results.face import Face
 from tracker.results.scheme import EXTRA_POINTS, Scheme
+from tracker.results.table import Table
 
 _USUAL_STEP_S = 1 / 30
 
 
-class MeterProtocol(Protocol):
-    """The class `Meter` in a measure's file. Each face has its own, so it may keep state.
+class Meter(Protocol):
+    """Makes one measure. Each face has its own, so it may keep state.
 
-    It may have `leaves`, arrays by name that it fills for later measures.
+    It may have `intermediates`, arrays by name that it fills for later measures.
     """
-
-    def __init__(self, scheme: Scheme) -> None: ...
 
     def measure(self, seen: Observation, out: np.ndarray) -> None:
         """Fill `out`, which has a NaN for each of the measure's columns."""
+
+
+METERS: dict[str, Callable[[Scheme], Meter]] = {
+    "pose": PoseMeter,
+    "facing": FacingMeter,
+    "landmarks_3d": Landmarks3dMeter,
+    "blendshapes": BlendshapeMeter,
+    "gaze": GazeMeter,
+    "expression": ExpressionMeter,
+    "irises": IrisMeter,
+    "action_units": ActionUnitMeter,
+}
 
 
 class FaceMeter:
@@ -36,9 +54,9 @@ class FaceMeter:
         self._derived["values"] = self._values
         self._steps = []
         for name in scheme.measures:
-            meter: MeterProtocol = import_module(f"tracker.measures.{name}").Meter(scheme)
+            meter = METERS[name](scheme)
             self._steps.append((meter.measure, self._derived[name]))
-            self._derived |= getattr(meter, "leaves", {})
+            self._derived |= getattr(meter, "intermediates", {})
 
     def face(self, face_id: int, confidence: float, seen: Observation) -> Face:
         """The measured face, with no neutral or rest. It shares `seen`'s arrays."""
@@ -57,3 +75,44 @@ class FaceMeter:
         return Face(
             face_id, points, raw, confidence, sureness, values, readings, self.scheme.measures
         )
+
+
+def measure_again(
+    table: Table,
+    rows: np.ndarray,
+    fov_deg: float | np.ndarray | None = None,
+    turn_deg: int | np.ndarray = 0,
+    *,
+    raw: bool = True,
+) -> Iterator[np.ndarray]:
+    """A copy of each of a session's rows, with every measure made anew. Zeros stay.
+
+    `raw` uses, and gives, the landmarks from before steadying. The camera's two settings may be
+    arrays with an entry for each row, and NaN for an unknown field of view.
+    """
+    fovs = np.broadcast_to(np.nan if fov_deg is None else fov_deg, len(rows))
+    turns = np.broadcast_to(turn_deg, len(rows))
+    cells = [table.positions[name] for name in ("success", "timestamp", "width", "height", "cut")]
+    meters: dict[int, FaceMeter] = defaultdict(partial(FaceMeter, table.scheme))
+    frame = None
+    for stored, fov, turn in zip(rows, fovs, turns, strict=True):
+        row = stored.copy()
+        success, time_s, width, height, cut = row[cells].tolist()
+        if cut == 1 and row[0] != frame:
+            meters.clear()
+        frame = row[0]
+        if success == 1:
+            face = table.face(row)
+            extra = face.readings.get(EXTRA_POINTS, np.empty(0)).reshape(-1, 3)
+            raw_points = np.concatenate((face.raw_landmarks, extra[:, :2]))
+            seen = Observation(
+                raw_points if raw else np.concatenate((face.landmarks, extra[:, :2])),
+                raw_points,
+                np.concatenate((face.point_confidence, extra[:, 2]), dtype=np.float32),
+                time_s,
+                Lens.of((width, height), None if math.isnan(fov) else float(fov), int(turn)),
+                face.readings,
+            )
+            again = meters[face.id].face(face.id, face.confidence, seen)
+            table.put(again.measured_from(face.neutral, face.rest), row)
+        yield row

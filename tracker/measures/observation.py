@@ -14,11 +14,10 @@ class Lens(NamedTuple):
     focal: float
     centre_x: float
     centre_y: float
-    is_guessed: bool = False
 
     @classmethod
     def of(cls, frame_size: tuple[int, int], fov_deg: float | None, turn_deg: int = 0) -> "Lens":
-        """With no field of view, OpenFace's guess.
+        """With no field of view, a typical webcam: OpenFace's 500 px at 640 × 480.
 
         The angle spans the camera's own horizontal side: a frame's height after a quarter turn.
         """
@@ -27,7 +26,7 @@ class Lens(NamedTuple):
             focal = 250 * (width / 640 + height / 480)
         else:
             focal = (height if turn_deg % 180 else width) / 2 / math.tan(math.radians(fov_deg) / 2)
-        return cls(focal, width / 2, height / 2, fov_deg is None)
+        return cls(focal, width / 2, height / 2)
 
 
 @dataclass(slots=True, eq=False)
@@ -48,4 +47,4 @@ class Observation:
     step_s: float = 0.0
     """The time since this face's last frame."""
     derived: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """Each earlier measure's values by its name, all of them as `values`, and meters' `leaves`."""
+    """Each earlier measure's values by its name, all of them as `values`, and intermediates."""

@@ -1,10 +1,10 @@
-"""Head pose, from the landmarks that talking, smiling and blinking leave alone.
+"""Head pose: perspective-n-point by Gauss-Newton, on the landmarks that expression moves least.
 
-The head's build is fitted along with its pose, under a Gaussian prior, so that a long nose or a
-wide face is not taken for a turn. The last frame gives only a place to start from, so the pose has
-no lag.
+The head's build is fitted with its pose, under a Gaussian prior. Landmarks regress to a frontal
+shape, and so show too little of a turn. Where a model reads the rotation from the picture, that
+sets pitch and yaw, and the landmarks give only roll and position.
 
-It leaves these for other measures:
+The intermediates are:
 
 - `placement`: the head's x, y and z axes and its centre, in the camera's frame; then the line of
   sight in the head's frame, which points away from the lens; then the angles from that line.
@@ -15,14 +15,25 @@ import math
 
 import numpy as np
 
-from tracker.jit import inlined, inner, kernel
-from tracker.measures.arithmetic import aim_at, dot, mixed, plus, put, row, solve, turn, unit
-from tracker.measures.head import BUILDS, HEAD
+from tracker._numba import inlined, inner, kernel
+from tracker._numba.linalg import (
+    Vector,
+    cholesky_solve,
+    cross,
+    dot,
+    plus,
+    put,
+    rotate,
+    rotation_between,
+    rotation_to_z,
+    row,
+    scaled,
+    transform,
+    unit,
+)
+from tracker.measures.head import BUILDS, HEAD, RIGID, TEMPLES, places_in
+from tracker.measures.kalman import UNKNOWN, gain, mean_move, remember, squared_move
 from tracker.measures.observation import Observation
-from tracker.measures.parts import RIGID, TEMPLES, places_in
-from tracker.measures.second_opinion import lean_towards
-from tracker.measures.stillness import hold_through_blinks, new_memory
-from tracker.results.pose import Vector
 from tracker.results.scheme import Scheme
 
 SIGHT, FACING = 4, 5
@@ -30,10 +41,10 @@ SIGHT, FACING = 4, 5
 
 # A face that seems nearer than this was cropped or zoomed, and shows no more perspective.
 _NEAREST_MM = 300.0
-# A turn swings the face sideways, and a lens that is guessed too wide takes that for a change of
-# viewpoint, and so for less turn. The neck stays put, so a guessed lens is trusted only for that.
-_NECK_MM = 90.0
-"""Behind the bridge of the nose."""
+# Between these sines of yaw, the landmarks' own rotation comes to count for this share.
+_TURNED_FROM, _TURNED_AT, _LANDMARKS_SHARE = 0.45, 0.75, 0.4
+_READING_NOISE_MM = 0.3
+"""A move of the rigid points that is worth as much as the noise of the rotation that is read."""
 _MAX_STEPS = 8
 _SETTLED_RAD = 0.01
 
@@ -47,51 +58,99 @@ _BASIS = np.concatenate([HEAD[RIGID], _BLINK, *BUILDS])
 _NOT_READ = np.full(6, np.nan, np.float32)
 _BRIDGE, _N_RIGID = 27, len(RIGID)
 
+_NOSE = np.arange(30, 36)
+_LIDS = np.array([[(37, 41), (38, 40)], [(43, 47), (44, 46)]])
+_DOWN_FROM, _DOWN_AT = 0.15, 0.3
+"""Shares of its gap that an eye has lost."""
+_FORGETTING_S = 0.8
+"""Lids that stay lower become the usual ones in about this time."""
+_RELEASE_S = 0.12
+_NOSE_MOVE_MM, _ROLL_RAD = 2.0, math.radians(3)
+_LIDS_ROW = 4
 
-class Meter:
+
+class PoseMeter:
     def __init__(self, scheme: Scheme) -> None:
-        self.leaves = {"placement": np.full((6, 3), np.nan), "rays": np.empty((4, 3))}
-        memories = np.full((1, 3), np.nan), new_memory(scheme.n_fitted_points)
-        self._state = places_in(scheme), *memories, *self.leaves.values()
+        self.intermediates = {"placement": np.full((6, 3), np.nan), "rays": np.empty((4, 3))}
+        points = np.full((2, scheme.n_fitted_points, 2), np.nan)
+        memories = points, np.array([0, 0, 1, UNKNOWN]), np.zeros((_LIDS_ROW + 1, 3))
+        self._state = places_in(scheme), *memories, *self.intermediates.values()
 
     def measure(self, seen: Observation, out: np.ndarray) -> None:
         pace, read = (seen.step_s, seen.steadiness), seen.readings.get("head_turn", _NOT_READ)
-        _measure(seen.points, seen.raw_points, read, *seen.lens, *pace, *self._state, out)
+        _pose(seen.points, seen.raw_points, read, *seen.lens, *pace, *self._state, out)
+
+
+class FacingMeter:
+    """The head's turn from the line between the lens and the face, wherever that is."""
+
+    def __init__(self, scheme: Scheme) -> None:
+        pass
+
+    def measure(self, seen: Observation, out: np.ndarray) -> None:
+        out[:] = seen.derived["placement"][FACING]
 
 
 @kernel
-def _measure(
+def _pose(
     points: np.ndarray,
     raw_points: np.ndarray,
     read: np.ndarray,
     focal: float,
     centre_x: float,
     centre_y: float,
-    is_guessed: bool,
     step_s: float,
     steadiness: float,
     places: np.ndarray,
-    lean: np.ndarray,
-    memory: tuple[np.ndarray, np.ndarray],
+    earlier: np.ndarray,
+    filtered: np.ndarray,
+    held: np.ndarray,
     placement: np.ndarray,
     rays: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    """`earlier` has the points of the last frame, and of the last one with open eyes.
+
+    `filtered` has the line of sight's estimate and its variance.
+    """
     # Everything is solved in a camera that is turned to look at the face.
     put(rays, 0, (1 / focal, 0.0, 0.0))
     put(rays, 1, (0.0, 1 / focal, 0.0))
     put(rays, 2, (-centre_x / focal, -centre_y / focal, 1.0))
     bridge = points[places[_BRIDGE], 0], points[places[_BRIDGE], 1], 1.0
-    gx, gy = aim_at(unit(mixed(rays, bridge)))
-    turn(rays[:3], gx, gy, 0.0)
+    gx, gy = rotation_to_z(unit(transform(rays, bridge)))
+    rotate(rays[:3], gx, gy, 0.0)
     seen = np.empty((_N_RIGID, 2))
     for p in range(_N_RIGID):
-        x, y, z = mixed(rays, (points[places[RIGID[p]], 0], points[places[RIGID[p]], 1], 1.0))
+        x, y, z = transform(rays, (points[places[RIGID[p]], 0], points[places[RIGID[p]], 1], 1.0))
         seen[p, 0], seen[p, 1] = x / z, y / z
-    last = row(placement, SIGHT)
-    _fit(seen, last if last[2] > 0 else (0.0, 0.0, 1.0), placement)
-    lean_towards(read, step_s, steadiness, lean, placement[:3])
-    hold_through_blinks(points, raw_points, places, focal, step_s, steadiness, memory, placement)
+    across, down = (
+        (1.0 * read[0], 1.0 * read[1], 1.0 * read[2]),
+        (1.0 * read[3], 1.0 * read[4], 1.0 * read[5]),
+    )
+    sight = unit(cross(across, down))
+    if math.isnan(sight[0]):
+        last = row(placement, SIGHT)
+        _fit(seen, last if last[2] > 0 else (0.0, 0.0, 1.0), True, placement)
+    else:
+        turned = (abs(sight[0]) - _TURNED_FROM) / (_TURNED_AT - _TURNED_FROM)
+        if turned > 0:
+            _fit(seen, sight, True, placement)
+            own = placement[0, 2], placement[1, 2], placement[2, 2]
+            sight = plus(sight, _LANDMARKS_SHARE * min(turned, 1.0), plus(own, -1.0, sight))
+        mm_per_px = math.sqrt(dot(row(placement, 3), row(placement, 3))) / focal
+        moved = (
+            squared_move(points, earlier[0], places[RIGID], 0j)
+            * (mm_per_px / _READING_NOISE_MM) ** 2
+        )
+        share = gain(filtered, 3, moved, step_s, steadiness**2)
+        for i in range(3):
+            filtered[i] += share * (sight[i] - filtered[i])
+        remember(points, earlier[0])
+        _fit(seen, unit((filtered[0], filtered[1], filtered[2])), False, placement)
+    _hold_through_blinks(
+        points, raw_points, places, focal, step_s, steadiness, earlier[1], held, placement
+    )
 
     x, y, z = row(placement, 3)
     stretch = max(_NEAREST_MM / z, 1.0)
@@ -102,19 +161,14 @@ def _measure(
             rays[i, j] = dot(row(placement, j), ray)
     put(placement, SIGHT, (placement[0, 2], placement[1, 2], placement[2, 2]))
     put(placement, FACING, _angles(placement))
-    axes = placement[:3].copy()
-    if is_guessed:
-        neck_x, neck_y = aim_at(unit(plus((0.0, 0.0, z * stretch), _NECK_MM, row(axes, 2))))
-        turn(axes, -neck_x, -neck_y, 0.0)
-    turn(axes, -gx, -gy, 0.0)
-    turn(placement[:4], -gx, -gy, 0.0)
+    rotate(placement[:4], -gx, -gy, 0.0)
     out[0], out[1], out[2] = row(placement, 3)
-    out[3], out[4], out[5] = _angles(axes)
+    out[3], out[4], out[5] = _angles(placement)
 
 
-@inlined
-def _fit(seen: np.ndarray, sight: Vector, placement: np.ndarray) -> None:
-    """Fill the head's axes and centre, by Gauss-Newton from the line of sight given.
+@inner
+def _fit(seen: np.ndarray, sight: Vector, may_turn: bool, placement: np.ndarray) -> None:
+    """Fill the head's axes and centre, from the line of sight given, which stays unless `may_turn`.
 
     A head point p is seen at (scale · p.xy + shift) / (1 + nearness · p.z), and the divisor lags
     one step behind. The unknowns are a turn, the scale, the shift and the builds.
@@ -123,18 +177,18 @@ def _fit(seen: np.ndarray, sight: Vector, placement: np.ndarray) -> None:
     answer = 5 + len(_BASIS) // n
     for i in range(3):
         put(axes, i, (1.0 * (i == 0), 1.0 * (i == 1), 1.0 * (i == 2)))
-    gx, gy = aim_at(sight)
-    turn(axes, gx, gy, 0.0)
-    turn(shape, gx, gy, 0.0)
+    gx, gy = rotation_to_z(sight)
+    rotate(axes, gx, gy, 0.0)
+    rotate(shape, gx, gy, 0.0)
     nearness = min(abs(_similarity(shape, seen, 0.0)), 1 / _NEAREST_MM)
     similarity = _similarity(shape, seen, nearness)
     scale, shift_x, shift_y = abs(similarity), 0.0, 0.0
     gx, gy, gz = 0.0, 0.0, math.tan(math.atan2(similarity.imag, similarity.real) / 2)
-    turn(axes, gx, gy, gz)
+    rotate(axes, gx, gy, gz)
 
     slopes, system = np.zeros((answer + 1, 2 * n)), np.empty((answer + 1, answer + 1))
     for _ in range(_MAX_STEPS):
-        turn(shape, gx, gy, gz)
+        rotate(shape, gx, gy, gz)
         nearness = min(scale, 1 / _NEAREST_MM)
         for p in range(n):
             hidden = _SLACK[p, 1] * axes[0, 2]
@@ -152,15 +206,15 @@ def _fit(seen: np.ndarray, sight: Vector, placement: np.ndarray) -> None:
             slopes[answer, n + p] = weight * (seen[p, 1] * (1 + nearness * z) / scale - y)
         for i in range(answer + 1):
             for j in range(i + 1):
-                total = (i == j) * (1.0 if i >= 6 else 1e-9)
+                total = (i == j) * (1.0 if i >= 6 else 1e-9 if i >= 2 or may_turn else 1e12)
                 for m in range(2 * n):
                     total += slopes[i, m] * slopes[j, m]
                 system[i, j] = total
-        solve(system)
+        cholesky_solve(system)
         gx, gy, gz = system[answer, 0] / 2, system[answer, 1] / 2, system[answer, 2] / 2
         shift_x, shift_y = scale * system[answer, 4], scale * system[answer, 5]
         scale *= math.exp(min(max(system[answer, 3], -0.5), 0.5))  # A huge face would diverge.
-        turn(axes, gx, gy, gz)
+        rotate(axes, gx, gy, gz)
         if gx * gx + gy * gy + gz * gz < _SETTLED_RAD**2 / 4:
             break
     put(placement, 3, (shift_x / scale, shift_y / scale, 1 / scale))
@@ -186,3 +240,54 @@ def _angles(axes: np.ndarray) -> Vector:
     r00, r01 = axes[0, 0], axes[1, 0]
     yaw = math.atan2(axes[2, 0], math.sqrt(r00 * r00 + r01 * r01))
     return math.atan2(-axes[2, 1], axes[2, 2]), yaw, math.atan2(-r01, r00)
+
+
+@inlined
+def _hold_through_blinks(
+    points: np.ndarray,
+    raw_points: np.ndarray,
+    places: np.ndarray,
+    focal: float,
+    step_s: float,
+    steadiness: float,
+    before: np.ndarray,
+    kept: np.ndarray,
+    placement: np.ndarray,
+) -> None:
+    """Keep a blink, which shifts a fit a little everywhere, out of the pose.
+
+    A head cannot nod or turn without moving its nose. So while a lid is down the placement stays
+    as in `kept`, unless the nose moves or the face rolls. Its last row has the lids' usual gaps
+    and the strength of the hold.
+    """
+    mm_per_px, lost = placement[3, 2] / focal, 0.0
+    for eye in range(2):
+        gap = 0.0
+        for pair in range(2):
+            upper, lower = places[_LIDS[eye, pair, 0]], places[_LIDS[eye, pair, 1]]
+            across, down = (
+                raw_points[upper, 0] - raw_points[lower, 0],
+                raw_points[upper, 1] - raw_points[lower, 1],
+            )
+            gap += mm_per_px * math.sqrt(across * across + down * down)
+        usual = kept[_LIDS_ROW, eye]
+        if usual > 0:
+            lost = max(lost, 1 - gap / usual)
+            gap += (usual - gap) * math.exp(
+                -step_s / (_FORGETTING_S if gap < usual else _RELEASE_S)
+            )
+        kept[_LIDS_ROW, eye] = gap
+    hold = min((lost - _DOWN_FROM) / (_DOWN_AT - _DOWN_FROM), 1.0)
+    hold = kept[_LIDS_ROW, 2] = max(hold, kept[_LIDS_ROW, 2] - step_s / _RELEASE_S, 0.0)
+    if not hold > 0:
+        remember(points, before)
+        for i in range(4):
+            put(kept, i, row(placement, i))
+        return
+
+    moved_mm = mm_per_px * abs(mean_move(points, before, places[_NOSE]))
+    back = rotation_between(placement, (row(kept, 0), row(kept, 1), row(kept, 2)))
+    moved = (moved_mm / _NOSE_MOVE_MM) ** 2 + (2 * back[2] / _ROLL_RAD) ** 2
+    hold *= steadiness * math.exp(-moved)
+    rotate(placement[:3], *scaled(back, hold))
+    put(placement, 3, plus(row(placement, 3), hold, plus(row(kept, 3), -1.0, row(placement, 3))))

@@ -158,7 +158,7 @@ class Session:
 
     def measured_again(self, *, raw: bool) -> Iterator[np.ndarray]:
         """Each row with its measures made anew; if `raw`, from the fits before steadying."""
-        from tracker.measures.stored import measure_again
+        from tracker.measures.meter import measure_again
 
         fov_deg = self._number_setting("fov_deg", 1, 170)
         turn_deg = np.nan_to_num(self._number_setting("turn_deg", 0, 270))

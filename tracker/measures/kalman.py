@@ -1,4 +1,4 @@
-"""Steady readings without lag.
+"""A scalar Kalman filter for each reading, with process noise from the landmarks' motion.
 
 The steadied points have no lag, and stand still where the pixels do. So each reading has a Kalman
 filter whose process noise is how far the points that drive it have just moved, plus a slow drift.
@@ -7,7 +7,7 @@ Variances are in units of a reading's own noise.
 
 import numpy as np
 
-from tracker.jit import inner
+from tracker._numba import inner
 
 UNKNOWN = 1e12
 """The variance of a reading that has no past."""

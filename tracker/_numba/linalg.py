@@ -1,11 +1,15 @@
-"""Small pieces of arithmetic for other kernels. Vectors are tuples, which cost no memory."""
+"""Linear algebra for kernels: 3-vectors as tuples, Rodrigues rotations and a Cholesky solver.
+
+A rotation is a Gibbs vector g: along its axis, with the length tan(angle / 2).
+"""
 
 import math
 
 import numpy as np
 
-from tracker.jit import inner
-from tracker.results.pose import Vector
+from tracker._numba.jit import inner
+
+Vector = tuple[float, float, float]
 
 
 @inner
@@ -44,21 +48,14 @@ def unit(a: Vector) -> Vector:
 
 
 @inner
-def mixed(rows: np.ndarray, a: Vector) -> Vector:
+def transform(rows: np.ndarray, a: Vector) -> Vector:
     """`a` times the first three rows."""
     return plus(plus(scaled(row(rows, 0), a[0]), a[1], row(rows, 1)), a[2], row(rows, 2))
 
 
 @inner
-def on_ray(rays: np.ndarray, points: np.ndarray, p: int, near: Vector) -> Vector:
-    """The place on pixel `points[p]`'s ray that is closest to `near`. See `pose` for `rays`."""
-    lens, along = row(rays, 3), mixed(rays, (points[p, 0], points[p, 1], 1.0))
-    return plus(lens, dot(plus(near, -1.0, lens), along) / dot(along, along), along)
-
-
-@inner
-def turn(rows: np.ndarray, gx: float, gy: float, gz: float) -> None:
-    """Rotate row vectors in place about g, whose length is the tangent of half the angle."""
+def rotate(rows: np.ndarray, gx: float, gy: float, gz: float) -> None:
+    """Rotate row vectors in place."""
     gain = 2 / (1 + gx * gx + gy * gy + gz * gz)
     for i in range(len(rows)):
         x, y, z = rows[i, 0], rows[i, 1], rows[i, 2]
@@ -69,8 +66,8 @@ def turn(rows: np.ndarray, gx: float, gy: float, gz: float) -> None:
 
 
 @inner
-def small_turn(rows: np.ndarray, targets: tuple[Vector, Vector, Vector]) -> Vector:
-    """The g that will `turn` three unit axes onto targets close by: a quarter of Σ row × target."""
+def rotation_between(rows: np.ndarray, targets: tuple[Vector, Vector, Vector]) -> Vector:
+    """The g that takes three unit axes onto targets close by: a quarter of Σ row × target."""
     total = (0.0, 0.0, 0.0)
     for i in range(3):
         total = plus(total, 0.25, cross(row(rows, i), targets[i]))
@@ -78,13 +75,13 @@ def small_turn(rows: np.ndarray, targets: tuple[Vector, Vector, Vector]) -> Vect
 
 
 @inner
-def aim_at(direction: Vector) -> tuple[float, float]:
-    """The gx and gy that `turn` a unit vector onto the z axis."""
+def rotation_to_z(direction: Vector) -> tuple[float, float]:
+    """The gx and gy that `rotate` a unit vector onto the z axis."""
     return direction[1] / (1 + direction[2]), -direction[0] / (1 + direction[2])
 
 
 @inner
-def solve(system: np.ndarray) -> None:
+def cholesky_solve(system: np.ndarray) -> None:
     """Cholesky, in place, on a lower triangle whose last row is the right side, then the answer."""
     n = len(system) - 1
     for j in range(n):
@@ -98,13 +95,3 @@ def solve(system: np.ndarray) -> None:
         for j in range(i + 1, n):
             system[n, i] -= system[i, j] * system[n, j]
         system[n, i] *= system[i, i]
-
-
-@inner
-def mean_of_known(values: np.ndarray, chosen: tuple[int, ...]) -> float:
-    """NaN only if all the chosen values are."""
-    total = count = 0.0
-    for k in chosen:
-        if not math.isnan(values[k]):
-            total, count = total + values[k], count + 1
-    return total / count
