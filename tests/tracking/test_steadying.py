@@ -62,5 +62,6 @@ def test_flow_recovers_a_small_motion_under_a_change_of_light(x, y, zoom, roll):
     before, after = (cv2.blur(w.pixels[..., 1].astype(np.float32), (3, 3)) for w in (first, second))
     points = first.placement.undo(truth)
     face = tuple(pose.within(first.placement))
-    kernel(carry.py_func)(before, 0.9 * after + 5, face, (1 + 0j, 0j), points, np.empty((68, 2)))
+    after, changes = 0.9 * after + 5, np.empty((68, 2))
+    kernel(carry.py_func)(before, after, face, (1 + 0j, 0j), points, 30, changes)
     assert error(second.placement.apply(points), truth) < 0.4

@@ -1,14 +1,15 @@
 """How the picture of a face moved between two windows (Lucas and Kanade), and where it changed.
 
-The motion is affine plus a dome's parallax, which is what a small turn of the head adds.
+The motion is affine plus the parallax of a generic face's depth: a small rigid turn in 3-D.
 Positions are complex numbers x + iy.
 """
 
 import numpy as np
 
+from tracker._numba import inlined, inner
+from tracker._numba.linalg import cholesky_solve
 from tracker.aam.lanes import load, total
 from tracker.aam.warp import interpolate, locate
-from tracker.jit import inlined, inner
 
 _TERMS = 4
 _UNKNOWNS = 2 * _TERMS + 2  # The last two are gain and offset of the brightness.
@@ -16,29 +17,20 @@ _MOST_ITERATIONS, _SETTLED_PX = 3, 0.06
 _REACH_OF_UNKNOWN = np.array([1, 0.3, 0.3, 0.2] * 2 + [0, 0])
 # The rigid part of a face: an ellipse above the mouth, in face widths.
 _MIDDLE_Y, _HALF_WIDTH, _HALF_HEIGHT = -0.1, 0.42, 0.44
+_USUAL_NOSE = -0.03j
 _PATCH_REACH = 2
 _IN_PATCH = np.array([1 / 25] * 5 + [0] * 3, np.float32)
 
 
 @inner
-def _terms(x: np.float32, y: np.float32) -> tuple:
+def _terms(x: np.float32, y: np.float32, nose: complex) -> tuple:
+    """The last is the face's height towards the camera: a rounded face, a nose and lips."""
+    one, across = np.float32(1), x - np.float32(nose.real)
+    down = y - np.float32(nose.imag - 0.03)
+    bump = one / (one + np.float32(60) * across * across + np.float32(22) * down * down)
     y -= np.float32(_MIDDLE_Y)
-    dome = np.float32(0.25) - x * x - np.float32(0.5) * y * y
-    return np.float32(1), x, y, max(dome, np.float32(0))
-
-
-@inner
-def _solve(matrix: np.ndarray, vector: np.ndarray) -> None:
-    """Gauss-Jordan in place, for a positive definite matrix. numba's own would load scipy."""
-    for pivot in range(len(vector)):
-        for row in range(len(vector)):
-            if row != pivot:
-                factor = matrix[row, pivot] / matrix[pivot, pivot]
-                vector[row] -= factor * vector[pivot]
-                for column in range(pivot, len(vector)):
-                    matrix[row, column] -= factor * matrix[pivot, column]
-    for row in range(len(vector)):
-        vector[row] /= matrix[row, row]
+    rim = min(x * x + np.float32(0.25) * y * y, np.float32(0.25))
+    return one, x, y, np.float32(0.22) * bump * bump - rim * (np.float32(0.5) + np.float32(4) * rim)
 
 
 @inlined
@@ -67,7 +59,7 @@ def _rigid_pixels(before: np.ndarray, face: tuple[complex, complex]) -> np.ndarr
 
 @inlined
 def _motion(
-    pixels: np.ndarray, after: np.ndarray, guess: tuple[complex, complex]
+    pixels: np.ndarray, after: np.ndarray, guess: tuple[complex, complex], nose: complex
 ) -> tuple[np.ndarray, float]:
     """The unknowns, and the share of the face's contrast that they leave unexplained."""
     n, one = pixels.shape[1], np.float32(1)
@@ -77,7 +69,9 @@ def _motion(
     terms, slopes = np.empty((_TERMS, n), np.float32), np.empty((_UNKNOWNS, n), np.float32)
     contrast = one
     for i in range(n):
-        terms[0, i], terms[1, i], terms[2, i], terms[3, i] = _terms(pixels[2, i], pixels[3, i])
+        terms[0, i], terms[1, i], terms[2, i], terms[3, i] = _terms(
+            pixels[2, i], pixels[3, i], nose
+        )
     for i in range(n):
         slopes[-2, i], slopes[-1, i] = pixels[4, i] - mean, one
         contrast += abs(pixels[4, i] - mean) / np.float32(n)
@@ -87,7 +81,8 @@ def _motion(
             slope[i] = term[i] * gradient[i]
 
     motion = np.zeros(_UNKNOWNS, np.float32)
-    normal, step = np.empty((_UNKNOWNS, _UNKNOWNS)), np.empty(_UNKNOWNS)
+    normal = np.zeros((_UNKNOWNS + 1, _UNKNOWNS + 1))
+    step = normal[_UNKNOWNS]
     residuals, weighted = np.empty(n, np.float32), np.empty(n, np.float32)
     moved = np.empty((2, n), np.float32)
     typical = one
@@ -119,12 +114,12 @@ def _motion(
                 both, slope = np.float32(0), slopes[b]
                 for i in range(n):
                     both += weighted[i] * slope[i]
-                normal[a, b] = normal[b, a] = both
+                normal[a, b] = both
             # In a flat or noisy window, stay with the guess.
             stiffness = 4 * typical**2 if a < 2 * _TERMS else 1e-3
             normal[a, a] += stiffness
             step[a] = pull - stiffness * motion[a]
-        _solve(normal, step)
+        cholesky_solve(normal)
         largest = 0.0
         for a in range(_UNKNOWNS):
             motion[a] += step[a]
@@ -141,17 +136,19 @@ def carry(
     face: tuple[complex, complex],
     guess: tuple[complex, complex],
     points: np.ndarray,
+    tip: int,
     changes: np.ndarray,
 ) -> float:
     """Move `points` of the grey window `before` to their places in `after`.
 
-    `face` is the pose in `before`, and `guess` a similarity from there to `after`. `changes`
-    receives for each point the mean squared residual and gradient around it. Returns the share
-    of the face's contrast that the motion leaves unexplained.
+    `face` is the pose in `before`, and `guess` a similarity from there to `after`. `tip` is the
+    nose's among the points, or -1. `changes` receives for each point the mean squared residual and
+    gradient around it. Returns the share of the face's contrast that the motion leaves unexplained.
     """
-    motion, unexplained = _motion(_rigid_pixels(before, face), after, guess)
     turn, centre = face
     back = turn.conjugate() * (1 / (turn.real**2 + turn.imag**2))
+    nose = _USUAL_NOSE if tip < 0 else (complex(points[tip, 0], points[tip, 1]) - centre) * back
+    motion, unexplained = _motion(_rigid_pixels(before, face), after, guess, nose)
     (height, width), span, old, new = (
         before.shape,
         2 * _PATCH_REACH + 1,
@@ -162,7 +159,7 @@ def carry(
     for p in range(len(points)):
         point = complex(points[p, 0], points[p, 1])
         at, shift = (point - centre) * back, 0j
-        terms = _terms(np.float32(at.real), np.float32(at.imag))
+        terms = _terms(np.float32(at.real), np.float32(at.imag), nose)
         for k in range(_TERMS):
             shift += complex(motion[k], motion[_TERMS + k]) * terms[k]
         moved = guess[0] * (point + shift) + guess[1]

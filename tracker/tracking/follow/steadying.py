@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker.aam import ibug
 from tracker.aam.fit import Fit
 from tracker.aam.shape import ShapeModel, Similarity, placed
 from tracker.aam.window import Window
@@ -108,6 +109,7 @@ def _carry(
     pixels: np.ndarray,
     after: tuple[complex, complex, complex, complex],
     points: np.ndarray,
+    nose_tip: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
     """`before` and `after` are each a window's placement, then the face's pose in the frame."""
     (old_step, old_origin, old_turn, old_centre), (step, origin, turn, centre) = before, after
@@ -116,7 +118,7 @@ def _carry(
     guess = ratio, (centre - origin) / step - ratio * face[1]
     points, changes = placed(points, 1 / old_step, -old_origin / old_step), np.empty(points.shape)
     new_gray = _gray(pixels)
-    unexplained = carry(gray, new_gray, face, guess, points, changes)
+    unexplained = carry(gray, new_gray, face, guess, points, nose_tip, changes)
     return placed(points, step, origin), changes, new_gray, unexplained
 
 
@@ -148,13 +150,14 @@ class Steadier:
         self._filtered = self.points
         self._gray, self._placement = _gray(fit.window.pixels), fit.window.placement
         self._shape, self._neighbours = shape, _neighbours(shape)
+        self._tip = int(ibug.places(shape.scheme.parts)[ibug.NOSE[3]])
         self._state = np.empty((len(fit.points), 4))
         _restart(self._state)
 
     def carry(self, window: Window, guess: Similarity) -> Carried:
         """Into a new frame's window, where the face is at about `guess`."""
         before, after = (*self._placement, *self.pose), (*window.placement, *guess)
-        return Carried(*_carry(self._gray, before, window.pixels, after, self._filtered))
+        return Carried(*_carry(self._gray, before, window.pixels, after, self._filtered, self._tip))
 
     def update(self, carried: Carried, fit: Fit, step_s: float, steadiness: float) -> None:
         """Pull the carried points towards a fit. With `steadiness` 0 they become the fit's."""
