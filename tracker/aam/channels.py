@@ -16,6 +16,8 @@ Edges = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Canny's edges, with the x and y gradients."""
 
 DIRECTIONS = 8
+_NOISY_GAIN, _DENOISING_BLUR = 8, 0.005
+"""The latter is a share of the window's side."""
 _TAN_OF_22_5 = np.float32(math.tan(math.pi / 8))
 _LOGARITHM = np.rint(255 * np.log1p(np.arange(256) / 10) / np.log1p(25.5)).astype(np.uint8)
 
@@ -26,7 +28,7 @@ class ChannelConstants(NamedTuple):
     clahe_clip: Annotated[float, 0.1, 256] = 3.0
     clahe_tiles: Annotated[float, 1, 16] = 8
     exposed_level: Annotated[float, 1, 255] = 120
-    most_gain: Annotated[float, 1, 255] = 8
+    most_gain: Annotated[float, 1, 255] = 32
     edge_blur: Annotated[float, 0.1, 10] = 0.6
     clahe_weak_edge: Annotated[float, 0, 2000] = 80
     clahe_strong_edge: Annotated[float, 0, 2000] = 150
@@ -69,6 +71,10 @@ def equalized(image: np.ndarray, constants: ChannelConstants = USUAL) -> np.ndar
     intensity, level, tiles = gray(image), constants.exposed_level, int(constants.clahe_tiles)
     mean, deviation = cv2.meanStdDev(intensity)
     gain = level / max(mean.item() + deviation.item() / 2, level / constants.most_gain)
+    if gain > _NOISY_GAIN:
+        # Only a few grey levels are left, and their steps would each become an edge.
+        blur = _DENOISING_BLUR * len(image)
+        intensity = cv2.GaussianBlur(intensity.astype(np.float32), (0, 0), blur)
     if gain > 1:
         intensity = cv2.convertScaleAbs(intensity, alpha=gain)
     return cv2.createCLAHE(constants.clahe_clip, (tiles, tiles)).apply(intensity)
