@@ -33,7 +33,7 @@ def skin_colour(face: Face) -> np.ndarray:
     return cv2.getRectSubPix(face.image, (9, 9), tuple(at)).mean((0, 1))
 
 
-def _cloth(side: int, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
+def cloth(side: int, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
     pattern = rng.choice([0, 0.15, 0.4, 1])
     colour = rng.uniform(5, 245) + rng.normal(0, rng.choice([8, 40]), 3)
     matrix = np.c_[pattern * np.eye(3), (1 - pattern) * colour]
@@ -83,13 +83,13 @@ def face_mask(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarra
     top = points[27] + (points[33] - points[27]) * rng.choice([rng.uniform(0.1, 0.6)] * 5 + [1.1])
     outline = np.vstack([points[first : 17 - first], points[48:60], points[30], top])
     outline = points[33] + (outline - points[33]) * rng.uniform(1, 1.12)
-    cloth = _cloth(len(face.image), scenes, rng)
+    fabric = cloth(len(face.image), scenes, rng)
     for _ in range(rng.choice([0, 0, 3])):
         ends = points[[2, 14]] + (points[8] - points[30]) * rng.uniform(-0.1, 0.7)
-        shade = (cloth[0, 0] * rng.uniform(0.7, 0.95)).tolist()
-        cv2.polylines(cloth, [ends.astype(np.int32)], False, shade, 1, cv2.LINE_AA)
+        shade = (fabric[0, 0] * rng.uniform(0.7, 0.95)).tolist()
+        cv2.polylines(fabric, [ends.astype(np.int32)], False, shade, 1, cv2.LINE_AA)
     hull = cv2.convexHull(outline.astype(np.float32))[:, 0]
-    return blend(face.image, cloth, filled(face.image, hull))
+    return blend(face.image, fabric, filled(face.image, hull))
 
 
 def sunglasses(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
@@ -130,7 +130,7 @@ def eye_patch(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarra
         size = rng.uniform((0.22, 0.13), (0.36, 0.28)) * face.width_px
         cv2.ellipse(mask, (tuple(centre), tuple(size), rng.normal(0, 15)), _WHITE, -1, cv2.LINE_AA)
     glare = np.full_like(face.image, rng.integers(210, 256))
-    return blend(face.image, glare if rng.random() < 0.4 else _cloth(len(mask), scenes, rng), mask)
+    return blend(face.image, glare if rng.random() < 0.4 else cloth(len(mask), scenes, rng), mask)
 
 
 def cut_out(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
@@ -162,4 +162,4 @@ def slab(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
         cv2.ellipse(mask, box, _WHITE, -1, cv2.LINE_AA)
     else:
         mask = filled(mask, cv2.boxPoints(box))
-    return blend(face.image, _cloth(len(mask), scenes, rng), mask)
+    return blend(face.image, cloth(len(mask), scenes, rng), mask)

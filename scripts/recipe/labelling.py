@@ -52,7 +52,7 @@ class Labelling:
 
     def faces(self) -> list[Arrays]:
         def batch(indices: np.ndarray) -> Arrays:
-            return joined(self._face(i).packed(i) for i in indices.tolist())
+            return joined(self.face(i, self.shapes(i)).packed(i) for i in indices.tolist())
 
         batches = np.array_split(np.flatnonzero(self.kept), self.kept.sum() // _BATCH + 1)
         return [
@@ -78,10 +78,10 @@ class Labelling:
         batches = np.array_split(self.meshes, len(self.meshes) // 200 + 1)
         return joined({"rotation": self.head.fit(b)[0].rotation} for b in track(batches, "heads"))
 
-    def _face(self, index: int) -> Face:
+    def face(self, index: int, shapes: np.ndarray) -> Face:
         rotation = self.rotations[index]
         points = with_lids_met(self.definition.points(self.meshes[index], rotation))
-        return Face(self.shop.photograph(index), points, rotation, self.shapes(index), TAUGHT)
+        return Face(self.shop.photograph(index), points, rotation, shapes, TAUGHT)
 
 
 def with_lids_met(points: np.ndarray) -> np.ndarray:

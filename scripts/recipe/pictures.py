@@ -40,6 +40,8 @@ class Picture(NamedTuple):
 
 
 class Pictures:
+    side_per_face = SIDE_PER_FACE
+
     def __init__(
         self, faces: Faces, scenes: Scenes, sight: np.ndarray, *, held_out: bool = False
     ) -> None:
@@ -59,7 +61,7 @@ class Pictures:
         self._donors = np.flatnonzero(donors), np.flatnonzero(donors & (blink.min(1) > 0.8))
         frontal = faces.points[donors & (np.abs(self._yaw) < 8)][:2000, :68]
         frontal = frontal - frontal.mean(1, keepdims=True)
-        self._frontal = frontal.mean(0) / np.ptp(frontal.mean(0)[:, 0])
+        self.frontal = frontal.mean(0) / np.ptp(frontal.mean(0)[:, 0])
         self._outlines = [_outline(np.random.default_rng(k)) for k in range(300)]
 
     def picture(
@@ -124,7 +126,7 @@ class Pictures:
     ) -> tuple[Face, np.ndarray]:
         """The face on a square canvas, and the mask of its photograph there."""
         side, zoom, roll = (
-            round(SIDE_PER_FACE * width_px),
+            round(self.side_per_face * width_px),
             width_px / face.width_px,
             rng.normal(0, 0.1),
         )
@@ -152,7 +154,7 @@ class Pictures:
         kind, side = rng.random(), len(face.image)
         if kind < 0.4 and frontal:
             lamp = relief.shadings()[rng.integers(len(relief.shadings()))]
-            on_lamp = relief.pixel_of(self._frontal[17:])
+            on_lamp = relief.pixel_of(self.frontal[17:])
             inner = np.c_[face.points[17:68], np.ones(51)]
             matrix = np.linalg.solve(inner.T @ inner, inner.T @ on_lamp).T
             lamp = cv2.warpAffine(

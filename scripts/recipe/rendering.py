@@ -21,7 +21,7 @@ _SIDE_PX = 240
 _BATCH, _BATCHES_KEPT_TOGETHER = 50, 20
 _MESH_IRISES = np.s_[468:473], np.s_[473:478]
 # Shapes that move together, and how often. The eyes' blinks and looks come from real eyes instead.
-_GESTURES = {
+GESTURES = {
     ("browDown",): 2, ("browInnerUp",): 1.5, ("browOuterUp",): 1.5,
     ("browInnerUp", "browOuterUp"): 2, ("browInnerUp", "browOuterUp", "eyeWide"): 1,
     ("eyeWide",): 2, ("eyeSquint",): 0.5, ("cheekSquint",): 1, ("cheekPuff",): 2, ("noseSneer",): 2,
@@ -51,12 +51,22 @@ class Sitting(NamedTuple):
 
 
 SITTINGS = (
-    Sitting("renders", 44_000, _GESTURES, 0.6, 1.0),
+    Sitting("renders", 44_000, GESTURES, 0.6, 1.0),
     Sitting("faint", 7_000, _FAINT_GESTURES, 0.0, 1.5),
 )
 
 
-def _gesture(shown: np.ndarray, gestures: Mapping, rng: np.random.Generator) -> np.ndarray:
+class View(NamedTuple):
+    """The head is turned to `rotation` and zoomed about `pivot`, which goes to `place`."""
+
+    rotation: np.ndarray
+    zoom: float
+    pivot: np.ndarray
+    place: np.ndarray
+    backdrop: np.ndarray
+
+
+def gesture(shown: np.ndarray, gestures: Mapping, rng: np.random.Generator) -> np.ndarray:
     """Weights to add to a face that already shows these."""
     weights, odds = np.zeros(len(BLENDSHAPES), np.float32), np.array([*gestures.values()])
     for k in rng.choice(len(odds), rng.integers(1, 4), p=odds / odds.sum()):
@@ -101,7 +111,7 @@ class Studio:
         placement, painted = self._head.under(self._labelling.meshes[indices])
         acts = np.array(
             [
-                _gesture(shown, sitting.gestures, rng)
+                gesture(shown, sitting.gestures, rng)
                 for shown in map(self._labelling.shapes, indices)
             ]
         )
@@ -122,28 +132,54 @@ class Studio:
         turned: bool,
         rng: np.random.Generator,
     ) -> Face:
-        labelling, under = self._labelling, self._head.vertex_of
+        labelling, view = self._labelling, None
+        if turned:
+            target = self.further(index, rng)
+            mesh = self._meshes(index, painted, move)[1]
+            zoom = 0.85 * FACE_PX / np.linalg.norm(mesh[168] - mesh[152])
+            backdrop = self._scenes.scrap(_SIDE_PX, rng)
+            view = View(target, zoom, mesh.mean(0), np.full(3, _SIDE_PX / 2), backdrop)
+        face = self.render(index, painted, move, view, rng)
+        if not act.any():
+            return face._replace(shapes=labelling.shapes(index))
+        return face._replace(shapes=self._shapes(index, act, self._meshes(index, painted, move)[1]))
+
+    def render(
+        self,
+        index: int,
+        painted: np.ndarray,
+        move: np.ndarray,
+        view: View | None,
+        rng: np.random.Generator,
+    ) -> Face:
+        """The photograph with its head's vertices moved. Its blendshapes are left unknown."""
+        labelling = self._labelling
         photograph, rotation = labelling.shop.photograph(index), labelling.rotations[index]
+        (before, mesh), vertices = self._meshes(index, painted, move), painted + move
+        backdrop, linear = photograph, np.eye(3)
+        if view:
+            linear, rotation = view.zoom * view.rotation @ rotation.T, view.rotation
+            before, mesh, vertices = (
+                (x - view.pivot) @ linear.T + view.place for x in (before, mesh, vertices)
+            )
+            backdrop = view.backdrop
+        image = self._draw(photograph, painted, vertices.astype(np.float32), linear, backdrop, rng)
+        points = with_lids_met(labelling.definition.points(mesh, rotation))
+        paint_open_mouth(image, points[: IRISES[0]], before[14, 1] - before[13, 1], rng)
+        return Face(image, points, rotation, np.full(len(BLENDSHAPES), np.nan), RENDERED)
+
+    def _meshes(
+        self, index: int, painted: np.ndarray, move: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The teacher's mesh at the head's depth, before and after the move."""
+        labelling, under = self._labelling, self._head.vertex_of
         before = np.c_[labelling.meshes[index, :, :2], painted[under, 2]]
-        mesh, vertices = before + move[under], painted + move
+        mesh = before + move[under]
         for iris, eye in zip(_MESH_IRISES, EYES, strict=True):
             lids = labelling.definition.weights[eye[[1, 2, 4, 5]]].mean(0)
             before[iris, 2] = lids @ before[:, 2]
             mesh[iris] = before[iris] + lids @ move[under]
-        shapes = self._shapes(index, act, mesh) if act.any() else labelling.shapes(index)
-        backdrop, linear = photograph, np.eye(3)
-        if turned:
-            target = self._further(self._pitch[index], self._yaw[index], rng)
-            centre, height = mesh.mean(0), np.linalg.norm(mesh[168] - mesh[152])
-            linear, rotation = 0.85 * FACE_PX / height * target @ rotation.T, target
-            before, mesh, vertices = (
-                (x - centre) @ linear.T + _SIDE_PX / 2 for x in (before, mesh, vertices)
-            )
-            backdrop = self._scenes.scrap(_SIDE_PX, rng)
-        image = self._draw(photograph, painted, vertices.astype(np.float32), linear, backdrop, rng)
-        points = with_lids_met(labelling.definition.points(mesh, rotation))
-        paint_open_mouth(image, points[: IRISES[0]], before[14, 1] - before[13, 1], rng)
-        return Face(image, points, rotation, shapes, RENDERED)
+        return before, mesh
 
     def _shapes(self, index: int, act: np.ndarray, mesh: np.ndarray) -> np.ndarray:
         """What the teacher sees change, but at least what was done, and only on that side."""
@@ -153,8 +189,9 @@ class Studio:
         change[(act == 0) & (act[TWIN_SHAPES] > 0)] = 0
         return (shown + np.where(act > 0, np.maximum(change, 0.85 * act), change)).clip(0, 1)
 
-    @staticmethod
-    def _further(pitch: float, yaw: float, rng: np.random.Generator) -> np.ndarray:
+    def further(self, index: int, rng: np.random.Generator) -> np.ndarray:
+        """A rotation that this photograph can be turned to."""
+        pitch, yaw = self._pitch[index], self._yaw[index]
         nods = abs(yaw) < 25 and rng.random() < 0.6
         turn = rng.uniform(0, 20) if nods else rng.uniform(12, min(35 + abs(yaw), 62))
         nod = rng.choice([-1, 1]) * rng.uniform(12, 36) if nods else rng.normal(0, 11)

@@ -28,7 +28,7 @@ class Window(NamedTuple):
     def halved(self) -> "Window":
         """Each 2 × 2 pixels averaged. The side must be even, and at least 8."""
         step, origin = self.placement
-        return Window(_halved(self.pixels), Similarity(2 * step, origin + step * (0.5 + 0.5j)))
+        return Window(halved(self.pixels), Similarity(2 * step, origin + step * (0.5 + 0.5j)))
 
 
 def cut_window(image: np.ndarray, pose: Similarity, face_px: float, side_px: int) -> Window:
@@ -53,17 +53,19 @@ def _between(upper: Any, lower: Any, share: Any) -> Any:
 
 
 @kernel
-def _warp(image: np.ndarray, step: complex, origin: complex, side_px: int) -> np.ndarray:
-    """Bilinear, eight pixels at a time. The image must be at least 3 × 2."""
+def warp_similarity(
+    image: np.ndarray, step: complex, origin: complex, rows: int, columns: int
+) -> np.ndarray:
+    """Bilinear, eight pixels at a time, from a `warpable` image."""
     height, width, _ = image.shape
     # Eight bytes are read for two pixels, so the very last pair gives way to the one before.
     row, last = 3 * width, 3 * (width * (height - 1) - 3)
-    length = (side_px + 7) // 8 * 8
-    out = np.empty(3 * side_px * side_px + 32, np.uint8)
+    length = (columns + 7) // 8 * 8
+    out = np.empty(3 * rows * columns + 32, np.uint8)
     firsts, shares = np.empty(length, np.uint32), np.empty((2, length), np.int32)
     ahead = 1j * _ROWS_AHEAD * step
     ahead_bytes = int(ahead.imag) * row + 3 * int(ahead.real) if abs(ahead) < 1e4 else 0
-    for j in range(side_px):
+    for j in range(rows):
         start = origin + 1j * j * step
         for i in range(0, length, 8):
             steps = load(_EIGHT, 0, 8) + i
@@ -84,12 +86,12 @@ def _warp(image: np.ndarray, step: complex, origin: complex, side_px: int) -> np
             upper, lower = along(image, firsts, i, 0, across), along(image, firsts, i, row, across)
             low, high = _between(upper[0], lower[0], down), _between(upper[1], lower[1], down)
             pixels = viewed(low + (high << 8), np.uint8)
-            store(out, 3 * (j * side_px + i), _packed(pixels, pixels))
-    return out[:-32].reshape(side_px, side_px, 3)
+            store(out, 3 * (j * columns + i), _packed(pixels, pixels))
+    return out[:-32].reshape(rows, columns, 3)
 
 
 @kernel
-def _halved(pixels: np.ndarray) -> np.ndarray:
+def halved(pixels: np.ndarray) -> np.ndarray:
     """Three pixels at a time."""
     side = len(pixels) // 2
     out, row = np.empty(3 * side * side + 16, np.uint8), 6 * side
@@ -108,6 +110,12 @@ def _halved(pixels: np.ndarray) -> np.ndarray:
 
 def _sample(image: np.ndarray, step: complex, centre: complex, side_px: int) -> Window:
     origin = centre - step * (side_px - 1) / 2 * (1 + 1j)
+    pixels = warp_similarity(warpable(image), step, origin, side_px, side_px)
+    return Window(pixels, Similarity(step, origin))
+
+
+def warpable(image: np.ndarray) -> np.ndarray:
+    """The image as `warp_similarity` needs it: read-only, and at least 3 × 3."""
     if min(image.shape[:2]) < 3:
         image = cv2.copyMakeBorder(image, 0, 2, 0, 2, cv2.BORDER_REPLICATE)
-    return Window(_warp(read_only(image), step, origin, side_px), Similarity(step, origin))
+    return read_only(image)

@@ -1,0 +1,226 @@
+"""Training pairs for the part networks: one face, before and after changes of a known size.
+
+A teacher's label of one photograph regresses to the mean and evens the two sides. The difference
+within a pair is exact, so a loss on it teaches the true size of each movement, and what to ignore.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from recipe import acting, disguises, eyes
+from recipe.covers import held_object
+from recipe.faces import Face, Faces, pitch_and_yaw, rotation_of
+from recipe.labelling import BLINKS, Labelling
+from recipe.pictures import Pictures, photographed
+from recipe.relabelling import gaze_of, starting_with
+from recipe.rendering import GESTURES, Studio, View, gesture
+from recipe.scenes import Scenes
+from recipe.whiskers import add_whiskers
+from recipe.workshop import Arrays, joined
+from tracker.aam import crops
+from tracker.aam.parts import DIRECTION_UNIT, PARTS, POINT_UNIT
+from tracker.aam.shape import similarity
+from tracker.aam.window import warpable
+from tracker.training.augment import occluders
+
+_GESTURES = GESTURES | {
+    ("browDown",): 4, ("browDown", "eyeSquint"): 1.5, ("browInnerUp",): 3, ("eyeWide",): 3,
+    ("browInnerUp", "browDown"): 1, ("noseSneer",): 3, ("noseSneer", "browDown", "mouthUpperUp"): 2,
+    ("mouthSmile",): 4, ("mouthFrown",): 3, ("mouthShrugLower", "mouthShrugUpper"): 2,
+}  # fmt: skip
+_STRENGTHS = np.where(
+    starting_with("eyeWide", "cheekPuff", "noseSneer", "browDown", "browInnerUp", "mouthFrown"),
+    1.4,
+    1,
+)
+"""The head's versions of these are faint."""
+_COVERS = (
+    (held_object, 0.22),
+    (disguises.face_mask, 0.03),
+    (disguises.sunglasses, 0.02),
+    (disguises.eye_patch, 0.02),
+    (disguises.cut_out, 0.03),
+    (disguises.slab, 0.07),
+)
+_SMILES, _OF_MOUTH = starting_with("mouthSmile"), starting_with("mouth", "jaw", "cheekPuff")
+_OF_BROWS = starting_with("brow")
+_BATCH, _PHOTOGRAPHS_OF_A_PAIR = 50, 3
+# How far a fit places a crop from where the labels would, in face widths and radians.
+_PLACE_ERROR, _TURN_ERROR = 0.009, 0.022
+
+
+class Pairs(Pictures):
+    side_per_face = 1.4
+
+    def __init__(
+        self,
+        labelling: Labelling,
+        faces: Faces,
+        sunglasses: np.ndarray,
+        scenes: Scenes,
+        sight: np.ndarray,
+        *,
+        held_out: bool = False,
+    ) -> None:
+        super().__init__(faces, scenes, sight, held_out=held_out)
+        self._labelling, self._studio = labelling, Studio(labelling, scenes)
+        self._sunglasses = sunglasses
+
+    def batch(self, rng: np.random.Generator) -> Arrays:
+        """For each network, (pairs, 2, ...) crops, `labels`, and the head's `facing`."""
+        chosen = np.searchsorted(self._cumulative, rng.random(_BATCH))
+        head, photographs = self._labelling.head, self.faces.photographs[chosen]
+        placement, painted = head.under(self._labelling.meshes[photographs])
+        acts = np.array([self._act(self.faces.shapes[i], rng) for i in chosen])
+        strengths = _STRENGTHS * rng.uniform(0.85, 1.25, (_BATCH, 1))
+        moves = np.tensordot((strengths * acts).astype(np.float32), head.expressions, 1)
+        moves = placement._replace(shift=0 * placement.shift).apply(moves)
+        pairs = (self._pair(*each, rng) for each in zip(chosen, painted, acts, moves, strict=True))
+        return joined(pairs)
+
+    def _act(self, shown: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        act = gesture(shown, _GESTURES, rng) * (rng.random() < 0.55)
+        if shown[_SMILES].min() > 0.5 and rng.random() < 0.15:  # One side stays behind.
+            still = rng.choice(np.flatnonzero(_SMILES))
+            act[_OF_MOUTH], act[still] = 0, -shown[still] * rng.uniform(0.6, 1.1)
+        return act
+
+    def _pair(
+        self,
+        index: int,
+        painted: np.ndarray,
+        act: np.ndarray,
+        move: np.ndarray,
+        rng: np.random.Generator,
+    ) -> Arrays:
+        photograph = int(self.faces.photographs[index])
+        before = self._labelling.face(photograph, self.faces.shapes[index].copy())
+        views, seed = self._views(photograph, before, painted, rng), rng.integers(2**32)
+
+        def render(move: np.ndarray, view: View | None) -> Face:
+            face = self._studio.render(photograph, painted, move, view, np.random.default_rng(seed))
+            return face._replace(shapes=before.shapes.copy())
+
+        if views[1] or act.any():
+            after = render(move, views[1])
+        else:
+            after = Face(*map(np.copy, before[:4]), before.kind)
+        before = render(0 * move, views[0]) if views[0] else before
+        change = np.tile(0.85 * act, (2, 1)).astype(float)
+        if abs(pitch_and_yaw(after.rotation)[1]) < 32:
+            self._change(after, index, change, rng)
+
+        def examples(seed: int) -> Iterator[Arrays]:
+            for face, own in (before, 0 * change), (after, change):
+                shown, seen = self._photographed(face, np.random.default_rng(seed))
+                seen[36:48] &= not self._sunglasses[index]
+                yield self._example(shown, (face.shapes + own).clip(0, 1), seen, rng)
+
+        seeds = rng.integers(2**32, size=_PHOTOGRAPHS_OF_A_PAIR)
+        pair = joined(joined(examples(seed), partial(np.stack, axis=1)) for seed in seeds)
+        if views[0] and abs(pitch_and_yaw(views[0].rotation)[1] - self._yaw[index]) > 20:
+            pair["eye.labels"][..., -2:] = np.nan  # Painted eyes do not turn as eyeballs do.
+        return pair
+
+    def _views(
+        self, photograph: int, face: Face, painted: np.ndarray, rng: np.random.Generator
+    ) -> tuple[View | None, View | None]:
+        kind = rng.random()
+        if kind > 0.5:
+            return None, None
+        pivot = np.r_[
+            face.points.mean(0), painted[:, 2].min() + rng.uniform(0.5, 0.8) * face.width_px
+        ]
+        start, place, backdrop = face.rotation, pivot, face.image
+        if kind < 0.22:
+            start, backdrop = self._studio.further(photograph, rng), self.scenes.scrap(280, rng)
+            place = np.r_[140 - 0.4 * face.width_px * -start[:2, 2], 0]
+        step = rotation_of(*np.radians(rng.normal(0, (7, 7, 0)).clip(-15, 15)))
+        shift = rng.random() * (kind >= 0.22)
+        back = rotation_of(*-shift * np.radians(pitch_and_yaw(step)), 0)
+        first = None if shift > 0.7 else View(back @ start, 1.0, pivot, place, backdrop)
+        return first, View(step @ (back @ start if first else start), 1.0, pivot, place, backdrop)
+
+    def _change(self, face: Face, index: int, change: np.ndarray, rng: np.random.Generator) -> None:
+        """In place, with what each side then shows added to `change`."""
+        if not change[:, _OF_BROWS].any() and rng.random() < 0.25:
+            change += acting.move_brows(face, rng)
+        if change.any() and rng.random() < 0.75:
+            acting.add_creases(face, change, rng)
+        if not change[:, _OF_MOUTH].any() and rng.random() < 0.25:
+            some, side = rng.choice(self._donors[0], 12), int(rng.integers(2))
+            pitch, yaw = pitch_and_yaw(face.rotation)
+            unlike = np.abs(self.faces.shapes[some][:, _SMILES] - face.shapes[_SMILES]).mean(1)
+            apart = np.hypot(self._pitch[some] - pitch, self._yaw[some] - yaw)
+            donor = self.faces[some[(apart - 20 * unlike).argmin()]]
+            acting.lend_half_mouth(face, donor, side, rng)
+            change[side, _OF_MOUTH] = (donor.shapes - face.shapes)[_OF_MOUTH]
+        if self._sunglasses[index] or change[:, starting_with("eye")].any():
+            return
+        if rng.random() < 0.22:
+            self._change_eyes(face, index, rng)
+        elif (face.shapes[BLINKS] < 0.6).all() and rng.random() < 0.75:
+            eyes.turn_eyes(face, rng, 9)
+
+    def _photographed(self, face: Face, rng: np.random.Generator) -> tuple[Face, np.ndarray]:
+        """The face as a camera might show it, and which of its points are seen."""
+        harsh, frontal = rng.random() < 0.28, abs(pitch_and_yaw(face.rotation)[1]) < 28
+        small = rng.random() < (0.3 if harsh else 0.15)
+        width_px = np.exp(rng.uniform(*np.log((32, 85) if small else (85, 155))))
+        face, shown = self._in_scene(face, width_px, rng)
+        if rng.random() < 0.06:
+            add_whiskers(face, rng)
+        if frontal and rng.random() < 0.08:
+            occluders.add_glasses(face.image, face.points, rng)
+            if rng.random() < 0.4:
+                disguises.glints(face, rng)
+        for cover, chance in _COVERS:
+            if rng.random() < chance:
+                shown = np.minimum(shown, 255 - cover(face, self.scenes, rng))
+        image = photographed(self._lit(face, frontal, rng) if harsh else face.image, harsh, rng)
+        columns, rows = np.rint(face.points).astype(int).clip(0, len(image) - 1).T
+        seen = (shown[rows, columns] > 127) & self.in_sight(face.rotation)
+        if rng.random() < 0.05:
+            seen &= occluders.cut_off(image, face.points, rng)
+        return face._replace(image=image), seen
+
+    def _example(
+        self, face: Face, shapes: np.ndarray, seen: np.ndarray, rng: np.random.Generator
+    ) -> Arrays:
+        """Each array has a row for each side."""
+        doubt = rng.choice([0.6, 1, 1.8]) * (1 + (~seen).mean())
+        turn = similarity(self.frontal, face.points)[0]
+        turn *= np.exp(complex(*rng.normal(0, doubt * _TURN_ERROR, 2)))
+        roll, image = turn / abs(turn), warpable(face.image)
+        rotation = rotation_of(0, 0, -np.angle(roll)) @ face.rotation
+        flat, mirror = face.points @ (1, 1j), np.array([[1, 1], [-1, 1]])
+
+        def fitted() -> np.ndarray:
+            errors = rng.normal(0, 0.7, 2) + rng.normal(0, 1, face.points.shape)
+            return face.points + doubt * _PLACE_ERROR * abs(turn) * errors
+
+        arrays = {
+            "head": crops.cut(crops.HEAD, image, fitted(), turn),
+            "head.labels": rotation[None, :2].reshape(1, 6) / DIRECTION_UNIT,
+            "head.seen": np.array([seen[17:].mean()]),
+            "facing": -(rotation[:2, 2] + rng.normal(0, 0.04, 2)) * mirror,
+        }
+        for name, part in PARTS.items():
+            points, rows = fitted(), []
+            for side in range(2):
+                centre = crops.centre_of(part.crop, side, points, turn)
+                places = ((flat[part.points[side]] - centre) / turn)[:, None].view(float)
+                row = [
+                    seen[part.covers[side]].mean(),
+                    *(places * mirror[side]).flat / np.array(POINT_UNIT),
+                ]
+                row += [*shapes[side, part.shapes[side]]]
+                if name == "eye":
+                    gaze = gaze_of(face._replace(rotation=rotation))[side, :2]
+                    row += [*gaze * mirror[side] / DIRECTION_UNIT]
+                rows.append(row)
+            arrays[name] = crops.cut(part.crop, image, points, turn)
+            arrays[f"{name}.labels"] = np.array(rows)
+        return {k: v if v.dtype == np.uint8 else v.astype(np.float32) for k, v in arrays.items()}

@@ -1,0 +1,271 @@
+"""Small convolutional networks that read a fitted face from aligned grey crops.
+
+They give the head's rotation, the gaze, the blendshapes and which parts are covered, and refine
+the irises and brows. They see nothing of the model that made the fit, so every mode reads alike.
+"""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker._numba.linalg import cross, dot, unit
+from tracker.aam import crops, ibug
+from tracker.aam.arrays import ArrayReader, aligned, read_shipped
+from tracker.aam.blendshapes import (
+    ACROSS_RAD,
+    BLENDSHAPES,
+    DOWN_RAD,
+    LEVEL_RAD,
+    LOOKS,
+    twin_of,
+)
+from tracker.aam.convolution import VALUE_STEPS, Layer, convolve
+from tracker.aam.crops import Crop
+from tracker.aam.fit import Fit
+from tracker.aam.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN
+from tracker.aam.shape import similarity
+from tracker.aam.window import warpable
+from tracker.jit import inner, kernel
+
+CONVOLUTIONS = (6, 4, 32), (3, 1, 32), (3, 2, 64)
+"""Each one's size, stride and channels. Two hidden dense layers and the outputs follow."""
+LAYERS = "first", "second", "third", "fourth", "fifth", "output"
+CONTRAST_FLOOR = 4.0
+"""A crop is standardized by its mean absolute deviation plus this many grey levels."""
+POINT_UNIT, DIRECTION_UNIT = 0.04, 0.2
+"""What an output of 1 is: in face widths, and in a unit vector's components."""
+
+
+class Part(NamedTuple):
+    """Its outputs: the log-odds that it shows, x and y of each point, then each blendshape's."""
+
+    crop: Crop
+    points: np.ndarray
+    """(2, n): the points that it locates on each side."""
+    shapes: np.ndarray
+    """(2, n): the blendshapes that it reads on each side."""
+    covers: np.ndarray
+    """(2, n): the points that are hidden when it is."""
+    share: complex
+    """How far its points replace the fit's, along x and y."""
+
+
+def _shapes(*starts: str) -> np.ndarray:
+    """A shape of the left side is left out, unless it is a movement of the whole mouth."""
+    right = [
+        name
+        for name in BLENDSHAPES
+        if name.startswith(starts) and ("Left" not in name or name in ("jawLeft", "mouthLeft"))
+    ]
+    sides = right, map(twin_of, right)
+    return np.array([[BLENDSHAPES.index(name) for name in side] for side in sides], np.int64)
+
+
+IRISES = np.array([[ibug.N_POINTS], [ibug.N_POINTS + 1]], np.int64)
+PARTS = {
+    "eye": Part(
+        crops.EYE,
+        IRISES,
+        _shapes("eyeBlink", "eyeSquint", "eyeWide"),
+        crops.both_sides(*ibug.RIGHT_EYE),
+        0.7 + 0.7j,
+    ),
+    "brow": Part(
+        crops.BROW,
+        crops.both_sides(*ibug.RIGHT_BROW),
+        _shapes("brow", "noseSneer", "cheekSquint"),
+        crops.both_sides(*ibug.RIGHT_BROW),
+        0.3 + 1j,
+    ),
+    "mouth": Part(
+        crops.MOUTH,
+        crops.both_sides(48, 60),
+        _shapes("jaw", "mouth", "cheekPuff"),
+        crops.both_sides(48, 49, 50, 51, 57, 58, 59, 60, 61, 62, 66, 67),
+        0j,
+    ),
+}
+"""The eye has two more outputs: x and y of its gaze."""
+
+_PARTS, _LOOKS = tuple(PARTS.values()), np.array(LOOKS)
+_N_LAYERS, _N_SHAPES = len(LAYERS), len(BLENDSHAPES)
+_TURNED_FROM, _TURNED_AT = 0.5, 0.8
+"""Sines of yaw, between which the fitter's own reading of the rotation comes to count equally."""
+
+
+class Networks(NamedTuple):
+    """The head's and then each part's layers, packed so that a call passes few arrays."""
+
+    weights: np.ndarray
+    biases: np.ndarray
+    starts: np.ndarray
+    """(layers + 1, 2): where each layer's weights and biases begin."""
+    template: np.ndarray
+    """(68, 2): a frontal face, centred and 1 wide, whose fit to the points scales the crops."""
+
+    @classmethod
+    def from_arrays(cls, reader: ArrayReader) -> "Networks":
+        layers = []
+        for name, crop in {"head": crops.HEAD, **{n: p.crop for n, p in PARTS.items()}}.items():
+            rows, columns, depth = crop.rows, crop.columns, 1
+            for k, layer in enumerate(LAYERS):
+                if k < len(CONVOLUTIONS):
+                    size, stride, _ = CONVOLUTIONS[k]
+                    rows, columns = (rows - size) // stride + 1, (columns - size) // stride + 1
+                    n_inputs = size * size * depth
+                else:
+                    n_inputs = rows * columns * depth + 2 if k == len(CONVOLUTIONS) else depth
+                layers.append(Layer.from_arrays(reader.section(name), layer, n_inputs))
+                depth = len(layers[-1].biases)
+        sizes = [(0, 0), *((layer.weights.size, layer.biases.size) for layer in layers)]
+        return cls(
+            aligned(np.concatenate([layer.weights.ravel() for layer in layers]), np.int16),
+            np.concatenate([layer.biases for layer in layers]),
+            np.cumsum(sizes, 0),
+            reader.floats("template", (ibug.N_POINTS, 2), np.float64),
+        )
+
+
+@cache
+def shipped_networks() -> Networks:
+    return read_shipped("parts.npz", Networks.from_arrays)
+
+
+def with_parts_read(fit: Fit, image: np.ndarray) -> Fit:
+    """The fit with the networks' readings, if its model gives such readings and the irises."""
+    if BLENDSHAPE_WEIGHTS not in fit.readings or len(fit.points) <= IRISES.max():
+        return fit
+    points, confidence = fit.points.copy(), fit.point_confidence.copy()
+    rotation = fit.readings[HEAD_TURN].copy()
+    weights = _read(*shipped_networks(), warpable(image), points, confidence, rotation)
+    readings = {HEAD_TURN: rotation, BLENDSHAPE_WEIGHTS: weights}
+    return Fit(points, fit.evidence, confidence, fit.window, readings)
+
+
+@inner
+def _standardized(gray: np.ndarray) -> np.ndarray:
+    out = np.empty((len(gray), gray[0].size), np.int16)
+    for side in range(len(gray)):
+        pixels, steps, mean, spread = (
+            gray[side].reshape(-1),
+            out[side],
+            np.float32(0),
+            np.float32(0),
+        )
+        for i in range(len(pixels)):
+            mean += np.float32(pixels[i])
+        mean /= np.float32(len(pixels))
+        for i in range(len(pixels)):
+            spread += abs(np.float32(pixels[i]) - mean)
+        gain = np.float32(VALUE_STEPS / (spread / len(pixels) + CONTRAST_FLOOR))
+        for i in range(len(pixels)):
+            steps[i] = np.int32((np.float32(pixels[i]) - mean) * gain)
+    return out.reshape(-1)
+
+
+@inner
+def _forward(networks: Networks, index: int, gray: np.ndarray, facing: complex) -> np.ndarray:
+    """One network's outputs for each side's crop. The head points to `facing` in the first."""
+    (sides, rows, columns), depth, maps = gray.shape, 1, _standardized(gray)
+    for k in range(_N_LAYERS):
+        first, last = (
+            networks.starts[index * _N_LAYERS + k],
+            networks.starts[index * _N_LAYERS + k + 1],
+        )
+        biases = networks.biases[first[1] : last[1]]
+        layer = Layer(networks.weights[first[0] : last[0]].reshape(-1, len(biases), 2), biases)
+        size, stride, length = 1, 1, len(maps) // sides
+        if k == len(CONVOLUTIONS):
+            flat = np.empty((sides, length + 2), np.int16)
+            for side in range(sides):
+                own, source = flat[side], maps[side * length :]
+                for i in range(length):
+                    own[i] = source[i]
+                own[length] = (1 - 2 * side) * facing.real * VALUE_STEPS
+                own[length + 1] = facing.imag * VALUE_STEPS
+            maps, length, rows, columns = flat.reshape(-1), length + 2, 1, 1
+        elif k < len(CONVOLUTIONS):
+            size, stride, _ = CONVOLUTIONS[k]
+        pitch = columns * depth
+        rows, columns = (rows - size) // stride + 1, (columns - size) // stride + 1
+        starts = np.empty((sides, rows, columns), np.int64)
+        for side, row, column in np.ndindex(sides, rows, columns):
+            starts[side, row, column] = side * length + stride * (row * pitch + column * depth)
+        floor = 0.0 if k < _N_LAYERS - 1 else -np.inf
+        maps, depth = convolve(layer, maps, starts.reshape(-1), size, pitch, floor), len(biases)
+    outputs = np.empty(len(maps))
+    for i in range(len(maps)):
+        outputs[i] = maps[i] * (1 / VALUE_STEPS)
+    return outputs.reshape(sides, depth)
+
+
+@inner
+def _logistic(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
+
+
+@kernel
+def _read(
+    packed: np.ndarray,
+    biases: np.ndarray,
+    starts: np.ndarray,
+    template: np.ndarray,
+    image: np.ndarray,
+    points: np.ndarray,
+    confidence: np.ndarray,
+    rotation: np.ndarray,
+) -> np.ndarray:
+    """Updates the last three, and returns the blendshape weights."""
+    networks, fitted = Networks(packed, biases, starts, template), points.copy()
+    turn, _ = similarity(template, fitted, False)
+    roll = turn * (1 / (abs(turn) + 1e-9))
+
+    read = _forward(networks, 0, crops.cut(crops.HEAD, image, fitted, turn), 0j)[0]
+    sine = abs(rotation[1] * rotation[5] - rotation[2] * rotation[4])
+    share = 1 - 0.5 * min(max((sine - _TURNED_FROM) / (_TURNED_AT - _TURNED_FROM), 0.0), 1.0)
+    for i in range(3):
+        own = complex(read[i], read[i + 3]) * roll * DIRECTION_UNIT
+        rotation[i] += share * (own.real - rotation[i])
+        rotation[i + 3] += share * (own.imag - rotation[i + 3])
+    across = unit((1.0 * rotation[0], 1.0 * rotation[1], 1.0 * rotation[2]))
+    sight = unit(cross(across, (1.0 * rotation[3], 1.0 * rotation[4], 1.0 * rotation[5])))
+    down = cross(sight, across)
+    facing = -complex(across[2], down[2]) * roll.conjugate()
+
+    weights, totals = np.zeros(_N_SHAPES, np.float32), np.zeros(_N_SHAPES, np.float32)
+    for index, part in enumerate(_PARTS):
+        outputs = _forward(networks, index + 1, crops.cut(part.crop, image, fitted, turn), facing)
+        for side in range(2):
+            out, sign, seen = outputs[side], 1 - 2 * side, _logistic(outputs[side, 0])
+            centre = crops.centre_of(part.crop, side, fitted, turn)
+            for k, p in enumerate(part.points[side]):
+                place = centre + turn * POINT_UNIT * complex(sign * out[1 + 2 * k], out[2 + 2 * k])
+                gap = (place - complex(points[p, 0], points[p, 1])) * roll.conjugate() * seen
+                gap = complex(gap.real * part.share.real, gap.imag * part.share.imag) * roll
+                points[p, 0] += gap.real
+                points[p, 1] += gap.imag
+                confidence[p] = min(confidence[p], seen)
+            for p in part.covers[side]:
+                confidence[p] = min(confidence[p], seen)
+            first = 1 + 2 * part.points.shape[1]
+            # A shape of the whole mouth is the mean of the sides that show.
+            for k, shape in enumerate(part.shapes[side]):
+                totals[shape] += seen + 1e-6
+                weights[shape] += (
+                    (seen + 1e-6) * (_logistic(out[first + k]) - weights[shape]) / totals[shape]
+                )
+            if index == 0:
+                first += part.shapes.shape[1]
+                gaze = complex(sign * out[first], out[first + 1]) * roll * DIRECTION_UNIT
+                direction = unit((gaze.real, gaze.imag, -math.sqrt(max(1 - abs(gaze) ** 2, 0.05))))
+                x, y, z = (
+                    dot(direction, (across[0], down[0], sight[0])),
+                    dot(direction, (across[1], down[1], sight[1])),
+                    dot(direction, (across[2], down[2], sight[2])),
+                )
+                left, lower = math.atan2(x, -z) / ACROSS_RAD, (math.asin(y) - LEVEL_RAD) / DOWN_RAD
+                for k, weight in enumerate((left, -left, lower, -lower)):
+                    weights[_LOOKS[side, k]] = max(weight, 0.0)
+    return weights
