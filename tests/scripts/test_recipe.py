@@ -75,6 +75,16 @@ def test_clutter_teaches_only_that_it_is_no_face():
     assert slope[plan.outputs.evidence] > 0
 
 
+def test_a_step_down_the_gradient_brings_the_points_to_their_labels():
+    plan, labels, rng = PLANS["fine"], np.zeros(4, losses.LABELS), np.random.default_rng(0)
+    labels["moves"] = rng.normal(0, 0.02, labels["moves"].shape)
+    labels["seen"], labels["is_face"], labels["trust"] = True, True, 1
+    outputs = np.zeros((4, plan.outputs.size), np.float32)
+    gradient, before = losses.slope(outputs, labels, plan.outputs, 0.02, 0.08)
+    _, after = losses.slope(outputs - 20 * gradient, labels, plan.outputs, 0.02, 0.08)
+    assert (after < 0.9 * before).all()
+
+
 def test_the_nearer_triangle_is_drawn():
     corners = np.float32([(0, 0), (8, 0), (0, 8)])
     vertices = np.r_[np.c_[corners, [2, 2, 2]], np.c_[corners / 2, [1, 1, 1]]].astype("f4")
