@@ -12,10 +12,10 @@ from helpers.people import A, B
 from helpers.scenes import SIZE, scene, wall
 from tracker import Tracker
 from tracker.aam.shape import Similarity
+from tracker.tracking.frames import room_of
 from tracker.tracking.people.looks import likeness, shipped_describer
 from tracker.tracking.people.people import Link, People, holds
 from tracker.tracking.people.person import MOST_VIEWS, Person, Sight
-from tracker.tracking.people.rooms import room_of
 
 POINTS = np.zeros((68, 2))
 

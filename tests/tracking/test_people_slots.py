@@ -7,8 +7,8 @@ import pytest
 from helpers.people import A, B, owners, play, shown, still
 from helpers.scenes import Viewer, error, place, wall
 from tracker import AamtrackError, Tracker
-from tracker.tracking import bystanders
 from tracker.tracking.people.looks import Describer
+from tracker.tracking.search import bystanders
 from tracker.tracking.search.search import Search
 
 LEFT, RIGHT = (180, 140), (470, 130)

@@ -15,15 +15,15 @@ from tracker.aam.shape import Similarity
 from tracker.errors import AamtrackError
 from tracker.measures.meter import FaceMeter
 from tracker.results.face import Face
-from tracker.tracking.bystanders import Bystanders
 from tracker.tracking.fits import LastSeen, overlap, same_place
 from tracker.tracking.follow.track import Track
+from tracker.tracking.frames import room_of
 from tracker.tracking.people.claims import Claims
 from tracker.tracking.people.lookout import GLANCE_EVERY_S, Lookout
 from tracker.tracking.people.looks import discounted, likeness, match, shipped_describer
 from tracker.tracking.people.people import Link, People, Presence, holds
 from tracker.tracking.people.person import Person, Sight, prominence
-from tracker.tracking.people.rooms import room_of
+from tracker.tracking.search.bystanders import Bystanders
 from tracker.tracking.search.search import Search, everywhere
 
 _USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 3.0

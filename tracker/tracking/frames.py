@@ -1,10 +1,12 @@
-"""One layout for every frame, settled at the edge."""
+"""Whole frames: one layout, settled at the edge, and thumbnails that tell what has changed."""
 
 import cv2
 import numpy as np
 
 from tracker.errors import AamtrackError
 from tracker.images import check_frame_size
+
+_SIZE, _SAME_SHADE = (16, 12), 12
 
 
 def as_bgr(frame: np.ndarray) -> np.ndarray:
@@ -19,3 +21,22 @@ def as_bgr(frame: np.ndarray) -> np.ndarray:
     if n_channels == 3:
         return np.ascontiguousarray(frame)
     return cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR if n_channels == 1 else cv2.COLOR_BGRA2BGR)
+
+
+def room_of(frame: np.ndarray) -> np.ndarray:
+    """A thumbnail: a few pixels from all over the frame."""
+    return cv2.resize(frame, _SIZE, interpolation=cv2.INTER_NEAREST_EXACT)[..., 1].copy()
+
+
+def is_relit(one: np.ndarray, other: np.ndarray) -> bool:
+    """Whether most of the frame got brighter, or most of it darker."""
+    return abs(np.median(one.astype(int) - other)) > _SAME_SHADE
+
+
+def correlation(one: np.ndarray, other: np.ndarray) -> float:
+    """Near 1 for one scene at any exposure, and near 0 for two scenes."""
+    return cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED).item()
+
+
+def changed_share(one: np.ndarray, other: np.ndarray) -> float:
+    return np.count_nonzero(cv2.absdiff(one, other) > _SAME_SHADE) / one.size

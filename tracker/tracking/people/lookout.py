@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tracker.tracking.people.rooms import changed_share
+from tracker.tracking.frames import changed_share
 
 GLANCE_EVERY_S = 0.5
 # The detector can miss a face that has come, so even a calm room is looked at now and then.

@@ -11,10 +11,10 @@ from enum import Enum, auto
 
 import numpy as np
 
+from tracker.tracking.frames import correlation
 from tracker.tracking.people.hindsight import Piece
 from tracker.tracking.people.looks import UNCOVERED, likeness, match, mean_cosine
 from tracker.tracking.people.person import Person, Sight
-from tracker.tracking.people.rooms import correlation
 
 MOST_REMEMBERED = 256
 

@@ -6,8 +6,8 @@ from weakref import WeakSet
 import numpy as np
 
 from tracker.aam.shape import Similarity
+from tracker.tracking.frames import changed_share, is_relit
 from tracker.tracking.people.looks import UNCOVERED, clarity, most_needless
-from tracker.tracking.people.rooms import changed_share, is_relit
 
 MOST_VIEWS = 12
 # Fits of one noisy picture differ by up to two thirds of this many pixels and face widths.

@@ -7,7 +7,7 @@ import numpy as np
 from tracker.aam.model import Model
 from tracker.aam.shape import Similarity
 from tracker.tracking.fits import is_free
-from tracker.tracking.people.rooms import changed_share, room_of
+from tracker.tracking.frames import changed_share, room_of
 from tracker.tracking.search.search import clear_faces
 
 # A search costs a few followed frames, and a check of a known place a part of one.
