@@ -126,10 +126,11 @@ def test_something_that_passes_before_a_face_leaves_it_its_id(step, height):
     assert set(ids_in(Viewer(fps=30 / step), frames[::step])) == {0}
 
 
-def test_a_slide_show_gives_each_face_a_series():
+@pytest.mark.parametrize(("fps", "lead"), [(1, 2), (3, 1), (30, 1)])
+def test_a_slide_show_gives_each_face_a_series(fps, lead):
     one, other = scene(A)[0], scene(B)[0]
-    see, between = Viewer(fps=1), cv2.addWeighted(one, 0.4, other, 0.6, 0)
-    assert ids_in(see, [one, one, between]) == [0, 0, 1]
+    see, between = Viewer(fps=fps), cv2.addWeighted(one, 0.4, other, 0.6, 0)
+    assert ids_in(see, [one] * lead + [between]) == [0] * lead + [1]
     assert join(see.tracker.pieces()) == {0: 0, 1: 1}
 
 

@@ -202,3 +202,9 @@ def test_less_is_asked_of_a_face_whose_own_looks_vary():
     back = min(map(like_a, np.linspace(-16, 8, 49)), key=lambda v: abs(likeness(views, v) - 3))
     assert 2.5 < likeness(views, back) < 3.5
     assert people.identify(sight(back, 500), []).person is first.person
+
+
+def test_a_brief_absence_says_nothing_once_another_has_had_the_seat():
+    people, first = after_a()
+    people.identify(sight(look_of(B), 0.2), [])
+    assert people.identify(sight(like_a(1), 0.4), []).person is not first.person

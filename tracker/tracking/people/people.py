@@ -129,9 +129,13 @@ class People:
         ]
         # The more people there are to be mistaken for, the closer a likeness has to be.
         weights = [min(p.known_for_s + 0.5, _WELL_KNOWN_AFTER_S) for p in gone]
+        in_seat = (p.latest.time_s for p in gone if p.latest.same_seat(new.first))
+        last_in_seat_s = max(in_seat, default=-math.inf)
         total, found, best = sum(weights), new, 0.0
         for person, weight in zip(gone, weights, strict=True):
-            prior = _prior(person, new.first, weight / total)
+            # A brief absence speaks for someone only if nobody else has had the seat since.
+            is_last = person.latest.time_s >= last_in_seat_s
+            prior = (_prior if is_last else _later)(person, new.first, weight / total)
             odds = prior + likeness(person.views, new.views)
             if odds > best:
                 found, best = person, odds
@@ -189,7 +193,9 @@ def _after_a_break(person: Person, now: Sight, gap_s: float, share: float = 1) -
     """
     then = person.uncovered
     sooner, later = _JUMPED, _later(person, now, share)
-    if gap_s < _A_FRAME_S and not match(person.views[-1:], now.look):
+    # Much can happen between slow frames, but nothing says that a face seen once was to stay.
+    is_abrupt = gap_s < _A_FRAME_S or person.frames == 1
+    if is_abrupt and not match(person.views[-1:], now.look):
         sooner += then.comparability(now) * then.same_conditions(now) * (later - sooner)
     passed = (gap_s - _NO_TIME_S) / (_TIME_TO_SWAP_S - _NO_TIME_S)
     return sooner + (later - sooner) * min(max(passed, 0), 1)
