@@ -27,7 +27,7 @@ from benchmarking.figures import Figures
 from benchmarking.photographs import accuracy, find_dataset
 from benchmarking.steadiness import steadiness
 
-from tracker.aam.modes import DEFAULT_MODE
+from tracker.aam.features.modes import DEFAULT_MODE
 from tracker.annotations import Dataset
 from tracker.cli.console import say
 from tracker.errors import AamtrackError

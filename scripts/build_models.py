@@ -33,8 +33,8 @@ from recipe.training import Pupil, examples_of, train
 from recipe.workshop import Arrays, Workshop
 from rich.progress import track
 
-from tracker.aam.model import save_model
-from tracker.aam.modes import DEFAULT_MODE
+from tracker.aam.features.modes import DEFAULT_MODE
+from tracker.aam.model_file import save_model
 from tracker.measures.head import HEAD_FILE
 from tracker.resources import MODELS
 

@@ -19,8 +19,8 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import mannwhitneyu
 
 from tracker import Tracker
-from tracker.aam.blendshapes import BLENDSHAPES, twin_of
-from tracker.aam.modes import DEFAULT_MODE
+from tracker.aam.features.modes import DEFAULT_MODE
+from tracker.aam.model.blendshapes import BLENDSHAPES, twin_of
 from tracker.cli.runtime import prepare_for_tracking
 from tracker.evaluation.report import table
 from tracker.measures.meter import FaceMeter

@@ -14,7 +14,7 @@ from benchmarking.contenders import MEDIAPIPE_MAP, mediapipe, race
 from benchmarking.figures import errors
 from benchmarking.photographs import crops, find_dataset
 
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 
 RIDGES = 10.0 ** np.arange(-9, -3.9, 0.5)
 SAME_FACE_BELOW = 0.3

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tracker.aam import ibug
-from tracker.aam.appearance import Example
-from tracker.aam.channels import ChannelConstants, clahe_edges, distances
-from tracker.aam.model import Model
-from tracker.aam.modes import MODES, Mode
+from tracker.aam.features.channels import ChannelConstants, clahe_edges, distances
+from tracker.aam.features.modes import MODES, Mode
+from tracker.aam.model import ibug
+from tracker.aam.model.appearance import Example
+from tracker.aam.model_file import Model
 from tracker.annotations import AnnotatedFace, Dataset
 from tracker.errors import AamtrackError
 from tracker.evaluation.measures import GIRI_LIMIT, feature_error

@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tracker.aam import ibug
-from tracker.aam.appearance import Example
-from tracker.aam.model import Model
-from tracker.aam.modes import MODES
-from tracker.aam.shape import ShapeModel
+from tracker.aam.features.modes import MODES
+from tracker.aam.model import ibug
+from tracker.aam.model.appearance import Example
+from tracker.aam.model.shape import ShapeModel
+from tracker.aam.model_file import Model
 from tracker.annotations import AnnotatedFace, Dataset
 from tracker.errors import AamtrackError
 from tracker.evaluation.measures import IMM_FACE_PX, IONITA_LIMIT, IONITA_OFFSET, point_to_curve

@@ -12,8 +12,8 @@ import numpy as np
 from giri import CENTRAL, SIDE, LitFace, read_lit_faces
 
 from tracker import Tracker
-from tracker.aam import ibug
-from tracker.aam.modes import MODES
+from tracker.aam.features.modes import MODES
+from tracker.aam.model import ibug
 from tracker.annotations import Dataset
 from tracker.evaluation.measures import GIRI_LIMIT, feature_error
 from tracker.evaluation.report import table

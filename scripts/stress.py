@@ -12,10 +12,10 @@ from benchmarking.figures import errors, mean, percent
 from benchmarking.photographs import FAILED_ABOVE, MISSED_ABOVE, find_dataset
 
 from tracker import Tracker
-from tracker.aam import ibug
-from tracker.aam.appearance import Example
-from tracker.aam.confidence import GOOD_FIT_ERROR
-from tracker.aam.modes import DEFAULT_MODE
+from tracker.aam.features.modes import DEFAULT_MODE
+from tracker.aam.fitters.confidence import GOOD_FIT_ERROR
+from tracker.aam.model import ibug
+from tracker.aam.model.appearance import Example
 from tracker.evaluation.report import table
 from tracker.training.augment import augmented, occluders
 from tracker.training.trials import far_start

@@ -11,7 +11,7 @@ import numba
 import pytest
 
 from tracker._numba import cache, kernel
-from tracker.aam.model import shipped_model
+from tracker.aam.model_file import shipped_model
 from tracker.tracking import warm_up
 
 FILES = {
@@ -59,7 +59,7 @@ TWO_THREADS = """
 from concurrent.futures import ThreadPoolExecutor
 from numba.core import event
 from tracker import Tracker
-from tracker.aam.modes import MODES
+from tracker.aam.features.modes import MODES
 from tracker.sources.demo import DemoSource
 
 frames = [frame.image for frame, _ in zip(DemoSource(), range(20))]

@@ -11,7 +11,7 @@ import numpy as np
 from benchmarking.contenders import Contender, TimedFrame, race
 from benchmarking.figures import Figures, median, percent
 from benchmarking.photographs import FAILED_ABOVE, crops
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.annotations import Dataset
 from tracker.errors import AamtrackError
 from tracker.images import read_image

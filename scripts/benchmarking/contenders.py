@@ -13,7 +13,7 @@ from typing import Self
 
 import numpy as np
 
-from tracker.aam.model import load_model, shipped_model
+from tracker.aam.model_file import load_model, shipped_model
 from tracker.errors import AamtrackError
 
 MEDIAPIPE_MAP = Path(__file__).with_name("mediapipe_map.npy")

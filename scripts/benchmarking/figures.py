@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from benchmarking.contenders import Run
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 
 Figures = dict[str, dict[str, float]]
 """By contender, then by the figure's name."""

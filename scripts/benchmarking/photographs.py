@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarking.contenders import Contender, TimedFrame, race
 from benchmarking.figures import Figures, errors, mean, median, percent
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.annotations import Dataset
 from tracker.errors import AamtrackError
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarking.contenders import Contender, TimedFrame, race
 from benchmarking.figures import Figures, errors, mean, percent, trajectory
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.annotations import AnnotatedFace
 
 SIZE = (640, 480)

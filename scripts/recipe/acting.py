@@ -5,10 +5,10 @@ import numpy as np
 
 from recipe.faces import Face
 from recipe.scenes import matrix_of
-from tracker.aam import ibug
-from tracker.aam.blendshapes import BLENDSHAPES
-from tracker.aam.parts import PARTS
-from tracker.aam.shape import Similarity, similarity
+from tracker.aam.fitters.parts import PARTS
+from tracker.aam.model import ibug
+from tracker.aam.model.blendshapes import BLENDSHAPES
+from tracker.aam.model.shape import Similarity, similarity
 
 SIDES = "Right", "Left"
 _BROWS = ibug.RIGHT_BROW, ibug.LEFT_BROW[::-1]

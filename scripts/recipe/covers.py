@@ -6,7 +6,7 @@ import numpy as np
 from recipe.disguises import blend, cloth, filled, skin_colour
 from recipe.faces import Face
 from recipe.scenes import Scenes, matrix_of
-from tracker.aam.shape import Similarity
+from tracker.aam.model.shape import Similarity
 from tracker.training.augment.occluders import clutter
 
 _TARGETS = np.s_[48:68], np.s_[48:68], np.s_[48:68], np.s_[36:42], np.s_[42:48], np.s_[17:27]

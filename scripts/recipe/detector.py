@@ -12,7 +12,7 @@ from recipe.optimizer import Optimizer
 from recipe.pictures import Pictures
 from recipe.workshop import Arrays, Workshop
 from tracker.aam.arrays import ArrayReader
-from tracker.aam.shape import ShapeModel
+from tracker.aam.model.shape import ShapeModel
 from tracker.tracking.search import network as net
 from tracker.tracking.search.cells import CELL_VALUES
 from tracker.tracking.search.detector import STRIDE_PX, USUAL_FACE_PX

@@ -8,7 +8,7 @@ import numpy as np
 from recipe import disguises
 from recipe.pictures import Pictures, photographed
 from recipe.scenes import matrix_of
-from tracker.aam.shape import ShapeModel, Similarity
+from tracker.aam.model.shape import ShapeModel, Similarity
 from tracker.tracking.search.cells import CELL_VALUES, cells_of
 from tracker.tracking.search.detector import FACE_PX, FIELD_PX, MOST_ROLL, STRIDE_PX
 from tracker.tracking.search.network import FIELD_CELLS, SCORE, STRIDE_CELLS, Network, respond

@@ -7,8 +7,8 @@ from recipe.faces import Face
 from recipe.labelling import BLINKS
 from recipe.points import EYES
 from recipe.scenes import Scenes, matrix_of
-from tracker.aam.blendshapes import BLENDSHAPES
-from tracker.aam.shape import Similarity
+from tracker.aam.model.blendshapes import BLENDSHAPES
+from tracker.aam.model.shape import Similarity
 
 EYE_SHAPES = [
     np.array([name.startswith("eye") and name.endswith(side) for name in BLENDSHAPES])

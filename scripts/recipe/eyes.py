@@ -5,7 +5,7 @@ import numpy as np
 
 from recipe.faces import Face
 from recipe.points import EYES
-from tracker.aam.blendshapes import ACROSS_RAD, DOWN_RAD, LOOKS
+from tracker.aam.model.blendshapes import ACROSS_RAD, DOWN_RAD, LOOKS
 
 _EYEBALL_RADIUS = 11 / 145
 """From an eye's pivot to its iris, in face widths."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from recipe.points import MIRRORED
 from recipe.workshop import Arrays, joined
-from tracker.aam.mirror import TWIN_SHAPES
+from tracker.aam.fitters.mirror import TWIN_SHAPES
 
 FACE_PX = 112
 RADIUS_PER_WIDTH = 0.36

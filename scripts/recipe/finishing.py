@@ -6,10 +6,10 @@ import numpy as np
 
 from recipe.practice import Trial, nudged
 from recipe.training import Pupil
-from tracker.aam.appearance import AppearanceModel, Example
-from tracker.aam.confidence import GOOD_FIT_ERROR
-from tracker.aam.model import Model
-from tracker.aam.nonlinear import NonlinearFitter
+from tracker.aam.fitters.confidence import GOOD_FIT_ERROR
+from tracker.aam.fitters.nonlinear import NonlinearFitter
+from tracker.aam.model.appearance import AppearanceModel, Example
+from tracker.aam.model_file import Model
 from tracker.tracking.fits import CARRIED_MODES
 from tracker.training.regression import logistic
 

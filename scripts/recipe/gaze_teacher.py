@@ -8,7 +8,7 @@ import numpy as np
 from recipe.faces import pitch_and_yaw
 from recipe.points import EYES
 from recipe.scenes import matrix_of
-from tracker.aam.shape import Similarity
+from tracker.aam.model.shape import Similarity
 
 _MODEL = "intel/gaze-estimation-adas-0002/FP16/gaze-estimation-adas-0002.xml"
 _CROP_PX, _CROP_PER_EYE = 60, 1.8

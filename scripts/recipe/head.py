@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from recipe.points import Definition
 from recipe.workshop import Arrays
-from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.model.blendshapes import BLENDSHAPES
 
 _SKIN_VERTICES, _FACE_VERTICES = 11_248, 9_409
 _MESH_SKIN = 468

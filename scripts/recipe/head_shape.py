@@ -6,9 +6,9 @@ from scipy.interpolate import CubicSpline
 from recipe.faces import TAUGHT, Faces, pitch_and_yaw
 from recipe.labelling import Labelling
 from recipe.workshop import Arrays
-from tracker.aam import ibug
-from tracker.aam.blendshapes import BLENDSHAPES
-from tracker.aam.mirror import TWIN_SHAPES
+from tracker.aam.fitters.mirror import TWIN_SHAPES
+from tracker.aam.model import ibug
+from tracker.aam.model.blendshapes import BLENDSHAPES
 from tracker.measures.head import EYE_SPAN_MM, RIGID
 
 _N_MODES, _N_BUILDS = 16, 8

@@ -8,10 +8,10 @@ from recipe.identity_crops import crops, warp_of
 from recipe.optimizer import Optimizer
 from recipe.pictures import Pictures
 from recipe.workshop import Arrays, Workshop
-from tracker.aam import ibug
-from tracker.aam.orientations import PATCH_LENGTH
-from tracker.aam.shape import ShapeModel
-from tracker.jit import kernel
+from tracker._numba import kernel
+from tracker.aam.features.hog import PATCH_LENGTH
+from tracker.aam.model import ibug
+from tracker.aam.model.shape import ShapeModel
 from tracker.tracking.people.looks import N_GROUPS, N_OUTPUTS, SCALES, Describer, read
 
 _DEPTH, _WIDTH = 24, 256

@@ -7,8 +7,8 @@ from rich.progress import track
 from recipe.faces import Face
 from recipe.pictures import Pictures
 from recipe.workshop import Arrays, Workshop, joined
-from tracker.aam import ibug
-from tracker.aam.shape import ShapeModel, Similarity
+from tracker.aam.model import ibug
+from tracker.aam.model.shape import ShapeModel, Similarity
 from tracker.tracking.people.looks import CROP_PX, GRID, crop
 from tracker.training.augment import camera
 

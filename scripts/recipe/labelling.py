@@ -10,8 +10,8 @@ from recipe.head import Head, Placement, read_head
 from recipe.points import EYES, Definition, mesh_mirror
 from recipe.teacher import Teacher
 from recipe.workshop import Arrays, Workshop, joined
-from tracker.aam.blendshapes import BLENDSHAPES
-from tracker.aam.mirror import TWIN_SHAPES
+from tracker.aam.fitters.mirror import TWIN_SHAPES
+from tracker.aam.model.blendshapes import BLENDSHAPES
 
 BLINKS = [BLENDSHAPES.index(f"eyeBlink{side}") for side in ("Right", "Left")]
 

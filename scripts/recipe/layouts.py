@@ -7,15 +7,15 @@ import numpy as np
 
 from recipe.faces import TAUGHT, Faces, pitch_and_yaw
 from recipe.points import EYES, MIRRORED, N_POINTS
-from tracker.aam.appearance import Example
-from tracker.aam.blendshapes import BLENDSHAPES
-from tracker.aam.landmarks import IBUG_WITH_IRISES
-from tracker.aam.level import Layout, LevelConstants, Outputs
-from tracker.aam.modes import Mode
-from tracker.aam.normalization import normalize_examples
-from tracker.aam.shape import POSE_PARAMETERS, ShapeModel, principal_components
-from tracker.aam.warp import Mesh, sample_texture
-from tracker.aam.window import cut_window
+from tracker.aam.features.modes import Mode
+from tracker.aam.features.normalization import normalize_examples
+from tracker.aam.features.window import cut_window
+from tracker.aam.fitters.level import Layout, LevelConstants, Outputs
+from tracker.aam.model.appearance import Example
+from tracker.aam.model.blendshapes import BLENDSHAPES
+from tracker.aam.model.landmarks import IBUG_WITH_IRISES
+from tracker.aam.model.shape import POSE_PARAMETERS, ShapeModel, principal_components
+from tracker.aam.model.warp import Mesh, sample_texture
 
 _SHAPE_MODES = 40
 _MIDDLE_POINTS = np.r_[0:17, 17:22:2, 22:27:2, 27, 29:32, 33, 35:48, 48, 50, 52, 54, 56:59, 62, 66]

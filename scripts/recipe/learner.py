@@ -1,12 +1,12 @@
-"""The float twin of `tracker.aam.network`, with its gradients."""
+"""The float twin of `tracker.aam.fitters.network`, with its gradients."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from recipe.workshop import Arrays
-from tracker.aam.network import BLOCK, RUN, Network
-from tracker.aam.orientations import PATCH_LENGTH
+from tracker.aam.features.hog import PATCH_LENGTH
+from tracker.aam.fitters.network import BLOCK, RUN, Network
 
 LAYERS = "projection", "hidden", "residual", "output"
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import expit
 
 from recipe.points import EYES, N_POINTS
-from tracker.aam.blendshapes import BLENDSHAPES, LOOKS
-from tracker.aam.level import ROTATION_VALUES, Outputs
+from tracker.aam.fitters.level import ROTATION_VALUES, Outputs
+from tracker.aam.model.blendshapes import BLENDSHAPES, LOOKS
 
 LABELS = np.dtype(
     [

@@ -3,7 +3,7 @@
 import numpy as np
 
 from recipe.workshop import Arrays
-from tracker.jit import kernel
+from tracker._numba import kernel
 
 _MOMENTUM, _MEMORY = 0.92, 0.99
 _STEPS_PER_ROOT = 10

@@ -19,10 +19,10 @@ from recipe.rendering import GESTURES, Studio, View, gesture
 from recipe.scenes import Scenes
 from recipe.whiskers import add_whiskers
 from recipe.workshop import Arrays, joined
-from tracker.aam import crops
-from tracker.aam.parts import DIRECTION_UNIT, PARTS, POINT_UNIT
-from tracker.aam.shape import similarity
-from tracker.aam.window import warpable
+from tracker.aam.features import crops
+from tracker.aam.features.window import warpable
+from tracker.aam.fitters.parts import DIRECTION_UNIT, PARTS, POINT_UNIT
+from tracker.aam.model.shape import similarity
 from tracker.training.augment import occluders
 
 _GESTURES = GESTURES | {

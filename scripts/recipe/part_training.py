@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from recipe.workshop import Arrays
-from tracker.aam.parts import CONTRAST_FLOOR, CONVOLUTIONS, LAYERS, PARTS
+from tracker.aam.fitters.parts import CONTRAST_FLOOR, CONVOLUTIONS, LAYERS, PARTS
 
 _HIDDEN_UNITS, _PAIRS_PER_BATCH = 96, 256
 _RATE, _WEIGHT_DECAY = 0.004, 0.04

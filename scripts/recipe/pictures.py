@@ -10,7 +10,7 @@ from recipe.faces import RENDERED, SELF_TAUGHT, TAUGHT, Face, Faces, pitch_and_y
 from recipe.labelling import BLINKS
 from recipe.scenes import Scenes
 from recipe.whiskers import add_whiskers
-from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.model.blendshapes import BLENDSHAPES
 from tracker.training.augment import camera, occluders, relief
 
 SIGHT_PITCHES, SIGHT_YAWS = range(-60, 61, 10), range(-110, 111, 5)

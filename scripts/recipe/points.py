@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 
 N_POINTS = 70
 IRISES = np.array([68, 69])

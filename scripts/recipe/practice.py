@@ -14,11 +14,11 @@ from recipe.layouts import PLANS
 from recipe.losses import LABELS
 from recipe.pictures import SIDE_PER_FACE, Picture, Pictures, photographed
 from recipe.scenes import Scenes
-from tracker.aam.level import Level, step
-from tracker.aam.modes import Mode
-from tracker.aam.shape import ShapeModel, Similarity
-from tracker.aam.window import Window, cut_window
-from tracker.jit import kernel
+from tracker._numba import kernel
+from tracker.aam.features.modes import Mode
+from tracker.aam.features.window import Window, cut_window
+from tracker.aam.fitters.level import Level, step
+from tracker.aam.model.shape import ShapeModel, Similarity
 from tracker.tracking.search.detector import propose
 
 FEATURE_STEPS = 32

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tracker.jit import kernel
+from tracker._numba import kernel
 
 
 @kernel

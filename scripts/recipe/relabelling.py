@@ -13,8 +13,8 @@ from recipe.gaze_teacher import GazeTeacher
 from recipe.labelling import BLINKS
 from recipe.scenes import matrix_of
 from recipe.workshop import Arrays
-from tracker.aam.blendshapes import ACROSS_RAD, BLENDSHAPES, DOWN_RAD, LEVEL_RAD, LOOKS
-from tracker.aam.shape import Similarity
+from tracker.aam.model.blendshapes import ACROSS_RAD, BLENDSHAPES, DOWN_RAD, LEVEL_RAD, LOOKS
+from tracker.aam.model.shape import Similarity
 
 _SPAN_PX = 90
 # Depths of a crease, in log brightness, between which a movement goes from unlikely to sure.

@@ -13,8 +13,8 @@ from recipe.points import EYES, IRISES
 from recipe.raster import normals, rasterize
 from recipe.scenes import Scenes
 from recipe.workshop import Arrays, joined
-from tracker.aam.blendshapes import BLENDSHAPES
-from tracker.aam.mirror import TWIN_SHAPES
+from tracker.aam.fitters.mirror import TWIN_SHAPES
+from tracker.aam.model.blendshapes import BLENDSHAPES
 from tracker.training.augment.expressions import paint_open_mouth
 
 _SIDE_PX = 240

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tracker.aam.shape import Similarity
+from tracker.aam.model.shape import Similarity
 
 _HELD_OUT_EVERY = 12
 

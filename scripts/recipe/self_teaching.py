@@ -10,12 +10,12 @@ from recipe.faces import SELF_TAUGHT, Face
 from recipe.points import MIRRORED
 from recipe.practice import nudged
 from recipe.workshop import Arrays, Workshop, joined
-from tracker.aam.blendshapes import BLENDSHAPES
-from tracker.aam.fit import Fit
-from tracker.aam.mirror import unmirrored
-from tracker.aam.model import Model
-from tracker.aam.nonlinear import HEAD_TURN
-from tracker.aam.shape import Similarity
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.fitters.mirror import unmirrored
+from tracker.aam.fitters.nonlinear import HEAD_TURN
+from tracker.aam.model.blendshapes import BLENDSHAPES
+from tracker.aam.model.shape import Similarity
+from tracker.aam.model_file import Model
 
 _FITS_EACH_WAY = 3
 _LEAST_EVIDENCE = 0.5

@@ -13,10 +13,10 @@ from recipe.pictures import Pictures
 from recipe.points import N_POINTS
 from recipe.practice import FEATURE_STEPS, Lessons, Lures, Practice, Trials
 from recipe.workshop import Arrays, Workshop
-from tracker.aam.appearance import Example
-from tracker.aam.level import Level
-from tracker.aam.modes import MODES
-from tracker.aam.shape import ShapeModel, Similarity
+from tracker.aam.features.modes import MODES
+from tracker.aam.fitters.level import Level
+from tracker.aam.model.appearance import Example
+from tracker.aam.model.shape import ShapeModel, Similarity
 
 _PICTURES_PER_ROUND, _ROUNDS_PER_CHECKPOINT = 400, 25
 _BATCH = 384

@@ -4,10 +4,10 @@ import pytest
 from scipy.ndimage import map_coordinates
 
 from helpers.annotated import classic_model, labelled_clip
-from tracker.aam import classic
-from tracker.aam.classic import Scene, State
-from tracker.aam.model import load_model, save_model
-from tracker.aam.shape import Similarity
+from tracker.aam.fitters import classic
+from tracker.aam.fitters.classic import Scene, State
+from tracker.aam.model.shape import Similarity
+from tracker.aam.model_file import load_model, save_model
 from tracker.errors import AamtrackError
 from tracker.evaluation.scores import displaced_start, score_fit
 

@@ -10,12 +10,14 @@ from scipy.special import expit
 
 from helpers.models import FORMAT_1
 from helpers.scenes import scene, with_irises
-from tracker.aam import channels, confidence, normalization, orientations, stage
-from tracker.aam.cascade import FINE_WINDOW
-from tracker.aam.model import load_model, shipped_model
-from tracker.aam.shape import ShapeModel, Similarity, similarity
-from tracker.aam.warp import Mesh, sample_texture
-from tracker.aam.window import cut_window
+from tracker.aam.features import channels, normalization
+from tracker.aam.features import hog as orientations
+from tracker.aam.features.window import cut_window
+from tracker.aam.fitters import confidence, stage
+from tracker.aam.fitters.cascade import FINE_WINDOW
+from tracker.aam.model.shape import ShapeModel, Similarity, similarity
+from tracker.aam.model.warp import Mesh, sample_texture
+from tracker.aam.model_file import load_model, shipped_model
 
 poses = st.builds(
     Similarity,

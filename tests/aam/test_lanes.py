@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from tracker.aam import lanes
-from tracker.jit import kernel
+from tracker._numba import kernel
+from tracker._numba import simd as lanes
 
 backwards = lanes.picker(range(11, 3, -1))
 

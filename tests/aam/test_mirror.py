@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from helpers.scenes import error, scene, with_irises
-from tracker.aam.mirror import mirrored_fit
-from tracker.aam.model import shipped_model
+from tracker.aam.fitters.mirror import mirrored_fit
+from tracker.aam.model_file import shipped_model
 
 
 @pytest.mark.parametrize("at", [(320, 240), (50, 420)])

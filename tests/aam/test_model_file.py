@@ -9,9 +9,9 @@ from helpers.annotated import labelled_clip
 from helpers.models import DAMAGE, FORMAT_1
 from helpers.scenes import scene
 from tracker import AamtrackError, Tracker
+from tracker.aam.features.modes import MODES
 from tracker.aam.migration import from_format_1
-from tracker.aam.model import load_model, save_model, shipped_model
-from tracker.aam.modes import MODES
+from tracker.aam.model_file import load_model, save_model, shipped_model
 from tracker.resources import MODELS
 
 SHIPPED = MODELS / "i1i2i3.npz"
@@ -59,7 +59,7 @@ def test_a_truncated_model_is_refused(tmp_path):
 
 
 def test_a_model_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("tracker.aam.model.MAX_MODEL_BYTES", 2**20)
+    monkeypatch.setattr("tracker.aam.model_file.MAX_MODEL_BYTES", 2**20)
     with zipfile.ZipFile(tmp_path / "model.npz", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("format.npy", bytes(2**21))
     with pytest.raises(AamtrackError, match="limit of 1 MB"):

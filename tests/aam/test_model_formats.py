@@ -12,10 +12,10 @@ import pytest
 from helpers.media import CARPHONE
 from helpers.models import FORMAT_1
 from tracker import Tracker
-from tracker.aam import ibug
-from tracker.aam.channels import ChannelConstants
-from tracker.aam.model import load_model, save_model
-from tracker.aam.stage import FeatureConstants
+from tracker.aam.features.channels import ChannelConstants
+from tracker.aam.fitters.stage import FeatureConstants
+from tracker.aam.model import ibug
+from tracker.aam.model_file import load_model, save_model
 
 FITS = json.loads((FORMAT_1 / "fits.json").read_text())
 

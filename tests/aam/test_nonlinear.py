@@ -8,12 +8,15 @@ from hypothesis import strategies as st
 from helpers.models import DAMAGE
 from helpers.scenes import scene, with_irises
 from tracker import AamtrackError
-from tracker.aam import level, network, normalization, orientations, warp
-from tracker.aam.model import load_model, shipped_model
-from tracker.aam.modes import MODES
-from tracker.aam.nonlinear import LEVELS
-from tracker.aam.window import cut_window
-from tracker.jit import kernel
+from tracker._numba import kernel
+from tracker.aam.features import hog as orientations
+from tracker.aam.features import normalization
+from tracker.aam.features.modes import MODES
+from tracker.aam.features.window import cut_window
+from tracker.aam.fitters import level, network
+from tracker.aam.fitters.nonlinear import LEVELS
+from tracker.aam.model import warp
+from tracker.aam.model_file import load_model, shipped_model
 from tracker.resources import MODELS
 
 predict, read, step = (kernel(f.py_func) for f in (network.predict, level.read, level.step))

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers.annotated import classic_model, labelled_clip
-from tracker.aam import ibug
-from tracker.aam.shape import Similarity
+from tracker.aam.model import ibug
+from tracker.aam.model.shape import Similarity
 from tracker.evaluation.measures import feature_error, point_to_curve, point_to_point, texture_error
 from tracker.evaluation.scores import Score, summary
 

@@ -21,8 +21,8 @@ from helpers.window import (
     tracked,
     until,
 )
-from tracker.aam.model import save_model
-from tracker.aam.modes import MODES
+from tracker.aam.features.modes import MODES
+from tracker.aam.model_file import save_model
 from tracker.sessions import read_session
 from tracker.training.classic import ClassicTrainingSet
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from helpers.media import CARPHONE
 from tracker import Tracker
-from tracker.aam.modes import MODES
+from tracker.aam.features.modes import MODES
 from tracker.training.classic import learn_model, learn_shape
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from tracker.aam import ibug
-from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.model import ibug
+from tracker.aam.model.blendshapes import BLENDSHAPES
 from tracker.measures.head import HEAD, RESTING_WEIGHTS
 from tracker.measures.meter import FaceMeter
 from tracker.measures.observation import Lens, Observation

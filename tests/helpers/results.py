@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.results.columns import SPANS, unmeasured
 from tracker.results.face import Expression, Face, HeadPose
 from tracker.results.result import Result

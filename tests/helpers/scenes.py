@@ -7,7 +7,7 @@ import numpy as np
 
 from helpers.media import portrait
 from tracker import Tracker
-from tracker.aam.ibug import eye_span
+from tracker.aam.model.ibug import eye_span
 
 FPS = 30
 SIZE = (640, 480)

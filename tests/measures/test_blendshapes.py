@@ -7,8 +7,8 @@ import pytest
 from helpers.heads import WITH_WEIGHTS, Sitting, covering, project, pulling, reading
 from helpers.media import portrait
 from tracker import Tracker
-from tracker.aam import ibug
-from tracker.aam.blendshapes import BLENDSHAPES, twin_of
+from tracker.aam.model import ibug
+from tracker.aam.model.blendshapes import BLENDSHAPES, twin_of
 from tracker.measures.expression import UNREAD
 from tracker.measures.head import HEAD
 

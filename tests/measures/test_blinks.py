@@ -4,7 +4,7 @@ import pytest
 
 from helpers.media import CARPHONE, portrait
 from tracker import Tracker
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.measures.eyes import BlinkDetector
 from tracker.sources.video import VideoSource
 from tracker.training.augment.expressions import lower_lid

@@ -4,7 +4,7 @@ import pytest
 from helpers.heads import SURE, Sitting, covering, project, pulling, reading
 from helpers.media import portrait
 from tracker import Tracker
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 
 AT_REST = (1, 1, 0, 0, 0)
 

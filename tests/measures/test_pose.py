@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from helpers.heads import SURE, Sitting, other_build, project, pulling
 from helpers.media import portrait
 from tracker import Tracker
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.measures.head import HEAD
 from tracker.measures.observation import Lens, Observation
 

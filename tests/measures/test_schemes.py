@@ -8,11 +8,11 @@ import pytest
 from helpers.annotated import labelled_clip
 from helpers.heads import IBUG, Sitting, project, pulling
 from tracker import Tracker
-from tracker.aam import ibug
-from tracker.aam.classic import Classic
-from tracker.aam.landmarks import IBUG_WITH_IRISES, LandmarkScheme
-from tracker.aam.model import load_model, save_model
-from tracker.aam.modes import MODES
+from tracker.aam.features.modes import MODES
+from tracker.aam.fitters.classic import Classic
+from tracker.aam.model import ibug
+from tracker.aam.model.landmarks import IBUG_WITH_IRISES, LandmarkScheme
+from tracker.aam.model_file import load_model, save_model
 from tracker.measures.head import HEAD
 from tracker.measures.meter import measure_again
 from tracker.results.result import Result

@@ -12,7 +12,7 @@ from benchmarking import clips, conditions, contenders, steadiness
 from helpers.heads import project
 from helpers.media import demo_images, portrait, write_video
 from tracker import Tracker
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.errors import AamtrackError
 
 

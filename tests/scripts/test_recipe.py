@@ -13,10 +13,10 @@ from recipe.raster import rasterize
 from recipe.workshop import Workshop
 
 from helpers.scenes import scene, with_irises
-from tracker.aam.blendshapes import BLENDSHAPES, LOOKS
-from tracker.aam.mirror import TWIN_SHAPES
-from tracker.aam.network import predict
-from tracker.jit import kernel
+from tracker._numba import kernel
+from tracker.aam.fitters.mirror import TWIN_SHAPES
+from tracker.aam.fitters.network import predict
+from tracker.aam.model.blendshapes import BLENDSHAPES, LOOKS
 
 
 def small_problem(rng, batch=16):

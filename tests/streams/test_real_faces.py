@@ -8,7 +8,7 @@ import pytest
 
 from helpers.avatars import FORWARD, RIGHT, UP, read_openseeface, read_vmc
 from helpers.scenes import Viewer, scene
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.results.result import Result
 from tracker.sources.source import Frame
 from tracker.streams import open_stream

@@ -6,8 +6,8 @@ import pytest
 from helpers.media import CARPHONE, demo_images, portrait
 from helpers.scenes import Viewer, error, noisy, place, scene, wall
 from tracker import AamtrackError, Tracker
-from tracker.aam import ibug
-from tracker.aam.modes import MODES
+from tracker.aam.features.modes import MODES
+from tracker.aam.model import ibug
 from tracker.training.augment import expressions, occluders
 
 MAIN_MODES = ["i1i2i3", "distance-map"]

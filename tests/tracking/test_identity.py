@@ -11,9 +11,9 @@ from helpers.annotated import labelled_clip
 from helpers.people import A, B, owners, play, shown
 from helpers.scenes import Viewer, noisy, scene, wall
 from tracker import Tracker
-from tracker.aam import ibug
-from tracker.aam.landmarks import LandmarkScheme
-from tracker.aam.model import save_model
+from tracker.aam.model import ibug
+from tracker.aam.model.landmarks import LandmarkScheme
+from tracker.aam.model_file import save_model
 from tracker.tracking.people.hindsight import join
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from helpers.media import portrait
 from tracker import Tracker
-from tracker.aam.modes import MODES
+from tracker.aam.features.modes import MODES
 from tracker.sources.light import relight
 from tracker.tracking.inspection import inspect_face, mode_picture
 

@@ -11,7 +11,7 @@ from helpers.annotated import labelled_clip
 from helpers.people import A, B
 from helpers.scenes import SIZE, scene, wall
 from tracker import Tracker
-from tracker.aam.shape import Similarity
+from tracker.aam.model.shape import Similarity
 from tracker.tracking.frames import room_of
 from tracker.tracking.people.looks import likeness, shipped_describer
 from tracker.tracking.people.people import Link, People, holds

@@ -10,8 +10,8 @@ from helpers.media import portrait
 from helpers.models import FORMAT_1
 from helpers.scenes import Viewer, error, noisy, place, scene, wall
 from tracker import Tracker
-from tracker.aam.model import load_model
-from tracker.aam.shape import Similarity
+from tracker.aam.model.shape import Similarity
+from tracker.aam.model_file import load_model
 from tracker.tracking.search import candidates
 from tracker.tracking.search import search as searching
 from tracker.tracking.search.detector import Proposal, propose

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers.scenes import Viewer, error, noisy, scene
-from tracker.aam.shape import Similarity
-from tracker.aam.window import cut_window
-from tracker.jit import kernel
+from tracker._numba import kernel
+from tracker.aam.features.window import cut_window
+from tracker.aam.model.shape import Similarity
 from tracker.tracking.follow.flow import carry
 
 

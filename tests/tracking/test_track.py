@@ -6,8 +6,8 @@ import pytest
 
 from helpers.models import FORMAT_1
 from helpers.scenes import error, noisy, place, scene, wall, with_irises
-from tracker.aam.model import load_model, shipped_model
-from tracker.aam.nonlinear import NonlinearFitter
+from tracker.aam.fitters.nonlinear import NonlinearFitter
+from tracker.aam.model_file import load_model, shipped_model
 from tracker.tracking.follow.track import Track
 
 

@@ -4,9 +4,9 @@ import pytest
 from helpers.annotated import classic_model, labelled_clip
 from helpers.media import portrait
 from tracker import Tracker
-from tracker.aam.classic import Scene, predicted_step, residual_of, stepped
-from tracker.aam.model import save_model
-from tracker.aam.modes import MODES
+from tracker.aam.features.modes import MODES
+from tracker.aam.fitters.classic import Scene, predicted_step, residual_of, stepped
+from tracker.aam.model_file import save_model
 from tracker.evaluation.scores import score_fit
 from tracker.training.classic import ClassicTrainingSet, learn_model
 from tracker.training.folds import folds_of

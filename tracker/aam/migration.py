@@ -3,8 +3,8 @@
 import numpy as np
 
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
-from tracker.aam.landmarks import LandmarkScheme
-from tracker.aam.shape import read_mean
+from tracker.aam.model.landmarks import LandmarkScheme
+from tracker.aam.model.shape import read_mean
 
 # What every format 1 model was trained with. These never change, whatever training now uses.
 _FORMAT_1_CHANNELS = {

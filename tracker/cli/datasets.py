@@ -9,7 +9,7 @@ from typer import Argument, Option
 from tracker.progress import progress_bar
 
 if TYPE_CHECKING:
-    from tracker.aam.modes import Mode
+    from tracker.aam.features.modes import Mode
     from tracker.annotations import AnnotatedFace, Dataset
 
 Folders = Annotated[
@@ -30,7 +30,7 @@ PtsOrigin = Annotated[
 
 
 def modes_named(names: list[str] | None) -> "list[Mode]":
-    from tracker.aam.modes import DEFAULT_MODE, MODES, mode_named
+    from tracker.aam.features.modes import DEFAULT_MODE, MODES, mode_named
 
     named = [
         each for name in names or [DEFAULT_MODE] for each in (MODES if name == "all" else [name])

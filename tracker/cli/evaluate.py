@@ -41,7 +41,7 @@ def evaluate(
     if offset and not all(abs(value) <= _FURTHEST_OFFSET for value in offset):
         raise AamtrackError(f"--offset takes -{_FURTHEST_OFFSET} to {_FURTHEST_OFFSET}")
     prepare_for_tracking()
-    from tracker.aam.model import load_model, shipped_model
+    from tracker.aam.model_file import load_model, shipped_model
     from tracker.annotations import Dataset
     from tracker.evaluation.measures import IONITA_OFFSET
     from tracker.evaluation.report import plot_errors, table

@@ -90,7 +90,7 @@ def track(
         raise AamtrackError("give --people or --no-hindsight, not both")
     prepare_for_tracking()
     from tracker import Tracker
-    from tracker.aam.modes import DEFAULT_MODE
+    from tracker.aam.features.modes import DEFAULT_MODE
     from tracker.cli.batch import run_jobs
     from tracker.pipeline import open_source
     from tracker.pipeline.hindsight import slots_for

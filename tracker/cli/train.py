@@ -45,7 +45,7 @@ def train(
 ) -> None:
     """Train models on annotated faces."""
     prepare_for_training()
-    from tracker.aam.model import save_model
+    from tracker.aam.model_file import save_model
     from tracker.annotations import Dataset
     from tracker.sessions import kinds
     from tracker.sessions.drafts import whole_or_absent

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from tracker.aam import ibug
-from tracker.aam.appearance import AppearanceModel, raw_texture
-from tracker.aam.modes import MODES
+from tracker.aam.features.modes import MODES
+from tracker.aam.model import ibug
+from tracker.aam.model.appearance import AppearanceModel, raw_texture
 
 IMM_FACE_PX = 184.0
 """The mean face width in Ionita's IMM images, which turns that paper's pixels into face widths."""

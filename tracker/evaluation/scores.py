@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.aam import ibug
-from tracker.aam.model import Model
-from tracker.aam.shape import Similarity
+from tracker.aam.model import ibug
+from tracker.aam.model.shape import Similarity
+from tracker.aam.model_file import Model
 from tracker.evaluation import measures
 
 

@@ -22,7 +22,7 @@ from tracker.sources.source import Source, Status
 
 if TYPE_CHECKING:
     from tracker import Tracker
-    from tracker.aam.modes import Mode
+    from tracker.aam.features.modes import Mode
 
 CLOSE_WAIT_S = 1.0
 
@@ -135,7 +135,7 @@ class Engine(QObject):
         self.source_changed.emit()
 
     def _take_pipeline(self, pipeline: Pipeline) -> None:
-        from tracker.aam.modes import MODES
+        from tracker.aam.features.modes import MODES
 
         self.pipeline, self.modes = pipeline, MODES
         self.ready.emit()

@@ -13,7 +13,7 @@ from tracker.gui.engine import Engine
 from tracker.results.result import Result
 
 if TYPE_CHECKING:
-    from tracker.aam.model import Model
+    from tracker.aam.model_file import Model
     from tracker.tracking.inspection import FaceView
 
 REMEMBERED_ERRORS = 1200
@@ -61,7 +61,7 @@ class Inspector:
         self._place = np.empty((0, 2))
 
     def _model_of_replay(self, result: Result) -> Model | None:
-        from tracker.aam.model import shipped_model
+        from tracker.aam.model_file import shipped_model
 
         recorded = self._engine.recorded
         if recorded is None or not recorded.has_picture(result.frame.index):

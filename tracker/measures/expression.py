@@ -7,8 +7,8 @@ import numpy as np
 
 from tracker._numba import inner, kernel
 from tracker._numba.linalg import row
-from tracker.aam import ibug
-from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.model import ibug
+from tracker.aam.model.blendshapes import BLENDSHAPES
 from tracker.measures.eyes import BlinkDetector
 from tracker.measures.head import (
     BROW,

@@ -6,7 +6,7 @@ import numpy as np
 
 from tracker._numba import kernel
 from tracker._numba.linalg import plus, row, transform, unit
-from tracker.aam.blendshapes import ACROSS_RAD, DOWN_RAD, LEVEL_RAD, LOOKS
+from tracker.aam.model.blendshapes import ACROSS_RAD, DOWN_RAD, LEVEL_RAD, LOOKS
 from tracker.measures.observation import Observation
 from tracker.measures.pose import SIGHT
 from tracker.results.scheme import Scheme

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker._numba import inner
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.results.scheme import Scheme
 
 HEAD_FILE = Path(__file__).with_name("head.npz")

@@ -7,7 +7,7 @@ import numpy as np
 
 from tracker._numba import inner, kernel
 from tracker._numba.linalg import Vector, cholesky_solve, dot, plus, put, row, transform
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.measures.head import HEAD, MODES, places_in
 from tracker.measures.observation import Observation
 from tracker.measures.pose import SIGHT

@@ -4,7 +4,7 @@ import warnings
 from numbers import Integral
 from pathlib import Path
 
-from tracker.aam.modes import DEFAULT_MODE
+from tracker.aam.features.modes import DEFAULT_MODE
 from tracker.errors import AamtrackError
 from tracker.pipeline.hindsight import slots_for
 from tracker.pipeline.jobs import Job

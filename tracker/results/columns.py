@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.results.pose import HeadPose
 from tracker.results.views import (
     ACTION_UNITS,

@@ -8,7 +8,7 @@ from tracker.results.scheme import Scheme
 from tracker.sources.source import Frame
 
 if TYPE_CHECKING:
-    from tracker.aam.model import Model
+    from tracker.aam.model_file import Model
 
 
 class Event(NamedTuple):

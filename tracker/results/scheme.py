@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tracker.aam import ibug
-from tracker.aam.landmarks import check_parts
+from tracker.aam.model import ibug
+from tracker.aam.model.landmarks import check_parts
 from tracker.limits import MAX_LANDMARKS
 from tracker.results.columns import Measure, possible_measures
 
 if TYPE_CHECKING:
-    from tracker.aam.model import Model
+    from tracker.aam.model_file import Model
 
 EXTRA_POINTS = "extra_points"
 """The reading that holds x, y and confidence of each point after the landmarks, such as an iris."""

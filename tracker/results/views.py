@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.aam.blendshapes import BLENDSHAPES
+from tracker.aam.model.blendshapes import BLENDSHAPES
 
 ARKIT_NAMES = (*BLENDSHAPES, "tongueOut")
 ACTION_UNITS = tuple(

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tracker.jit import inner, kernel
+from tracker._numba import inner, kernel
 
 _MOST_DIGITS = 18
 _COMMA, _NEWLINE, _POINT, _MINUS, _ZERO, _N, _A = b",\n.-0na"

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tracker.jit import inner, kernel
+from tracker._numba import inner, kernel
 
 _OPAQUE = 0xFF000000
 

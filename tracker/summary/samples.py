@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.limits import MAX_FRAME_SIDE
 from tracker.sessions.video_file import VideoReader
 from tracker.summary.recording import Recording

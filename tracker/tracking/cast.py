@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.aam import ibug
-from tracker.aam.fit import Fit
-from tracker.aam.model import Model
-from tracker.aam.shape import Similarity
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.model import ibug
+from tracker.aam.model.shape import Similarity
+from tracker.aam.model_file import Model
 from tracker.errors import AamtrackError
 from tracker.measures.meter import FaceMeter
 from tracker.results.face import Face

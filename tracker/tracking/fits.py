@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from tracker.aam.fit import Fit
-from tracker.aam.shape import Similarity
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.model.shape import Similarity
 
 CARRIED_MODES = 6
 """A fit starts from only these modes of the last one. With more, the fine ones drift."""

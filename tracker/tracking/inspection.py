@@ -6,12 +6,12 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from tracker.aam.appearance import AppearanceModel
-from tracker.aam.model import Model
-from tracker.aam.modes import Mode
-from tracker.aam.normalization import BY_SCALE, GLOBAL, NONE
-from tracker.aam.shape import ShapeModel, Similarity, similarity
-from tracker.aam.window import cut_window
+from tracker.aam.features.modes import Mode
+from tracker.aam.features.normalization import BY_SCALE, GLOBAL, NONE
+from tracker.aam.features.window import cut_window
+from tracker.aam.model.appearance import AppearanceModel
+from tracker.aam.model.shape import ShapeModel, Similarity, similarity
+from tracker.aam.model_file import Model
 from tracker.tracking.frames import as_bgr
 
 _FACE_PX = 64

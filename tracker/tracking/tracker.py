@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.aam.model import Model, load_model, shipped_model
-from tracker.aam.modes import DEFAULT_MODE
+from tracker.aam.features.modes import DEFAULT_MODE
+from tracker.aam.model_file import Model, load_model, shipped_model
 from tracker.errors import AamtrackError
 from tracker.images import read_image
 from tracker.measures.meter import FaceMeter

@@ -8,11 +8,11 @@ import sys
 import numpy as np
 
 from tracker._numba import compile_in_subprocesses
-from tracker.aam.fit import Fit
-from tracker.aam.model import Model, shipped_model
-from tracker.aam.modes import DEFAULT_MODE, MODES
-from tracker.aam.shape import Similarity
-from tracker.aam.window import cut_window
+from tracker.aam.features.modes import DEFAULT_MODE, MODES
+from tracker.aam.features.window import cut_window
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.model.shape import Similarity
+from tracker.aam.model_file import Model, shipped_model
 from tracker.measures.meter import FaceMeter
 from tracker.measures.observation import Lens, Observation
 from tracker.results.scheme import Scheme

@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from tracker.aam.appearance import raw_texture
-from tracker.aam.cascade import COARSE_WINDOW, FINE_WINDOW, Cascade, Level
-from tracker.aam.confidence import ConfidenceModel, gather_cues
-from tracker.aam.modes import Mode
-from tracker.aam.normalization import normalize_examples
-from tracker.aam.orientations import PATCH_LENGTH
-from tracker.aam.shape import POSE_PARAMETERS, ShapeModel, Similarity
-from tracker.aam.stage import FeatureLayout, Stages, read_features
-from tracker.aam.warp import Mesh
-from tracker.aam.window import Window, cut_window
+from tracker.aam.features.hog import PATCH_LENGTH
+from tracker.aam.features.modes import Mode
+from tracker.aam.features.normalization import normalize_examples
+from tracker.aam.features.window import Window, cut_window
+from tracker.aam.fitters.cascade import COARSE_WINDOW, FINE_WINDOW, Cascade, Level
+from tracker.aam.fitters.confidence import ConfidenceModel, gather_cues
+from tracker.aam.fitters.stage import FeatureLayout, Stages, read_features
+from tracker.aam.model.appearance import raw_texture
+from tracker.aam.model.shape import POSE_PARAMETERS, ShapeModel, Similarity
+from tracker.aam.model.warp import Mesh
 from tracker.training import trials as tr
 from tracker.training.augment import TrainingPicture
 from tracker.training.regression import Neighbourhood, logistic, ridge

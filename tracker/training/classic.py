@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.aam.appearance import AppearanceModel, Example
-from tracker.aam.classic import N_CUES, Classic, Scene, Synthesis, residual_of, stepped
-from tracker.aam.confidence import GOOD_FIT_ERROR
-from tracker.aam.model import Model
-from tracker.aam.modes import Mode
-from tracker.aam.normalization import REFERENCE_FACE_PX
-from tracker.aam.shape import POSE_PARAMETERS, ShapeModel
-from tracker.aam.window import cut_window
+from tracker.aam.features.modes import Mode
+from tracker.aam.features.normalization import REFERENCE_FACE_PX
+from tracker.aam.features.window import cut_window
+from tracker.aam.fitters.classic import N_CUES, Classic, Scene, Synthesis, residual_of, stepped
+from tracker.aam.fitters.confidence import GOOD_FIT_ERROR
+from tracker.aam.model.appearance import AppearanceModel, Example
+from tracker.aam.model.shape import POSE_PARAMETERS, ShapeModel
+from tracker.aam.model_file import Model
 from tracker.training import trials as tr
 from tracker.training.augment import TrainingPicture, camera, faceless
 from tracker.training.folds import folds_of

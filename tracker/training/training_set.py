@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.aam.appearance import AppearanceModel, Example
-from tracker.aam.model import Model
-from tracker.aam.modes import Mode
-from tracker.aam.shape import ShapeModel
+from tracker.aam.features.modes import Mode
+from tracker.aam.model.appearance import AppearanceModel, Example
+from tracker.aam.model.shape import ShapeModel
+from tracker.aam.model_file import Model
 from tracker.training.augment import TrainingPicture, augmented, faceless
 from tracker.training.cascade import RECIPES, CascadeTrainer
 from tracker.training.folds import folds_of

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from tracker.aam.confidence import GOOD_FIT_ERROR
-from tracker.aam.shape import ShapeModel, Similarity
+from tracker.aam.fitters.confidence import GOOD_FIT_ERROR
+from tracker.aam.model.shape import ShapeModel, Similarity
 from tracker.training.augment import TrainingPicture
 
 FOLDS = 3

@@ -124,6 +124,6 @@ def _figures(recent: np.ndarray, in_use: bool) -> tuple[str, str]:
 
 @cache
 def _shipped_scheme(mode: str) -> Scheme:
-    from tracker.aam.model import shipped_model
+    from tracker.aam.model_file import shipped_model
 
     return Scheme.of(shipped_model(mode))

@@ -5,9 +5,9 @@ With no graphics card at work, it takes a quarter of the time of OpenCV's scalin
 
 import numpy as np
 
-from tracker.aam.lanes import cast, load, picker, store, viewed
-from tracker.aam.pixel_pairs import ORDER, along, ordered_shares
-from tracker.jit import inner, kernel
+from tracker._numba import inner, kernel
+from tracker._numba.simd import cast, load, picker, store, viewed
+from tracker.aam.features.bilinear import ORDER, along, ordered_shares
 
 LEAST_WIDTH, LEAST_PICTURE_WIDTH = 8, 11
 """Of what `stretch` writes and reads: 8 pixels and 32 bytes at a time."""

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.errors import AamtrackError
 from tracker.limits import MAX_FACES
 from tracker.results.columns import CONFIDENCE, MEASURED, Column

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.results.columns import SPANS
 from tracker.results.face import Face
 from tracker.results.pose import HeadPose

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import ClassVar
 
-from tracker.aam.blendshapes import twin_of
+from tracker.aam.model.blendshapes import twin_of
 from tracker.errors import AamtrackError
 from tracker.results.result import Result
 from tracker.results.views import ARKIT_NAMES

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tracker.aam.fit import Fit
-from tracker.aam.model import Model
-from tracker.aam.shape import Similarity
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.model.shape import Similarity
+from tracker.aam.model_file import Model
 from tracker.tracking.fits import CARRIED_MODES
 
 SURE_EVIDENCE = 3.0

@@ -8,8 +8,8 @@ import numpy as np
 
 from tracker._numba import inlined, inner
 from tracker._numba.linalg import cholesky_solve
-from tracker.aam.lanes import load, total
-from tracker.aam.warp import interpolate, locate
+from tracker._numba.simd import load, total
+from tracker.aam.model.warp import interpolate, locate
 
 _TERMS = 4
 _UNKNOWNS = 2 * _TERMS + 2  # The last two are gain and offset of the brightness.

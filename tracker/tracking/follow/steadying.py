@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.aam import ibug
-from tracker.aam.fit import Fit
-from tracker.aam.shape import ShapeModel, Similarity, placed
-from tracker.aam.window import Window
-from tracker.jit import kernel
+from tracker._numba import kernel
+from tracker.aam.features.window import Window
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.model import ibug
+from tracker.aam.model.shape import ShapeModel, Similarity, placed
 from tracker.tracking.follow.flow import carry
 
 # Lengths are in face widths.

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from tracker.aam.fit import Fit
-from tracker.aam.model import Model
-from tracker.aam.nonlinear import NonlinearFitter
-from tracker.aam.shape import Similarity
-from tracker.jit import kernel
+from tracker._numba import kernel
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.fitters.nonlinear import NonlinearFitter
+from tracker.aam.model.shape import Similarity
+from tracker.aam.model_file import Model
 from tracker.tracking.fits import LastSeen
 from tracker.tracking.follow.effort import SURE_EVIDENCE, apart, following_fit
 from tracker.tracking.follow.steadying import Carried, Steadier

@@ -9,15 +9,15 @@ from functools import cache
 import cv2
 import numpy as np
 
-from tracker.aam import ibug
+from tracker._numba import inlined, inner, kernel
 from tracker.aam.arrays import ArrayReader, Arrays, read_shipped
-from tracker.aam.fit import Fit
-from tracker.aam.model import Model
-from tracker.aam.network import Network, predict
-from tracker.aam.orientations import PATCH_LENGTH, describe_patches, pool_gradients
-from tracker.aam.shape import Similarity
+from tracker.aam.features.hog import PATCH_LENGTH, describe_patches, pool_gradients
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.fitters.network import Network, predict
+from tracker.aam.model import ibug
+from tracker.aam.model.shape import Similarity
+from tracker.aam.model_file import Model
 from tracker.images import read_only
-from tracker.jit import inlined, inner, kernel
 
 CROP_PX, GRID = 48, 14
 _PATCHES_ACROSS, _CELL_PX = 5, 3.0

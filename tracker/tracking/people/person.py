@@ -5,7 +5,7 @@ from weakref import WeakSet
 
 import numpy as np
 
-from tracker.aam.shape import Similarity
+from tracker.aam.model.shape import Similarity
 from tracker.tracking.frames import changed_share, is_relit
 from tracker.tracking.people.looks import UNCOVERED, clarity, most_needless
 

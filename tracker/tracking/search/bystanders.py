@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from tracker.aam.model import Model
-from tracker.aam.shape import Similarity
+from tracker.aam.model.shape import Similarity
+from tracker.aam.model_file import Model
 from tracker.tracking.fits import is_free
 from tracker.tracking.frames import changed_share, room_of
 from tracker.tracking.search.search import clear_faces

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from tracker.aam.fit import Fit
-from tracker.aam.mirror import mirrored_fit
-from tracker.aam.model import Model
-from tracker.aam.shape import Similarity
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.fitters.mirror import mirrored_fit
+from tracker.aam.model.shape import Similarity
+from tracker.aam.model_file import Model
 from tracker.tracking.fits import CARRIED_MODES, is_free, mean_fit
 from tracker.tracking.search.detector import Proposal
 

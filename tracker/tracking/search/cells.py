@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from tracker.aam.channels import DIRECTIONS
-from tracker.aam.lanes import cast, item, lane, load, picker, root, store, total, zeros
-from tracker.aam.orientations import GRADIENT_UNITS, summed_gradients
-from tracker.jit import inlined, kernel
+from tracker._numba import inlined, kernel
+from tracker._numba.simd import cast, item, lane, load, picker, root, store, total, zeros
+from tracker.aam.features.channels import DIRECTIONS
+from tracker.aam.features.hog import GRADIENT_UNITS, summed_gradients
 
 CELL_PX = 4
 CELL_VALUES = DIRECTIONS + 4

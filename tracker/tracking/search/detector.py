@@ -7,9 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from tracker._numba import kernel
 from tracker.aam.arrays import read_shipped
-from tracker.aam.shape import Similarity
-from tracker.jit import kernel
+from tracker.aam.model.shape import Similarity
 from tracker.tracking.search import network as net
 from tracker.tracking.search.cells import BORDER_PX, CELL_PX, cells_of, quarter_turned
 from tracker.tracking.search.network import ROLL, SCORE, SIZE, X, Y

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker._numba import inlined, kernel
+from tracker._numba.simd import cast, greater, load, paired_products, store, total, zeros
 from tracker.aam.arrays import ArrayReader, aligned
-from tracker.aam.lanes import cast, greater, load, paired_products, store, total, zeros
-from tracker.aam.network import in_steps
-from tracker.jit import inlined, kernel
+from tracker.aam.fitters.network import in_steps
 from tracker.tracking.search.cells import CELL_VALUES
 
 FIELD_CELLS, STRIDE_CELLS = 12, 2

@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from tracker.aam.shape import Similarity
+from tracker._numba import kernel
+from tracker.aam.model.shape import Similarity
 from tracker.images import read_only
-from tracker.jit import kernel
 from tracker.tracking.search.detector import FACE_PX, Box
 
 SMALLEST_FACE_PX = 24

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tracker.aam.fit import Fit
-from tracker.aam.model import Model
-from tracker.aam.shape import Similarity
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.model.shape import Similarity
+from tracker.aam.model_file import Model
 from tracker.tracking.fits import LastSeen
 from tracker.tracking.search.candidates import faces_among
 from tracker.tracking.search.detector import Box, Proposal, propose

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tracker.aam import ibug
-from tracker.aam.appearance import Example
-from tracker.aam.shape import ShapeModel, Similarity, similarity
-from tracker.aam.window import cut_window
+from tracker.aam.features.window import cut_window
+from tracker.aam.model import ibug
+from tracker.aam.model.appearance import Example
+from tracker.aam.model.shape import ShapeModel, Similarity, similarity
 from tracker.training.augment import camera, expressions, occluders, relief
 
 _SIDE_PER_FACE = 1.9

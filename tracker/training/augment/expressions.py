@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 from tracker.training.augment.relief import depth
 
 _LOWER_LIP = [55, 56, 57, 58, 59, 65, 66, 67]

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tracker.aam import ibug
+from tracker.aam.model import ibug
 
 
 def clutter(side: int, photograph: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
-from tracker.aam.modes import Mode
-from tracker.aam.normalization import REFERENCE_FACE_PX, normalize, normalize_examples
-from tracker.aam.shape import ShapeModel, principal_components
-from tracker.aam.warp import Mesh, sample_texture
-from tracker.aam.window import MOST_WINDOW_PX, cut_window
+from tracker.aam.features.modes import Mode
+from tracker.aam.features.normalization import REFERENCE_FACE_PX, normalize, normalize_examples
+from tracker.aam.features.window import MOST_WINDOW_PX, cut_window
+from tracker.aam.model.shape import ShapeModel, principal_components
+from tracker.aam.model.warp import Mesh, sample_texture
 
 Example = tuple[np.ndarray, np.ndarray]
 """A BGR image and the points of one face in it."""

@@ -4,12 +4,12 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from tracker._numba import inner, kernel
 from tracker.aam.arrays import ArrayReader
-from tracker.aam.normalization import residual
-from tracker.aam.orientations import PATCH_FLOORS, PATCH_LENGTH, describe_patches
-from tracker.aam.shape import POSE_PARAMETERS, ShapeModel, similarity
-from tracker.aam.warp import Mesh, sample_texture
-from tracker.jit import inner, kernel
+from tracker.aam.features.hog import PATCH_FLOORS, PATCH_LENGTH, describe_patches
+from tracker.aam.features.normalization import residual
+from tracker.aam.model.shape import POSE_PARAMETERS, ShapeModel, similarity
+from tracker.aam.model.warp import Mesh, sample_texture
 
 
 class FeatureConstants(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tracker.aam.arrays import Arrays
-from tracker.aam.window import Window
+from tracker.aam.features.window import Window
 
 
 class Fit(NamedTuple):

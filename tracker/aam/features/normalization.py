@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tracker.jit import inlined, kernel
+from tracker._numba import inlined, kernel
 
 NONE, GLOBAL, PER_CHANNEL, BY_SCALE = range(4)
 

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.aam.appearance import AppearanceModel
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
-from tracker.aam.confidence import ConfidenceModel, gather_cues, linear_score
-from tracker.aam.fit import Fit
-from tracker.aam.modes import Mode
-from tracker.aam.shape import ShapeModel
-from tracker.aam.stage import FeatureConstants, FeatureLayout, Stages, run_stages
-from tracker.aam.warp import Mesh
-from tracker.aam.window import MOST_WINDOW_PX, Window, cut_window
+from tracker.aam.features.modes import Mode
+from tracker.aam.features.window import MOST_WINDOW_PX, Window, cut_window
+from tracker.aam.fitters.confidence import ConfidenceModel, gather_cues, linear_score
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.fitters.stage import FeatureConstants, FeatureLayout, Stages, run_stages
+from tracker.aam.model.appearance import AppearanceModel
+from tracker.aam.model.shape import ShapeModel
+from tracker.aam.model.warp import Mesh
 
 LEVELS = ("coarse", "middle", "fine")
 # A window's face width and side in pixels, for new models. The middle level reads the fine

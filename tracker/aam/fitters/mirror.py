@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from tracker.aam.blendshapes import BLENDSHAPES, twin_of
-from tracker.aam.fit import Fit
-from tracker.aam.model import Model
-from tracker.aam.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.fitters.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN
+from tracker.aam.model.blendshapes import BLENDSHAPES, twin_of
+from tracker.aam.model_file import Model
 
 TWIN_SHAPES = np.array([BLENDSHAPES.index(twin_of(name)) for name in BLENDSHAPES])
 

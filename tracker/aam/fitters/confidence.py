@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker._numba import kernel
 from tracker.aam.arrays import ArrayReader
-from tracker.aam.orientations import PATCH_LENGTH
-from tracker.jit import kernel
+from tracker.aam.features.hog import PATCH_LENGTH
 
 GOOD_FIT_ERROR = 0.08
 """A fit is right when its points are within this many face widths of the truth, on average."""

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker._numba import inner, kernel
 from tracker.aam.arrays import ArrayReader
-from tracker.aam.shape import ShapeModel
-from tracker.jit import inner, kernel
+from tracker.aam.model.shape import ShapeModel
 
 _LARGEST_PICTURE = 1024
 

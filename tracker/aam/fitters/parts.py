@@ -10,10 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker._numba import inner, kernel
 from tracker._numba.linalg import cross, dot, unit
-from tracker.aam import crops, ibug
 from tracker.aam.arrays import ArrayReader, aligned, read_shipped
-from tracker.aam.blendshapes import (
+from tracker.aam.features import crops
+from tracker.aam.features.crops import Crop
+from tracker.aam.features.window import warpable
+from tracker.aam.fitters.convolution import VALUE_STEPS, Layer, convolve
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.fitters.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN
+from tracker.aam.model import ibug
+from tracker.aam.model.blendshapes import (
     ACROSS_RAD,
     BLENDSHAPES,
     DOWN_RAD,
@@ -21,13 +28,7 @@ from tracker.aam.blendshapes import (
     LOOKS,
     twin_of,
 )
-from tracker.aam.convolution import VALUE_STEPS, Layer, convolve
-from tracker.aam.crops import Crop
-from tracker.aam.fit import Fit
-from tracker.aam.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN
-from tracker.aam.shape import similarity
-from tracker.aam.window import warpable
-from tracker.jit import inner, kernel
+from tracker.aam.model.shape import similarity
 
 CONVOLUTIONS = (6, 4, 32), (3, 1, 32), (3, 2, 64)
 """Each one's size, stride and channels. Two hidden dense layers and the outputs follow."""

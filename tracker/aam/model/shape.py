@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.aam import ibug
+from tracker._numba import kernel
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
-from tracker.aam.landmarks import LandmarkScheme
-from tracker.jit import kernel
+from tracker.aam.model import ibug
+from tracker.aam.model.landmarks import LandmarkScheme
 from tracker.limits import MAX_LANDMARKS
 
 POSE_PARAMETERS = 4

@@ -10,18 +10,18 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.aam import ibug
-from tracker.aam.appearance import AppearanceModel
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
-from tracker.aam.cascade import Cascade
-from tracker.aam.channels import ChannelConstants
-from tracker.aam.classic import Classic
-from tracker.aam.fit import Fitter
-from tracker.aam.landmarks import LandmarkScheme
+from tracker.aam.features.channels import ChannelConstants
+from tracker.aam.features.modes import Mode, mode_named
+from tracker.aam.fitters.cascade import Cascade
+from tracker.aam.fitters.classic import Classic
+from tracker.aam.fitters.fit import Fitter
+from tracker.aam.fitters.nonlinear import NonlinearFitter
 from tracker.aam.migration import from_format_1
-from tracker.aam.modes import Mode, mode_named
-from tracker.aam.nonlinear import NonlinearFitter
-from tracker.aam.shape import ShapeModel
+from tracker.aam.model import ibug
+from tracker.aam.model.appearance import AppearanceModel
+from tracker.aam.model.landmarks import LandmarkScheme
+from tracker.aam.model.shape import ShapeModel
 from tracker.errors import AamtrackError
 from tracker.limits import MAX_MODEL_BYTES
 from tracker.resources import MODELS

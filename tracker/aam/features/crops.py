@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.aam import ibug
-from tracker.aam.window import halved, warp_similarity
-from tracker.jit import kernel
+from tracker._numba import kernel
+from tracker.aam.features.window import halved, warp_similarity
+from tracker.aam.model import ibug
 
 
 class Crop(NamedTuple):

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tracker.aam import ibug
 from tracker.aam.arrays import ArrayReader, Arrays
+from tracker.aam.model import ibug
 
 _PART_SIZES = {name: len(points) for name, points in ibug.PARTS.items()}
 

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.aam.appearance import AppearanceModel
+from tracker._numba import kernel
 from tracker.aam.arrays import ArrayReader, Arrays
-from tracker.aam.confidence import linear_score
-from tracker.aam.fit import Fit
-from tracker.aam.normalization import normalize
-from tracker.aam.shape import POSE_PARAMETERS, Similarity
-from tracker.aam.warp import Mesh, sample_texture
-from tracker.aam.window import Window, cut_window
-from tracker.jit import kernel
+from tracker.aam.features.normalization import normalize
+from tracker.aam.features.window import Window, cut_window
+from tracker.aam.fitters.confidence import linear_score
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.model.appearance import AppearanceModel
+from tracker.aam.model.shape import POSE_PARAMETERS, Similarity
+from tracker.aam.model.warp import Mesh, sample_texture
 
 N_CUES = 5
 STEP_SIZES = (1.0, 0.5, 2.0, 0.25)

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tracker.aam.lanes import item, load, picker, viewed
-from tracker.jit import inner
+from tracker._numba import inner
+from tracker._numba.simd import item, load, picker, viewed
 
 ORDER = 0, 1, 4, 5, 2, 3, 6, 7
 """In which the eight come out. It keeps within a vector's halves."""

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tracker.aam import channels as ch
-from tracker.aam.normalization import BY_SCALE, GLOBAL, NONE, PER_CHANNEL
-from tracker.aam.orientations import pool_gradients, pool_nearness
+from tracker.aam.features import channels as ch
+from tracker.aam.features.hog import pool_gradients, pool_nearness
+from tracker.aam.features.normalization import BY_SCALE, GLOBAL, NONE, PER_CHANNEL
 from tracker.errors import AamtrackError
 
 ArrayFunction = Callable[[np.ndarray], np.ndarray]

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tracker.aam.arrays import ArrayReader
-from tracker.aam.lanes import (
+from tracker._numba import inlined, inner
+from tracker._numba.simd import (
     cast,
     greater,
     item,
@@ -24,8 +24,8 @@ from tracker.aam.lanes import (
     viewed,
     zeros,
 )
-from tracker.aam.orientations import PATCH_LENGTH
-from tracker.jit import inlined, inner
+from tracker.aam.arrays import ArrayReader
+from tracker.aam.features.hog import PATCH_LENGTH
 
 MOST_UNITS = 4096
 BLOCK, RUN = 8, 64

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker._numba import inner
+from tracker._numba.simd import cast, greater, load, paired_products, store, zeros
 from tracker.aam.arrays import ArrayReader, aligned
-from tracker.aam.lanes import cast, greater, load, paired_products, store, zeros
-from tracker.aam.network import in_steps
-from tracker.jit import inner
+from tracker.aam.fitters.network import in_steps
 
 VALUE_STEPS, _WEIGHT_STEPS = 512, 1024
 """Both are int16, with this many steps to a unit."""

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from tracker.aam.lanes import cast, greater, item, lesser, load, picker, prefetch, store, viewed
-from tracker.aam.pixel_pairs import ORDER, along, ordered_shares
-from tracker.aam.shape import Similarity
+from tracker._numba import inner, kernel
+from tracker._numba.simd import cast, greater, item, lesser, load, picker, prefetch, store, viewed
+from tracker.aam.features.bilinear import ORDER, along, ordered_shares
+from tracker.aam.model.shape import Similarity
 from tracker.images import read_only
-from tracker.jit import inner, kernel
 
 MOST_WINDOW_PX = 512
 

@@ -4,15 +4,15 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from tracker._numba import inlined
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
-from tracker.aam.modes import Mode
-from tracker.aam.network import Network, predict
-from tracker.aam.normalization import residual
-from tracker.aam.orientations import PATCH_FLOORS, PATCH_LENGTH, describe_patches
-from tracker.aam.shape import ShapeModel
-from tracker.aam.warp import Mesh, sample_texture
-from tracker.aam.window import MOST_WINDOW_PX
-from tracker.jit import inlined
+from tracker.aam.features.hog import PATCH_FLOORS, PATCH_LENGTH, describe_patches
+from tracker.aam.features.modes import Mode
+from tracker.aam.features.normalization import residual
+from tracker.aam.features.window import MOST_WINDOW_PX
+from tracker.aam.fitters.network import Network, predict
+from tracker.aam.model.shape import ShapeModel
+from tracker.aam.model.warp import Mesh, sample_texture
 
 ROTATION_VALUES = 6
 

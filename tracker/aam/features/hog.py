@@ -7,10 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from tracker.aam.channels import DIRECTIONS
-from tracker.aam.lanes import cast, greater, lesser, load, picker, root, store, total, viewed, zeros
-from tracker.aam.warp import locate
-from tracker.jit import inlined, inner, kernel
+from tracker._numba import inlined, inner, kernel
+from tracker._numba.simd import (
+    cast,
+    greater,
+    lesser,
+    load,
+    picker,
+    root,
+    store,
+    total,
+    viewed,
+    zeros,
+)
+from tracker.aam.features.channels import DIRECTIONS
+from tracker.aam.model.warp import locate
 
 CELLS_ACROSS = 3
 PATCH_LENGTH = CELLS_ACROSS**2 * DIRECTIONS

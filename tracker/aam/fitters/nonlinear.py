@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from tracker.aam.appearance import AppearanceModel
+from tracker._numba import kernel
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
-from tracker.aam.blendshapes import BLENDSHAPES
-from tracker.aam.fit import Fit
-from tracker.aam.level import ROTATION_VALUES, Level, Outputs, step
-from tracker.aam.modes import Mode
-from tracker.aam.orientations import PATCH_LENGTH
-from tracker.aam.shape import ShapeModel, Similarity, placed
-from tracker.aam.window import Window, cut_window
-from tracker.jit import kernel
+from tracker.aam.features.hog import PATCH_LENGTH
+from tracker.aam.features.modes import Mode
+from tracker.aam.features.window import Window, cut_window
+from tracker.aam.fitters.fit import Fit
+from tracker.aam.fitters.level import ROTATION_VALUES, Level, Outputs, step
+from tracker.aam.model.appearance import AppearanceModel
+from tracker.aam.model.blendshapes import BLENDSHAPES
+from tracker.aam.model.shape import ShapeModel, Similarity, placed
 
 LEVELS = "coarse", "middle", "fine"
 HEAD_TURN, BLENDSHAPE_WEIGHTS = "head_turn", "blendshape_weights"

@@ -1,0 +1,1 @@
+"""What the fitters read from a picture: windows, each mode's channels, normalization and HOG."""

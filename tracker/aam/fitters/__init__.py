@@ -1,0 +1,1 @@
+"""The three AAM fitters, and the part networks that read a fitted face."""

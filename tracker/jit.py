@@ -1,1 +1,0 @@
-from tracker._numba import inlined, inner, kernel  # noqa: F401
