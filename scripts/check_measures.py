@@ -49,7 +49,7 @@ class Sample(NamedTuple):
     """As the model read them."""
 
     @classmethod
-    def of(cls, shop: Workshop, tracker: Tracker) -> "Sample":
+    def of(cls, shop: Workshop, tracker: Tracker) -> Sample:
         files = sorted(shop.work.glob("*/*[0-9].npz"))
         faces = Faces(part for file in files if "jpeg" in (part := np.load(file)))
         photographed = np.flatnonzero(faces.kinds == TAUGHT)

@@ -1,4 +1,4 @@
-"""Set up a checkout and start aamtrack, or run its tests. Needs only Python 3.11+ and pip.
+"""Set up a checkout and start aamtrack, or run its tests. Needs only Python 3.14+ and pip.
 
 python scripts/start.py [ARGUMENTS OF AAMTRACK]
 python scripts/start.py test [ARGUMENTS OF PYTEST]
@@ -112,8 +112,8 @@ def opens_window(arguments: list[str]) -> bool:
 
 
 def main(arguments: list[str]) -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("aamtrack needs Python 3.11 or later.")
+    if sys.version_info < (3, 14):
+        sys.exit("aamtrack needs Python 3.14 or later.")
     testing = arguments[:1] == ["test"]
     if sys.platform == "linux" and (testing or opens_window(arguments)):
         install_system_packages(testing)

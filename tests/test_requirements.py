@@ -15,7 +15,7 @@ PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text
         ("linux", "opencv-python-headless", "4.10.0.84", "4.10.0.82"),  # Built for NumPy 1.
         ("win32", "opencv-python", "5.0.0.93", "4.10.0.82"),
         ("darwin", "opencv-python", "4.11.0.86", "5.0.0.93"),  # Defines AVFFrameReceiver.
-        ("linux", "numba", "0.62.0", "1.0"),  # The SIMD module builds on its internals.
+        ("linux", "numba", "0.68.1", "1.0"),  # The SIMD module builds on its internals.
     ],
 )
 def test_bounds(system, name, good, bad):

@@ -1,7 +1,5 @@
 """Still images from disk."""
 
-from __future__ import annotations
-
 import struct
 import warnings
 from collections.abc import Iterator

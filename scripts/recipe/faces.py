@@ -35,7 +35,7 @@ class Face(NamedTuple):
     def width_px(self) -> float:
         return float(np.sqrt(self.points.var(0).sum())) / RADIUS_PER_WIDTH
 
-    def mirrored(self) -> "Face":
+    def mirrored(self) -> Face:
         points = self.points[MIRRORED] * (-1, 1) + (self.image.shape[1] - 1, 0)
         flipped = cv2.flip(self.image, 1), points, self.rotation * _FLIP
         return Face(*flipped, self.shapes[TWIN_SHAPES], self.kind)

@@ -79,7 +79,7 @@ class Placement(NamedTuple):
     shift: np.ndarray
 
     @classmethod
-    def between(cls, heads: np.ndarray, images: np.ndarray) -> "Placement":
+    def between(cls, heads: np.ndarray, images: np.ndarray) -> Placement:
         source, target = (x - x.mean(1, keepdims=True) for x in (heads, images))
         u, values, vt = np.linalg.svd(target.swapaxes(1, 2) @ source)
         scale, rotation = values.sum(1) / (source**2).sum((1, 2)), u @ vt

@@ -94,7 +94,12 @@ def quantized(weights: Arrays) -> Network:
         grown(weights["output"], wider, longer),
     )
     biases = [grown(weights["projection_bias"], 0, deeper).ravel()]
-    biases += map(grown, (weights[f"{name}_bias"] for name in LAYERS[1:]), (wider, wider, longer))
+    biases += map(
+        grown,
+        (weights[f"{name}_bias"] for name in LAYERS[1:]),
+        (wider, wider, longer),
+        strict=False,
+    )
     scales = [np.abs(layer).max(0) / 127 + 1e-12 for layer in layers]
     projection, *later = (
         np.rint(layer / scale).astype(np.int8) for layer, scale in zip(layers, scales, strict=True)

@@ -143,7 +143,8 @@ class Practice:
             points, evidence = self._close(trial, points, rng)
         else:
             points, _ = self._coarse(trial, self._proposed(trial.place, rng))
-            self._coarse(trial, nudged(trial.place, rng, 0.1, 0.12, rng.choice([0.25, 0.25, 2])))
+            roll = float(rng.choice([0.25, 0.25, 2]))
+            self._coarse(trial, nudged(trial.place, rng, 0.1, 0.12, roll))
             points, evidence = self._close(trial, points, rng)
             # Hard faces are followed though never found.
             if not self.tempted(evidence) or rng.random() < 0.25:

@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
 from rich.progress import track
 
 Arrays = dict[str, np.ndarray]
-Item = TypeVar("Item")
 
 _CHUNK = 1000
 _LARGEST_PHOTOGRAPH_PX = 450
@@ -53,7 +51,7 @@ class Workshop:
         np.savez(draft, allow_pickle=False, **arrays)
         draft.replace(self.work / f"{name}.npz")
 
-    def kept_for_each(
+    def kept_for_each[Item](
         self, name: str, items: Sequence[Item], make: Callable[[Item], Arrays]
     ) -> Arrays:
         """Each item's arrays, stacked. They are kept a thousand items at a time."""

@@ -37,7 +37,7 @@ class Locator:
         self._folder, self._py_file = folder, py_file  # numba's warnings name the file.
 
     @classmethod
-    def from_function(cls, py_func: Callable[..., Any], py_file: str) -> "Locator | None":
+    def from_function(cls, py_func: Callable[..., Any], py_file: str) -> Locator | None:
         return cls(_folders[py_func], py_file) if py_func in _folders else None
 
     def ensure_cache_path(self) -> None:

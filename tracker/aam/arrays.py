@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar, get_type_hints
+from typing import get_type_hints
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from tracker.errors import AamtrackError
 from tracker.resources import MODELS
 
 Arrays = dict[str, np.ndarray]
-Constants = TypeVar("Constants")
-Made = TypeVar("Made")
 Dimensions = tuple[int | None, ...]
 
 # Far above any trained value, and low enough that float32 sums of products stay finite.
@@ -41,7 +39,7 @@ class ArrayReader:
     arrays: Mapping[str, np.ndarray]
     prefix: str = ""
 
-    def section(self, name: str) -> "ArrayReader":
+    def section(self, name: str) -> ArrayReader:
         return ArrayReader(self.arrays, f"{self.prefix}{name}.")
 
     def floats(self, name: str, dimensions: Dimensions, dtype: type = np.float32) -> np.ndarray:
@@ -63,7 +61,7 @@ class ArrayReader:
         self.require(low <= value <= high, name, f"is outside {low} to {high}")
         return value
 
-    def constants(self, kind: type[Constants]) -> Constants:
+    def constants[Constants](self, kind: type[Constants]) -> Constants:
         """A named tuple whose fields are each `Annotated[float, low, high]`."""
         hints = get_type_hints(kind, include_extras=True)
         return kind(*(self.number(name, *hint.__metadata__) for name, hint in hints.items()))
@@ -89,7 +87,7 @@ class ArrayReader:
         return array
 
 
-def read_shipped(name: str, make: Callable[[ArrayReader], Made]) -> Made:
+def read_shipped[Made](name: str, make: Callable[[ArrayReader], Made]) -> Made:
     """What `make` builds from a file that comes with aamtrack."""
     try:
         with np.load(MODELS / name) as arrays:

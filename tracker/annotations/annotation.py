@@ -39,7 +39,7 @@ def quoted(value: object) -> str:
 def number(value: object, where: str) -> float:
     try:
         result = float(value)  # type: ignore[arg-type]
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         result = math.nan
     if isinstance(value, bool) or not abs(result) <= _LARGEST_COORDINATE:
         raise AamtrackError(f"{where}: expected a number such as 12.5, not {quoted(value)}")

@@ -46,7 +46,7 @@ class AnnotatedFace:
         match = _FIRST_NUMBER.match(self.path.stem)
         return match[0] if match else self.path.stem
 
-    def cropped(self) -> "AnnotatedFace":
+    def cropped(self) -> AnnotatedFace:
         """Only the pixels that training needs, so that large photographs cost no more memory."""
         size = np.ptp(self.points, axis=0).max()
         centre = (self.points.min(0) + self.points.max(0)) / 2
@@ -76,7 +76,7 @@ class Dataset:
     contours: Contours
 
     @classmethod
-    def find(cls, sources: Iterable[Path], pts_origin: int = 1) -> "Dataset":
+    def find(cls, sources: Iterable[Path], pts_origin: int = 1) -> Dataset:
         """`sources` are annotation files, or folders that are searched to any depth."""
         parsers: dict[str, Callable[[str], list[Annotation]]] = {
             ".pts": partial(parse_pts, origin=pts_origin),

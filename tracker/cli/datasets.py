@@ -29,7 +29,7 @@ PtsOrigin = Annotated[
 ]
 
 
-def modes_named(names: list[str] | None) -> "list[Mode]":
+def modes_named(names: list[str] | None) -> list[Mode]:
     from tracker.aam.features.modes import DEFAULT_MODE, MODES, mode_named
 
     named = [
@@ -38,7 +38,7 @@ def modes_named(names: list[str] | None) -> "list[Mode]":
     return [mode_named(name) for name in dict.fromkeys(named)]
 
 
-def with_progress(dataset: "Dataset", description: str) -> "Iterator[AnnotatedFace]":
+def with_progress(dataset: Dataset, description: str) -> Iterator[AnnotatedFace]:
     total = len(dataset)
     with progress_bar(description) as progress:
         for done, face in enumerate(dataset):

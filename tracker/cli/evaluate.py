@@ -79,7 +79,7 @@ def evaluate(
             )
 
 
-def _write_csv(path: Path, images: list[Path], scores: "Mapping[str, Sequence[Score]]") -> None:
+def _write_csv(path: Path, images: list[Path], scores: Mapping[str, Sequence[Score]]) -> None:
     from tracker.evaluation.scores import Score
     from tracker.sessions.files import as_text_cell
 

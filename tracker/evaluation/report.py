@@ -22,7 +22,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     widths = [max(3, *(len(cell) for cell in column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
     return "\n".join(
-        "| " + " | ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) + " |"
+        "| "
+        + " | ".join(
+            [line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:], strict=False)]
+        )
+        + " |"
         for line in lines
     )
 
@@ -33,7 +37,7 @@ def _cell(value: object) -> str:
     return str(value)
 
 
-def new_figure(columns: int) -> "tuple[Figure, list[Axes]]":
+def new_figure(columns: int) -> tuple[Figure, list[Axes]]:
     """A row of plots, in which up to thirty lines all look different."""
     from matplotlib import colormaps, rcsetup
     from matplotlib.figure import Figure
@@ -47,7 +51,7 @@ def new_figure(columns: int) -> "tuple[Figure, list[Axes]]":
     return figure, plots
 
 
-def save_figure(figure: "Figure", path: Path, **options: Any) -> None:
+def save_figure(figure: Figure, path: Path, **options: Any) -> None:
     """With the first plot's lines as the legend. The options are `savefig`'s."""
     lines = figure.axes[0].get_lines()
     named = [line for line in lines if not str(line.get_label()).startswith("_child")]

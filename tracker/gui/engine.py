@@ -1,7 +1,5 @@
 """The thread that loads the tracker, then tracks or replays the source on show."""
 
-from __future__ import annotations
-
 import queue
 import threading
 from collections.abc import Callable, Sequence

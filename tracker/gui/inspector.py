@@ -1,7 +1,5 @@
 """What the model makes of the frame on show: its pictures, the fit error and the exposure."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from typing import TYPE_CHECKING

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Container
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from platformdirs import user_documents_dir
 from PyQt6.QtCore import QObject, QSettings, pyqtSignal
@@ -13,8 +13,6 @@ from tracker.limits import MAX_FACES
 from tracker.sessions.overlay import Overlay
 from tracker.sources.capture import CameraFormat
 from tracker.sources.devices import BACKENDS
-
-T = TypeVar("T")
 
 THEMES = {"system": "As the &system", "light": "&Light", "dark": "&Dark"}
 CAMERA_SIZES = ("320x240", "640x480", "800x600", "1280x720", "1920x1080", "3840x2160")
@@ -30,7 +28,7 @@ PERCENTAGES = range(101)
 FIELDS_OF_VIEW_DEG = range(20, 151)
 
 
-class Preference(QObject, Generic[T]):
+class Preference[T](QObject):
     """One value. What is stored counts only if it has the default's type and is `allowed`."""
 
     changed = pyqtSignal(object)

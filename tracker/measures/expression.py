@@ -59,7 +59,7 @@ def _scale_of(name: str, rest: float) -> tuple[float, float, float]:
 
 
 _SHAPE_HALVES = np.array([_halves_of(name) for name in BLENDSHAPES])
-_SHAPE_SCALES = np.array(list(map(_scale_of, BLENDSHAPES, RESTING_WEIGHTS)))
+_SHAPE_SCALES = np.array(list(map(_scale_of, BLENDSHAPES, RESTING_WEIGHTS, strict=False)))
 
 
 @lru_cache(maxsize=32)

@@ -16,7 +16,7 @@ class Lens(NamedTuple):
     centre_y: float
 
     @classmethod
-    def of(cls, frame_size: tuple[int, int], fov_deg: float | None, turn_deg: int = 0) -> "Lens":
+    def of(cls, frame_size: tuple[int, int], fov_deg: float | None, turn_deg: int = 0) -> Lens:
         """With no field of view, a typical webcam: OpenFace's 500 px at 640 × 480.
 
         The angle spans the camera's own horizontal side: a frame's height after a quarter turn.

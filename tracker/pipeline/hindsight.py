@@ -1,7 +1,5 @@
 """What a job notes as it goes, to settle who is who once it has seen the whole file."""
 
-from __future__ import annotations
-
 from numbers import Integral
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """One source tracked from start to end, with nobody watching."""
 
-from __future__ import annotations
-
 import math
 import traceback
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """The loop itself."""
 
-from __future__ import annotations
-
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence

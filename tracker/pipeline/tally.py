@@ -1,7 +1,5 @@
 """Who showed in a job's frames, and what the user must be told of those who are left out."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import median_low

@@ -1,7 +1,5 @@
 """The tracker, those that are compared with it, and the settings that they share."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Sequence

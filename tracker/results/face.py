@@ -37,7 +37,7 @@ class Face:
     """The pose in the camera's frame that `pose` is measured from. See `with_neutral`."""
     rest: np.ndarray | None = None
     """The person's resting face, which expression is measured from. See `with_rest`."""
-    _plain: "Face | None" = None
+    _plain: Face | None = None
 
     if TYPE_CHECKING:
 
@@ -50,7 +50,7 @@ class Face:
         return Face, tuple(state.values())
 
     @property
-    def plain(self) -> "Face":
+    def plain(self) -> Face:
         """This face with no neutral and no rest."""
         return self._plain or self
 
@@ -59,18 +59,18 @@ class Face:
         """The pose in the camera's frame, whatever the neutral."""
         return self.plain.pose
 
-    def with_neutral(self, neutral: HeadPose | None) -> "Face":
+    def with_neutral(self, neutral: HeadPose | None) -> Face:
         """This face with `pose` measured from another neutral, or with None from the camera."""
         return self.measured_from(neutral, self.rest)
 
-    def with_rest(self, rest: np.ndarray | None) -> "Face":
+    def with_rest(self, rest: np.ndarray | None) -> Face:
         """This face with expression measured from another rest, or with None from the average."""
         return self.measured_from(self.neutral, rest)
 
-    def as_zero(self) -> "Zero":
+    def as_zero(self) -> Zero:
         return Zero(self.camera_pose, rest_of(self.plain.values[None]))
 
-    def measured_from(self, neutral: HeadPose | None, rest: np.ndarray | None) -> "Face":
+    def measured_from(self, neutral: HeadPose | None, rest: np.ndarray | None) -> Face:
         plain = self.plain
         if (neutral is None and rest is None) or (pose := plain.pose) is None:
             return plain

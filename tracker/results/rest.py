@@ -59,7 +59,7 @@ class RestingStretch:
     def is_empty(self) -> bool:
         return not (self._shown or self._rests)
 
-    def note(self, time_s: float, faces: Iterable["Face"]) -> None:
+    def note(self, time_s: float, faces: Iterable[Face]) -> None:
         if self.start_s <= time_s <= self.end_s:
             for face in faces:
                 self._shown[self._person(face.id)].append(face.plain.values)
@@ -79,7 +79,7 @@ class RestingStretch:
             self._rests[person] = rest_of(np.array(self._shown.pop(person)))
         return self._rests.get(person)
 
-    def applied(self, faces: Sequence["Face"]) -> list["Face"]:
+    def applied(self, faces: Sequence[Face]) -> list[Face]:
         """Call it once the whole stretch has been noted, on faces from any time."""
         return [face.with_rest(self.rest(face.id)) for face in faces]
 

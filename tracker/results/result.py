@@ -36,7 +36,7 @@ class Result:
     scheme: Scheme
     marker: int = 0
     """The number of a marker set since the frame before, or 0."""
-    model: "Model | None" = None
+    model: Model | None = None
     """The model that made the fit, for `inspect_face`. None in a replay."""
     comparisons: tuple[Comparison, ...] = ()
     unfollowed: int = 0

@@ -34,7 +34,7 @@ class Scheme:
 
     @classmethod
     @lru_cache(maxsize=32)  # Measures keep tables for each scheme.
-    def of(cls, model: "Model") -> "Scheme":
+    def of(cls, model: Model) -> Scheme:
         shape, n = model.shape, model.scheme.n_landmarks
         extra = {EXTRA_POINTS: 3 * (model.n_points - n)} if model.n_points > n else {}
         return cls(
@@ -72,7 +72,7 @@ class Scheme:
         }
 
     @classmethod
-    def from_json(cls, document: Mapping[str, Any]) -> "Scheme":
+    def from_json(cls, document: Mapping[str, Any]) -> Scheme:
         """Raises KeyError, ValueError, TypeError or OverflowError if it is damaged."""
         n = int(document["n_points"])
         if not 1 <= n <= MAX_LANDMARKS:

@@ -27,7 +27,7 @@ class Expression(NamedTuple):
     """True on one frame of each blink."""
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Expression":
+    def of(cls, values: np.ndarray) -> Expression:
         cells = values.tolist()
         cells[-1] = cells[-1] == 1
         return cls._make(cells)
@@ -53,7 +53,7 @@ class Gaze(NamedTuple):
     left: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Gaze":
+    def of(cls, values: np.ndarray) -> Gaze:
         return cls._make((*values.tolist()[6:], values[:3], values[3:6]))
 
 
@@ -64,7 +64,7 @@ class ActionUnits(dict[str, float]):
     _flags: list[float]
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "ActionUnits":
+    def of(cls, values: np.ndarray) -> ActionUnits:
         cells = values.tolist()
         units = cls(zip(ACTION_UNITS, cells, strict=False))
         units._flags = cells[len(ACTION_UNITS) :]

@@ -3,13 +3,11 @@
 import threading
 from collections import deque
 from collections.abc import Iterator
-from typing import Generic, TypeVar
 
-Item = TypeVar("Item")
 IDLE_S = 0.05
 
 
-class Backlog(Generic[Item]):
+class Backlog[Item]:
     """Any thread puts, and one takes. Its lock is never held while the disk is touched."""
 
     def __init__(self) -> None:

@@ -94,7 +94,7 @@ class Recorder(DiskSink):
             else:
                 self._files.add_event(item)
 
-    def _create(self, files: ExitStack) -> "_SessionFiles":
+    def _create(self, files: ExitStack) -> _SessionFiles:
         if layout.is_session(self.path):  # Another recording came first.
             check_session_folder(self.path)
         is_new = not self.path.exists()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from tracker.results.table import Table
 from tracker.sessions.drafts import new_partial
 from tracker.sessions.lines import lines
 
-Row = TypeVar("Row")
 _BUFFER_BYTES = 2**20
 _NO_FACE = dict.fromkeys(("face_id", "confidence", "success"), 0)
 
@@ -57,7 +56,7 @@ def relabel_rows(rows: np.ndarray, table: Table, final_ids: FinalIds) -> list[in
     return kept
 
 
-def _survivors(
+def _survivors[Row](
     rows: Iterable[tuple[object, int | None, Row]], final_ids: FinalIds
 ) -> Iterator[tuple[Row, dict[str, int]]]:
     """From (frame, id, row) to (row, its new cells). A frame left with no face keeps one row."""

@@ -42,7 +42,7 @@ class Rows:
         self._cell_bytes, self._clock_bytes = bytearray(), bytearray()
 
     @classmethod
-    def read(cls, path: Path, table: Table) -> "Rows":
+    def read(cls, path: Path, table: Table) -> Rows:
         rows = cls(table)
         with open_sheet(path) as sheet:
             sheet.positions((*RANGES, *table.names[table.spans["landmarks"]]))

@@ -137,7 +137,7 @@ class Session:
         if self.rows.damage:
             raise AamtrackError(self.rows.damage)
 
-    def to_pandas(self) -> "pandas.DataFrame":
+    def to_pandas(self) -> pandas.DataFrame:
         """The rows and columns of its CSV file, with the session's decimals."""
         try:
             import pandas

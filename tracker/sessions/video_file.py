@@ -117,7 +117,7 @@ class VideoReader:
                     self._key_ms = self._position_ms
                 if self._frame.is_corrupt:
                     self._note_damage(self._position_ms)
-        except (av.FFmpegError, StopIteration):
+        except av.FFmpegError, StopIteration:
             self._frame, self._position_ms = None, -SEEK_BEYOND_MS - 1  # The next read seeks.
         if self._frame is None or self._position_ms != time_ms:
             self._note_damage(time_ms)

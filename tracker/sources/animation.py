@@ -1,7 +1,5 @@
 """Animated WebP, PNG, GIF and AVIF images, and TIFF stacks."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from itertools import count
 from pathlib import Path

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 import av
 from av.container import InputContainer
@@ -13,10 +12,6 @@ from tracker.images import check_frame_size
 from tracker.limits import MAX_FRAME_PIXELS
 
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS)}
-# PyAV 18, the last for Python 3.11, would refuse a file for a title that is not UTF-8.
-_ANY_METADATA: dict[str, Any] = (
-    {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
-)
 
 
 def open_video(path: Path, format: str | None = None) -> tuple[InputContainer, av.VideoStream]:
@@ -29,7 +24,6 @@ def open_video(path: Path, format: str | None = None) -> tuple[InputContainer, a
             # A playlist names further inputs, and none of them may be on a network.
             container_options={"protocol_whitelist": "file"},
             options=dict(DECODER_OPTIONS),
-            **_ANY_METADATA,
         )
     except av.FFmpegError as error:
         if isinstance(error, PermissionError | FileNotFoundError):

@@ -57,11 +57,11 @@ class _Still(NamedTuple):
     thumbnail: np.ndarray
 
     @classmethod
-    def read(cls, path: Path) -> "_Still":
+    def read(cls, path: Path) -> _Still:
         image = read_image(path)
         return cls(image, DIGITS.sub("0", path.stem.casefold()), _thumbnail(image))
 
-    def continues(self, last: "_Still") -> bool:
+    def continues(self, last: _Still) -> bool:
         alike = self.thumbnail @ last.thumbnail >= SAME_SCENE_CORRELATION
         return self.series == last.series and bool(alike)
 
@@ -70,5 +70,5 @@ def _thumbnail(image: np.ndarray) -> np.ndarray:
     """Zero mean and unit length, so that a dot product is a correlation."""
     sampled = cv2.resize(image, (96, 96), interpolation=cv2.INTER_NEAREST)
     small = cv2.resize(sampled, (24, 24), interpolation=cv2.INTER_AREA).mean(axis=2).ravel()
-    small -= small.mean()
+    small = small - small.mean()
     return small / (np.linalg.norm(small) + 1e-6)

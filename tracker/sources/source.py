@@ -46,7 +46,7 @@ class Status(NamedTuple):
     message: str = ""
 
 
-Frames = Generator[Frame | None, None, None]
+Frames = Generator[Frame | None]
 
 
 class Source(ABC):
@@ -91,7 +91,7 @@ class Source(ABC):
     @abstractmethod
     def _frames(self) -> Frames: ...
 
-    def __iter__(self) -> Generator[Frame, None, None]:
+    def __iter__(self) -> Generator[Frame]:
         with closing(self.poll()) as frames:
             yield from filter(None, frames)
 

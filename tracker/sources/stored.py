@@ -84,7 +84,7 @@ class StoredSource(Source):
                 reading.last, is_first = frame, False
                 yield frame
 
-    def _await_turn(self, frame: Frame, reading: _Reading) -> Generator[None, None, None]:
+    def _await_turn(self, frame: Frame, reading: _Reading) -> Generator[None]:
         if self.paced and reading.last is not None:
             is_photograph = frame.file and frame.cut
             reading.due_s += (
@@ -99,7 +99,7 @@ class StoredSource(Source):
             yield from self._wait(HEARTBEAT_S if self.paused else min(left_s, HEARTBEAT_S))
         reading.due_s = time.perf_counter()
 
-    def _wait(self, seconds: float) -> Generator[None, None, None]:
+    def _wait(self, seconds: float) -> Generator[None]:
         """A control ends it early."""
         with self._steering:
             if self._sought is None and not self.stopped.is_set():

@@ -100,7 +100,7 @@ class VideoSource(StoredSource):
             if not self.damage and ends_abruptly(self.path, self._format):
                 self.note_damage(f"{cut_short} s")
 
-    def _decode_towards(self, start: int) -> Generator[tuple[int, av.VideoFrame], None, None]:
+    def _decode_towards(self, start: int) -> Generator[tuple[int, av.VideoFrame]]:
         """Each frame with its index, from `start` or before it."""
         if start:
             stamps, keys = index = self._index or self._read_index()
@@ -151,7 +151,7 @@ class VideoSource(StoredSource):
         self.frame_count = len(stamps)
         return _Index(stamps, [bisect_right(stamps, stamp) - 1 for stamp in key_stamps])
 
-    def _decode(self, stamp: int | None = None) -> Generator[av.VideoFrame, None, None]:
+    def _decode(self, stamp: int | None = None) -> Generator[av.VideoFrame]:
         """From the key frame at that time, or from the start."""
 
         def damaged() -> None:

@@ -107,7 +107,7 @@ class ClassicTrainingSet:
         *,
         n_pictures: int = DEFAULT_PICTURES,
         seed: int = 0,
-    ) -> "ClassicTrainingSet":
+    ) -> ClassicTrainingSet:
         """`n_pictures` is the number of trial fits that the confidence learns from."""
         folds = folds_of(groups, seed)
         shapes = np.array([points for _, points in examples])

@@ -43,7 +43,7 @@ class CascadeTrainingSet:
         *,
         n_pictures: int = DEFAULT_PICTURES,
         seed: int = 0,
-    ) -> "CascadeTrainingSet":
+    ) -> CascadeTrainingSet:
         """Examples of one group, such as one person or photograph, always share a fold."""
         fold_of_example = folds_of(groups, seed)
         plain = ShapeModel.learn(np.array([points for _, points in examples]))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,10 +11,9 @@ from tracker.aam.model.shape import ShapeModel, Similarity
 from tracker.training.augment import TrainingPicture
 
 FOLDS = 3
-T = TypeVar("T")
 
 
-def in_threads(work: Callable[[int], T], count: int) -> list[T]:
+def in_threads[T](work: Callable[[int], T], count: int) -> list[T]:
     """[work(0), work(1), ...]. The kernels and OpenCV release the GIL."""
     batches = [range(first, min(first + 128, count)) for first in range(0, count, 128)]
     with ThreadPoolExecutor(2) as pool:
@@ -39,10 +37,10 @@ class Trials:
     def __len__(self) -> int:
         return len(self.picture)
 
-    def __getitem__(self, rows: np.ndarray) -> "Trials":
+    def __getitem__(self, rows: np.ndarray) -> Trials:
         return Trials(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def __add__(self, other: "Trials") -> "Trials":
+    def __add__(self, other: Trials) -> Trials:
         pairs = ((getattr(self, field.name), getattr(other, field.name)) for field in fields(self))
         return Trials(*(np.concatenate(pair) for pair in pairs))
 
@@ -54,7 +52,7 @@ class Trials:
         chosen: np.ndarray,
         start: Callable[[TrainingPicture], np.ndarray],
         teaches: bool,
-    ) -> "Trials":
+    ) -> Trials:
         starts = np.array([start(pictures[i]) for i in chosen])
         truth = np.array([pictures[i].points for i in chosen])
         return cls(chosen, folds[chosen], starts, truth, np.full(len(chosen), teaches))

@@ -25,7 +25,7 @@ class Window(NamedTuple):
     placement: Similarity
     """From window pixels to frame pixels."""
 
-    def halved(self) -> "Window":
+    def halved(self) -> Window:
         """Each 2 × 2 pixels averaged. The side must be even, and at least 8."""
         step, origin = self.placement
         return Window(halved(self.pixels), Similarity(2 * step, origin + step * (0.5 + 0.5j)))

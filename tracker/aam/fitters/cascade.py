@@ -73,7 +73,7 @@ class Level:
         }
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader, mode: Mode, shape: ShapeModel) -> "Level":
+    def from_arrays(cls, reader: ArrayReader, mode: Mode, shape: ShapeModel) -> Level:
         mesh = Mesh.from_arrays(reader.section("mesh"), len(shape.mean))
         size = len(mode.channels.names), len(mesh.corners)
         anchors = reader.integers("anchors", (None,), 0, len(shape.mean) - 1)
@@ -142,7 +142,7 @@ class Cascade:
         return arrays
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader, appearance: AppearanceModel) -> "Cascade":
+    def from_arrays(cls, reader: ArrayReader, appearance: AppearanceModel) -> Cascade:
         mode, shape = appearance.mode, appearance.shape
         coarse, middle, fine = (Level.from_arrays(reader.section(n), mode, shape) for n in LEVELS)
         n_anchors = len(fine.layout.anchors)

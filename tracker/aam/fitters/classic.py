@@ -51,7 +51,7 @@ class Synthesis(NamedTuple):
     normalization: int
 
     @classmethod
-    def of(cls, appearance: AppearanceModel) -> "Synthesis":
+    def of(cls, appearance: AppearanceModel) -> Synthesis:
         shape = appearance.shape
         modes = appearance.combined_deviations[:, None] * appearance.combined_modes
         of_shape, of_texture = np.split(modes, [len(shape.modes)], axis=1)
@@ -157,7 +157,7 @@ class Scene(NamedTuple):
     channels: np.ndarray
 
     @classmethod
-    def around(cls, appearance: AppearanceModel, image: np.ndarray, pose: Similarity) -> "Scene":
+    def around(cls, appearance: AppearanceModel, image: np.ndarray, pose: Similarity) -> Scene:
         side = round(appearance.window_per_face * appearance.face_px)
         window = cut_window(image, pose, appearance.face_px, side)
         return cls(window, appearance.mode.channels.compute(window.pixels))
@@ -233,7 +233,7 @@ class Classic:
         return {"update": self.update, "cue_weights": self.cue_weights}
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader, appearance: AppearanceModel) -> "Classic":
+    def from_arrays(cls, reader: ArrayReader, appearance: AppearanceModel) -> Classic:
         n_modes = len(appearance.combined_modes)
         reader.require(n_modes <= MOST_MODES, "update", f"has more than {MOST_MODES} modes")
         update = reader.floats("update", (POSE_PARAMETERS + n_modes, appearance.mean.size))

@@ -23,7 +23,7 @@ class ConfidenceModel(NamedTuple):
     """(8,) a logistic model of the cues; the bias is last."""
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader, n_points: int, n_anchors: int) -> "ConfidenceModel":
+    def from_arrays(cls, reader: ArrayReader, n_points: int, n_anchors: int) -> ConfidenceModel:
         return cls(
             reader.floats("patch_weights", (n_anchors, PATCH_LENGTH + 1)),
             reader.integers("nearest_anchor", (n_points,), 0, n_anchors - 1),

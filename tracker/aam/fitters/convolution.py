@@ -20,7 +20,7 @@ class Layer(NamedTuple):
     biases: np.ndarray
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader, name: str, n_inputs: int) -> "Layer":
+    def from_arrays(cls, reader: ArrayReader, name: str, n_inputs: int) -> Layer:
         """A file has them as (units, inputs) floats."""
         weights = reader.floats(name, (None, n_inputs))
         reader.require(bool(np.abs(weights).max() < 31), name, "has too large a weight")

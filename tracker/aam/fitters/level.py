@@ -75,7 +75,7 @@ class Outputs(NamedTuple):
         return self.blendshapes.stop
 
     @classmethod
-    def of(cls, n_points: int, n_blendshapes: int = 0) -> "Outputs":
+    def of(cls, n_points: int, n_blendshapes: int = 0) -> Outputs:
         """Only the level that reads blendshapes says which points are seen."""
         evidence = (3 if n_blendshapes else 2) * n_points
         end = evidence + 1 + ROTATION_VALUES
@@ -97,7 +97,7 @@ class Level(NamedTuple):
     @classmethod
     def from_arrays(
         cls, reader: ArrayReader, mode: Mode, shape: ShapeModel, outputs: Outputs
-    ) -> "Level":
+    ) -> Level:
         n_points = len(shape.mean)
         mesh = Mesh.from_arrays(reader.section("mesh"), n_points)
         size = len(mode.channels.names), len(mesh.corners)

@@ -61,7 +61,7 @@ class Network(NamedTuple):
     @classmethod
     def from_arrays(
         cls, reader: ArrayReader, n_groups: int, n_points: int, n_outputs: int
-    ) -> "Network":
+    ) -> Network:
         def weights(name: str, *dimensions: int | None) -> np.ndarray:
             return reader.integers(name, dimensions, -127, 127, np.int8)
 

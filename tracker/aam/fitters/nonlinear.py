@@ -133,7 +133,7 @@ class NonlinearFitter:
         return arrays
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader, appearance: AppearanceModel) -> "NonlinearFitter":
+    def from_arrays(cls, reader: ArrayReader, appearance: AppearanceModel) -> NonlinearFitter:
         mode, shape = appearance.mode, appearance.shape
         levels = {
             name: Level.from_arrays(reader.section(name), mode, shape, outputs)

@@ -107,7 +107,7 @@ class Networks(NamedTuple):
     """(68, 2): a frontal face, centred and 1 wide, whose fit to the points scales the crops."""
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader) -> "Networks":
+    def from_arrays(cls, reader: ArrayReader) -> Networks:
         layers = []
         for name, crop in {"head": crops.HEAD, **{n: p.crop for n, p in PARTS.items()}}.items():
             rows, columns, depth = crop.rows, crop.columns, 1

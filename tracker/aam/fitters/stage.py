@@ -57,7 +57,7 @@ class Stages(NamedTuple):
     """(S, B) float32"""
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader, shape: ShapeModel, n_features: int) -> "Stages":
+    def from_arrays(cls, reader: ArrayReader, shape: ShapeModel, n_features: int) -> Stages:
         weights = reader.integers("weights", (None, None, n_features), -127, 127, np.int8)
         n_stages, n_outputs, _ = weights.shape
         fits = 1 <= n_stages <= 16 and POSE_PARAMETERS <= n_outputs <= len(shape.basis)

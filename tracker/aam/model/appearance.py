@@ -68,7 +68,7 @@ class AppearanceModel:
         face_px: int = REFERENCE_FACE_PX,
         most_texture_modes: int = 24,
         variance: float = 0.98,
-    ) -> "AppearanceModel":
+    ) -> AppearanceModel:
         mesh = Mesh.over(shape, face_px)
         raw, shape_rows = [], []
         for image, points in examples:
@@ -118,7 +118,7 @@ class AppearanceModel:
         }
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader, mode: Mode, shape: ShapeModel) -> "AppearanceModel":
+    def from_arrays(cls, reader: ArrayReader, mode: Mode, shape: ShapeModel) -> AppearanceModel:
         mesh = Mesh.from_arrays(reader.section("mesh"), len(shape.mean))
         size = len(mode.channels.names), len(mesh.corners)
         modes = reader.floats("texture_modes", (None, size[0] * size[1]))

@@ -22,7 +22,7 @@ class LandmarkScheme:
     """Point i of a mirrored face is point mirrored[i] of the original. None if unknown."""
 
     @classmethod
-    def recognized(cls, mean: np.ndarray) -> "LandmarkScheme":
+    def recognized(cls, mean: np.ndarray) -> LandmarkScheme:
         """From a mean shape one unit across, whose first 68 points may be iBUG's."""
         leading, extra = np.split(mean, [ibug.N_POINTS])
         if not ibug.is_scheme_of(leading):
@@ -42,7 +42,7 @@ class LandmarkScheme:
     def begins_with_ibug(self) -> bool:
         return np.array_equal(ibug.places(self.parts), np.arange(ibug.N_POINTS))
 
-    def matches(self, other: "LandmarkScheme") -> bool:
+    def matches(self, other: LandmarkScheme) -> bool:
         return (
             self.n_landmarks == other.n_landmarks
             and self.parts.keys() == other.parts.keys()
@@ -58,7 +58,7 @@ class LandmarkScheme:
         }
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader, n_points: int) -> "LandmarkScheme":
+    def from_arrays(cls, reader: ArrayReader, n_points: int) -> LandmarkScheme:
         parts = {
             name: reader.integers(f"parts.{name}", (None,), 0, n_points - 1)
             for name in reader.texts("part_names")

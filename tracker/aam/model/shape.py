@@ -35,12 +35,12 @@ class Similarity(NamedTuple):
     def undo(self, points: np.ndarray) -> np.ndarray:
         return placed(points, complex(1 / self.turn), complex(-self.centre / self.turn))
 
-    def towards(self, other: "Similarity") -> "Similarity":
+    def towards(self, other: Similarity) -> Similarity:
         """The similarity that carries a face at this pose to the other."""
         turn = other.turn / self.turn
         return Similarity(turn, other.centre - turn * self.centre)
 
-    def within(self, placement: "Similarity") -> "Similarity":
+    def within(self, placement: Similarity) -> Similarity:
         """This pose in the pixels of a window at `placement`."""
         return Similarity(
             self.turn / placement.turn, (self.centre - placement.centre) / placement.turn
@@ -141,7 +141,7 @@ class ShapeModel:
         most_modes: int = 100,
         variance: float = 1.0,
         scheme: LandmarkScheme | None = None,
-    ) -> "ShapeModel":
+    ) -> ShapeModel:
         """With no `scheme`, iBUG's points are recognized by their places, and get its contours."""
         from scipy.spatial import Delaunay
 
@@ -199,7 +199,7 @@ class ShapeModel:
         }
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader) -> "ShapeModel":
+    def from_arrays(cls, reader: ArrayReader) -> ShapeModel:
         mean = read_mean(reader)
         n = len(mean)
         deviations = reader.floats("deviations", (None,), np.float64)

@@ -24,7 +24,7 @@ class Mesh(NamedTuple):
     """(P, 2) int32 column and row in a picture of the texture."""
 
     @classmethod
-    def over(cls, shape: ShapeModel, face_px: int, ring_px: int = 0) -> "Mesh":
+    def over(cls, shape: ShapeModel, face_px: int, ring_px: int = 0) -> Mesh:
         from scipy.ndimage import distance_transform_edt
         from scipy.spatial import Delaunay
 
@@ -53,7 +53,7 @@ class Mesh(NamedTuple):
         return image
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader, n_points: int) -> "Mesh":
+    def from_arrays(cls, reader: ArrayReader, n_points: int) -> Mesh:
         corners = reader.integers("corners", (None, 3), 0, n_points - 1)
         n = len(corners)
         reader.require(n > 0, "corners", "is empty")

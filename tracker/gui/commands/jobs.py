@@ -1,7 +1,5 @@
 """Tracking a whole file, or a session again, at full speed into a new session."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

@@ -25,7 +25,7 @@ MOST_MARKS = 60
 
 
 class ScrollingPlots(QScrollArea):
-    def __init__(self, plots: "Plots") -> None:
+    def __init__(self, plots: Plots) -> None:
         super().__init__()
         self.setAccessibleName("Plots")
         self.setMinimumSize(220, 120)

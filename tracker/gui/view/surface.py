@@ -24,7 +24,7 @@ class Surface(Layer):
         """The same memory as `pixels`."""
         self._area = QRectF()
 
-    def lay_over(self, area: QRectF, ratio: float) -> "Surface":
+    def lay_over(self, area: QRectF, ratio: float) -> Surface:
         """What it then shows is arbitrary, until it is filled."""
         height, width = max(round(area.height() * ratio), 1), max(round(area.width() * ratio), 1)
         if self.pixels.shape != (height, width):

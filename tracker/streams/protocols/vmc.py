@@ -108,7 +108,11 @@ class Sender(UdpStream):
         weights = (sent.weights if side > 0 else sent.weights[_TWINS]).tolist()
         if options["shapes"] != "arkit":
             weights = presets(dict(zip(ARKIT_NAMES, weights, strict=True)))
-        return [*elements, *map(bytes.__add__, self._shapes, map(_float, weights)), _APPLY]
+        return [
+            *elements,
+            *map(bytes.__add__, self._shapes, map(_float, weights), strict=False),
+            _APPLY,
+        ]
 
 
 def presets(shapes: dict[str, float]) -> list[float]:

@@ -36,13 +36,13 @@ class Piece(NamedTuple):
     """False for a doubtful fit in a single frame, which may be no face."""
 
     @classmethod
-    def of(cls, person: Person) -> "Piece":
+    def of(cls, person: Person) -> Piece:
         company = frozenset(face_id for other in person.company for face_id in other.ids)
         seen = person.views.copy(), (person.first, person.latest), company, person.is_still
         is_sure = person.frames > 1 or person.latest.fit_evidence >= _SURE_FACE
         return cls(tuple(person.ids), person.frames, *seen, person.seconds, is_sure)
 
-    def without_gallery(self) -> "Piece":
+    def without_gallery(self) -> Piece:
         return self._replace(views=None, seats=(), company=frozenset())
 
 

@@ -251,7 +251,7 @@ class Describer:
         return {"warp": self.warp, "mean": self.mean, **self.network._asdict()}
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader) -> "Describer":
+    def from_arrays(cls, reader: ArrayReader) -> Describer:
         return cls(
             reader.floats("warp", (GRID**2, ibug.N_POINTS)),
             reader.floats("mean", (ibug.N_POINTS, 2), np.float64),

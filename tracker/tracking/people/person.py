@@ -51,22 +51,22 @@ class Sight(NamedTuple):
         margin = min(at.real, at.imag, width - at.real, height - at.imag)
         return margin < _HEAD_RADIUS * self.place.scale
 
-    def same_seat(self, other: "Sight") -> bool:
+    def same_seat(self, other: Sight) -> bool:
         smaller, larger = sorted((self.place.scale, other.place.scale))
         return abs(self.place.centre - other.place.centre) < smaller and larger < 1.5 * smaller
 
-    def comparability(self, other: "Sight") -> float:
+    def comparability(self, other: Sight) -> float:
         """From 0 to 1: how far both show a clear face in one pose."""
         shapes = (sight.place.undo(sight.points) for sight in (self, other))
         apart = np.abs(np.subtract(*shapes).view(complex)).mean()
         return clarity(self.look, other.look) * float(np.interp(apart, _SAME_POSE, (1, 0)))
 
-    def same_conditions(self, later: "Sight") -> float:
+    def same_conditions(self, later: Sight) -> float:
         """From 0 to 1: how far a later sight has this light, and no more cover."""
         same_cover = np.interp(self.visible - later.visible, _SAME_COVER, (1, 0))
         return 0.0 if is_relit(self.room, later.room) else float(same_cover)
 
-    def same_room(self, other: "Sight") -> bool:
+    def same_room(self, other: Sight) -> bool:
         """False if a film has cut to another shot in between."""
         return changed_share(self.room, other.room) < _CHANGED_AT_A_CUT
 
@@ -137,12 +137,12 @@ class Person:
             # The latest view moves in among the kept ones, and the new one takes its place.
             self.views[most_needless(self.views)], self.views[-1] = self.views[-1], look[0]
 
-    def meet(self, others: "list[Person]") -> None:
+    def meet(self, others: list[Person]) -> None:
         for other in others:
             self.company.add(other)
             other.company.add(self)
 
-    def absorb(self, other: "Person") -> None:
+    def absorb(self, other: Person) -> None:
         """They turned out to be one person."""
         self.ids += other.ids
         self.frames += other.frames

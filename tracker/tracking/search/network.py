@@ -31,7 +31,7 @@ class Layer(NamedTuple):
     biases: np.ndarray
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader, name: str, n_inputs: int) -> "Layer":
+    def from_arrays(cls, reader: ArrayReader, name: str, n_inputs: int) -> Layer:
         """A file has them as (units, inputs) floats."""
         weights = reader.floats(name, (None, n_inputs))
         reader.require(bool(np.abs(weights).max() < 31), name, "has too large a weight")
@@ -52,7 +52,7 @@ class Network(NamedTuple):
     """A weight for each of the gated layer's inputs, and then a bias."""
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader) -> "Network":
+    def from_arrays(cls, reader: ArrayReader) -> Network:
         layers, depth = [], CELL_VALUES
         for name, size in zip(_NAMES, _SIZES, strict=True):
             layers.append(Layer.from_arrays(reader, name, size * size * depth))

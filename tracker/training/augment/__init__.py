@@ -55,7 +55,7 @@ def faceless(backdrop: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     image = occluders.clutter(192, backdrop, rng)
     if rng.random() < 0.4:
         image = camera.lit_by(image, camera.cast_shadow(len(image), rng))
-    return camera.photographed(image, rng.choice([0.25, 1]), rng)
+    return camera.photographed(image, float(rng.choice([0.25, 1])), rng)
 
 
 def _upright(example: Example, shape: ShapeModel, face_px: float) -> Example:

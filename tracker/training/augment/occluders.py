@@ -19,7 +19,7 @@ def clutter(side: int, photograph: np.ndarray, rng: np.random.Generator) -> np.n
     for radius in np.sort(side * 0.015 / rng.uniform(0.04, 1, rng.choice([0, 6, 30, 90])))[::-1]:
         colour = (tone + contrast * (rng.normal() + rng.normal(0, 0.3, 3))).clip(0, 255).tolist()
         extent = 2 * radius * np.exp(rng.normal(0, 0.7, 2))
-        angle = rng.choice([0, rng.uniform(0, 180)])
+        angle = float(rng.choice([0, rng.uniform(0, 180)]))
         box = (tuple(rng.uniform(0, side, 2)), tuple(extent), angle)
         if rng.random() < 0.5:
             cv2.ellipse(image, box, colour, rng.choice([-1, -1, 2]), cv2.LINE_AA)
@@ -37,7 +37,7 @@ def occlude(
     cover = clutter(side, photograph, rng)
     kind = rng.random()
     if kind < 0.45:  # A straight edge from below, above or one side.
-        angle = rng.choice([90, 90, 270, 0, 180]) + rng.normal(0, 12)
+        angle = float(rng.choice([90, 90, 270, 0, 180])) + rng.normal(0, 12)
         outward = np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle))])
         reach = rng.uniform(0.15, 0.4) if outward[1] < -0.7 else rng.uniform(-0.12, 0.3)
         extent = 2 * width, rng.uniform(1, 2.5) * width
