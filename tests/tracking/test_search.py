@@ -30,7 +30,7 @@ class Watch:
         self.time_s, self.search = 0.0, None
         self._fitter = Tracker().model.fitter
         self.model = replace(Tracker().model, fitter=self)
-        monkeypatch.setattr(type(self.model), "has_seen_the_world", True)  # As the fitter within.
+        monkeypatch.setattr(type(self.model), "is_nonlinear", True)  # As the fitter within.
         monkeypatch.setattr(searching, "propose", self._propose)
 
     def __call__(self, frame, seconds=0, fps=30, taken=(), awaited=()):

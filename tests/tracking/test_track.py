@@ -14,7 +14,9 @@ from tracker.tracking.follow.track import Track
 class Follower:
     def __init__(self, frame, truth, fit=None):
         self.model, self.time_s = shipped_model("i1i2i3"), 0.0
-        self.track = Track(self.model, fit or self.model.fitter.fit(frame, with_irises(truth)), 0.0)
+        self.track = Track(
+            self.model, fit or self.model.fitter.fit(frame, with_irises(truth)), frame, 0.0
+        )
 
     def __call__(self, frame, frames=1):
         """The landmarks, or None if the face is lost."""
@@ -155,7 +157,7 @@ def test_a_doubtful_linear_fit_is_held_only_if_the_picture_continues(monkeypatch
     frame, truth = scene()
     model = load_model(FORMAT_1 / "cascade.npz")
     fit = model.fitter.fit(frame, truth, near=True)._replace(points=truth, evidence=1.0)
-    track = Track(model, fit, 0.0)
+    track = Track(model, fit, frame, 0.0)
     if cut:
         fit = fit._replace(window=fit.window._replace(pixels=fit.window.pixels[::-1].copy()))
     monkeypatch.setattr("tracker.tracking.follow.track.following_fit", lambda *_: fit)

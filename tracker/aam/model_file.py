@@ -64,7 +64,7 @@ class Model:
         return self.fitter.readings
 
     @property
-    def has_seen_the_world(self) -> bool:
+    def is_nonlinear(self) -> bool:
         """The linear fitters learn from upright faces and drawn clutter, and are easier to fool."""
         return isinstance(self.fitter, NonlinearFitter)
 

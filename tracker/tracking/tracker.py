@@ -15,9 +15,9 @@ from tracker.measures.meter import FaceMeter
 from tracker.measures.observation import Lens, Observation
 from tracker.results.face import Face
 from tracker.results.scheme import Scheme
-from tracker.tracking.cast import Cast, Shot, Slot, faces_of_photograph
 from tracker.tracking.follow.track import Track
 from tracker.tracking.frames import as_bgr
+from tracker.tracking.manager import Shot, Slot, TrackManager, faces_of_photograph
 from tracker.tracking.people.hindsight import Piece
 from tracker.tracking.people.neutrals import Neutrals
 
@@ -47,7 +47,7 @@ class Tracker:
     ) -> None:
         self._model = shipped_model(mode) if model is None else load_model(model)
         self._scheme = Scheme.of(self._model)
-        self._cast = Cast()
+        self._manager = TrackManager()
         self.reset()
         self.max_faces, self.steadiness, self.fov_deg = max_faces, steadiness, fov_deg
         self.turn_deg = turn_deg
@@ -73,13 +73,13 @@ class Tracker:
 
     @property
     def max_faces(self) -> int:
-        return self._cast.size
+        return self._manager.size
 
     @max_faces.setter
     def max_faces(self, count: int) -> None:
         if not (isinstance(count, Integral) and count >= 1):
             raise AamtrackError(f"the number of faces must be 1 or more, not {count!r}")
-        self._cast.resize(int(count))
+        self._manager.resize(int(count))
 
     @property
     def unfollowed(self) -> int:
@@ -87,7 +87,7 @@ class Tracker:
 
         A first frame is searched in full. Later, a newcomer mostly counts within 5 s.
         """
-        return len(self._cast.bystanders)
+        return len(self._manager.bystanders)
 
     @property
     def steadiness(self) -> float:
@@ -125,7 +125,7 @@ class Tracker:
 
     def set_neutral(self) -> None:
         """Measure from the present poses and expressions, or from the next face's first."""
-        present = {slot.presence.person: slot.face for slot in self._cast.slots if slot.face}
+        present = {slot.presence.person: slot.face for slot in self._manager.slots if slot.face}
         self._neutrals.set(present, alone=self.max_faces == 1)
 
     def clear_neutral(self) -> None:
@@ -133,7 +133,7 @@ class Tracker:
 
     @property
     def chosen_id(self) -> int | None:
-        return self._cast.chosen_id
+        return self._manager.chosen_id
 
     def choose(self, face: int | tuple[float, float] | None) -> None:
         """Follow the face with this id, or the one at this x, y of the next frame, before others.
@@ -142,9 +142,9 @@ class Tracker:
         """
         match face:
             case None | Integral():
-                self._cast.choose(face)
+                self._manager.choose(face)
             case (Real(), Real()) if np.isfinite(face).all():
-                self._cast.wanted_at = complex(*np.array(face))
+                self._manager.wanted_at = complex(*np.array(face))
             case np.ndarray(shape=(2,)):
                 self.choose(tuple(face.tolist()))
             case _:
@@ -152,21 +152,21 @@ class Tracker:
 
     def pieces(self) -> list[Piece]:
         """Everyone reported since ids last counted from 0, for `people.hindsight.join`."""
-        return self._cast.people.pieces()
+        return self._manager.people.pieces()
 
     def reset(self) -> None:
         """Begin a new source: forget every face and the neutral pose, and count ids from 0."""
         self.clear_neutral()
-        self._cast = Cast(self._cast.size)
+        self._manager = TrackManager(self._manager.size)
 
     def cut(self) -> None:
         """Forget every face, as after a seek. The next frame is searched in full."""
         self._neutrals.release()
-        self._cast.cut()
+        self._manager.cut()
 
     def renumber(self) -> None:
         """Count ids from 0 again, as for a new recording. The faces in view stay followed."""
-        self._cast.renumber()
+        self._manager.renumber()
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that no frame has to wait for one."""
@@ -176,12 +176,12 @@ class Tracker:
 
     def process(self, frame_bgr: np.ndarray, timestamp_s: float) -> list[Face]:
         """The likely faces in a uint8 frame: the chosen one first, then the oldest."""
-        frame, cast = as_bgr(frame_bgr), self._cast
+        frame, manager = as_bgr(frame_bgr), self._manager
         if not (isinstance(timestamp_s, (float, Real)) and math.isfinite(timestamp_s)):
             raise AamtrackError(f"a timestamp must be a number of seconds, not {timestamp_s!r}")
         shot = Shot(self._model, frame, float(timestamp_s))
-        cast.advance(shot, self._steadiness)
-        return [self._report(slot, shot) for slot in cast.slots]
+        manager.advance(shot, self._steadiness)
+        return [self._report(slot, shot) for slot in manager.slots]
 
     def find(self, photograph: np.ndarray | Path | str) -> list[Face]:
         """Every face of one picture, large and central ones first. It leaves tracking as it was."""
@@ -199,7 +199,7 @@ class Tracker:
         if model.scheme.matches(old.scheme) and model.n_points == old.n_points:
             return
         if model.scheme.begins_with_ibug and old.scheme.begins_with_ibug:
-            self._cast.interrupt()
+            self._manager.interrupt()
         else:  # The two would cut different looks from one face.
             self.cut()
 
@@ -213,9 +213,9 @@ class Tracker:
         track, person = slot.track, slot.presence.person
         if slot.meter is None or slot.meter.scheme is not self._scheme:
             slot.meter = FaceMeter(self._scheme)
-        face_id = self._cast.people.count(person, self._cast.frame_s)
+        face_id = self._manager.people.count(person, self._manager.frame_s)
         face = slot.meter.face(face_id, track.confidence, self._observe(track, shot))
         if self._neutrals.is_set:
-            face = self._neutrals.applied(person, face, alone=self._cast.size == 1)
+            face = self._neutrals.applied(person, face, alone=self._manager.size == 1)
         slot.face = face
         return face

@@ -67,7 +67,7 @@ def warm_up(model: Model) -> None:
     inspect_face(model, _FRAME, fit.points)
     for part in reversed(PARTS.values()):  # A subprocess works from the other end.
         part(model)
-    Track(model, fit._replace(evidence=np.inf), 0.0).follow(model, _FRAME, 0.03, 0.03, 1.0)
+    Track(model, fit._replace(evidence=np.inf), _FRAME, 0.0).follow(model, _FRAME, 0.03, 0.03, 1.0)
 
 
 def compile_on_other_cores() -> None:

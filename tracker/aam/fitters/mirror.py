@@ -23,7 +23,7 @@ def mirrored_fit(model: Model, image: np.ndarray, start: np.ndarray) -> Fit:
 
     A user's model gets a plain one, as it may know only one side of one person.
     """
-    if (twins := model.scheme.mirrored) is None or not model.has_seen_the_world:
+    if (twins := model.scheme.mirrored) is None or not model.is_nonlinear:
         return model.fitter.fit(image, start, near=True)
     place, last = model.shape.pose_of(start), np.array(image.shape[1::-1]) - 1
     corners = start.mean(0) + np.outer((-_REACH, _REACH), (place.scale, place.scale))

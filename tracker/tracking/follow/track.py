@@ -28,7 +28,7 @@ _HANDOVER_S = 1.0
 
 
 class Track:
-    def __init__(self, model: Model, fit: Fit, time_s: float) -> None:
+    def __init__(self, model: Model, fit: Fit, frame: np.ndarray, time_s: float) -> None:
         self.fit = fit
         self.jumped = False
         """Whether the face's pixels did not continue those of the frame before."""
@@ -62,7 +62,7 @@ class Track:
         fit, carried = self._fit(model, frame, expected, step_s)
         if not fit.evidence >= SURE_EVIDENCE:
             # After a cut, a linear fitter settles on whatever there is most like a face.
-            may_be_fooled = not (carried.continues or model.has_seen_the_world)
+            may_be_fooled = not (carried.continues or model.is_nonlinear)
             if not fit.evidence > 0 or may_be_fooled:
                 return False
         if model is not self._model:

@@ -52,7 +52,7 @@ def _face_at(
     model: Model, frame: np.ndarray, proposal: Proposal, taken: list[Similarity], needed: float
 ) -> Fit | None:
     shape, fitter = model.shape, model.fitter
-    if not model.has_seen_the_world:
+    if not model.is_nonlinear:
         if abs(np.angle(proposal.place.turn)) > _MOST_ROLL_OF_A_LINEAR_FIT:
             return None
         needed = max(needed, _LEAST_EVIDENCE_OF_A_LINEAR_FIT)

@@ -67,7 +67,7 @@ def faces_of_photograph(shot: Shot) -> list[Track]:
 
 
 def _by_prominence(shot: Shot, fits: Iterable[Fit]) -> list[Track]:
-    tracks = [Track(shot.model, fit, shot.time_s) for fit in fits]
+    tracks = [Track(shot.model, fit, shot.frame, shot.time_s) for fit in fits]
     return sorted(tracks, key=lambda track: -prominence(track.pose, shot.size))
 
 
@@ -77,7 +77,7 @@ def _link(model: Model, before: Fit, track: Track) -> Link:
     return Link.APPEARANCE if track.jumped else Link.FLOW
 
 
-class Cast:
+class TrackManager:
     _search: Search
 
     def __init__(self, size: int = 1) -> None:
@@ -173,7 +173,7 @@ class Cast:
         look = shipped_describer().look(shot.model, shot.frame, track.fit.points, track.pose)
         points = track.points[: ibug.N_POINTS].copy()
         # Only the nonlinear fitter's point confidence says whether a point is covered.
-        visible = float(track.fit.point_confidence.mean()) if shot.model.has_seen_the_world else 1
+        visible = float(track.fit.point_confidence.mean()) if shot.model.is_nonlinear else 1
         where = points, track.pose, self._clock_s, shot.size, room_of(shot.frame)
         return Sight(discounted(look, visible), *where, track.fit.evidence, visible)
 
@@ -247,7 +247,7 @@ class Cast:
             self._rivals_due_s = self._clock_s + GLANCE_EVERY_S
             return
         for fit in fits:
-            self._offer(shot, [Track(model, fit, time_s)])
+            self._offer(shot, [Track(model, fit, frame, time_s)])
             if len(self.slots) == self.size:
                 return
 
