@@ -37,7 +37,7 @@ def pair_maker(shop: Workshop, *, held_out: bool = False) -> Pairs:
     seen = shop.kept_for_each(
         "observations",
         range(len(faces)),
-        lambda i: observations(labelling.face(faces.photographs[i], faces.shapes[i]), teacher),
+        lambda i: observations(labelling.face(int(faces.photographs[i]), faces.shapes[i]), teacher),
     )
     faces.shapes = seen["shapes"]
     for each in zip(faces.shapes, faces.rotations, agreed_gaze(seen["gazes"]), strict=True):
@@ -67,7 +67,7 @@ def main(
     arrays = {"template": pairs.frontal}
     for name, steps in STEPS.items():
         weights = shop.kept(f"parts/{name}", lambda: train(name, examples, steps, {}, seed))  # noqa: B023
-        arrays |= prefixed(name, {key: each.astype(np.float16) for key, each in weights.items()})
+        arrays |= prefixed(name, {key: each.T.astype(np.float16) for key, each in weights.items()})
     np.savez_compressed(MODELS / "parts.npz", allow_pickle=False, **arrays)
 
 

@@ -15,8 +15,8 @@ _TARGETS = np.s_[48:68], np.s_[48:68], np.s_[48:68], np.s_[36:42], np.s_[42:48],
 def held_object(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
     """Draws in place, and returns its mask. It may well miss the part, or cover only half."""
     width, side = face.width_px, len(face.image)
-    at = face.points[_TARGETS[rng.integers(len(_TARGETS))]].mean(0)
-    at = complex(*at + rng.normal(0, rng.choice([0.02, 0.08, 0.2]) * width, 2))
+    part = face.points[_TARGETS[rng.integers(len(_TARGETS))]].mean(0)
+    at = complex(*part + rng.normal(0, rng.choice([0.02, 0.08, 0.2]) * width, 2))
     kind = rng.random()
     if kind < 0.45:
         is_hand = kind < 0.27

@@ -5,6 +5,7 @@ within a pair is exact, so a loss on it teaches the true size of each movement, 
 """
 
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import partial
 
 import numpy as np
@@ -106,7 +107,7 @@ class Pairs(Pictures):
         if views[1] or act.any():
             after = render(move, views[1])
         else:
-            after = Face(*map(np.copy, before[:4]), before.kind)
+            after = deepcopy(before)
         before = render(0 * move, views[0]) if views[0] else before
         change = np.tile(0.85 * act, (2, 1)).astype(float)
         if abs(pitch_and_yaw(after.rotation)[1]) < 32:
@@ -137,9 +138,10 @@ class Pairs(Pictures):
         if kind < 0.22:
             start, backdrop = self._studio.further(photograph, rng), self.scenes.scrap(280, rng)
             place = np.r_[140 - 0.4 * face.width_px * -start[:2, 2], 0]
-        step = rotation_of(*np.radians(rng.normal(0, (7, 7, 0)).clip(-15, 15)))
+        pitch, yaw = np.radians(rng.normal(0, 7, 2).clip(-15, 15))
+        step = rotation_of(pitch, yaw, 0)
         shift = rng.random() * (kind >= 0.22)
-        back = rotation_of(*-shift * np.radians(pitch_and_yaw(step)), 0)
+        back = rotation_of(-shift * pitch, -shift * yaw, 0)
         first = None if shift > 0.7 else View(back @ start, 1.0, pivot, place, backdrop)
         return first, View(step @ (back @ start if first else start), 1.0, pivot, place, backdrop)
 
@@ -166,7 +168,7 @@ class Pairs(Pictures):
 
     def _photographed(self, face: Face, rng: np.random.Generator) -> tuple[Face, np.ndarray]:
         """The face as a camera might show it, and which of its points are seen."""
-        harsh, frontal = rng.random() < 0.28, abs(pitch_and_yaw(face.rotation)[1]) < 28
+        harsh, frontal = rng.random() < 0.28, bool(abs(pitch_and_yaw(face.rotation)[1]) < 28)
         small = rng.random() < (0.3 if harsh else 0.15)
         width_px = np.exp(rng.uniform(*np.log((32, 85) if small else (85, 155))))
         face, shown = self._in_scene(face, width_px, rng)

@@ -3,54 +3,48 @@
 import numpy as np
 import torch
 from rich.progress import track
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
+from recipe.optimizer import Optimizer
 from recipe.workshop import Arrays
 from tracker.aam.fitters.parts import CONTRAST_FLOOR, CONVOLUTIONS, LAYERS, PARTS
 
-_HIDDEN_UNITS, _PAIRS_PER_BATCH = 96, 256
-_RATE, _WEIGHT_DECAY = 0.004, 0.04
+_HIDDEN, _PAIRS_PER_BATCH, _RATE = 96, 128, 0.004
 _HIDDEN_UNDER, _SEEN_OVER = 0.35, 0.75
 """Shares of a part's points that show."""
 _MIRRORED_ROTATION = torch.tensor([1.0, -1, -1, -1, 1, 1])
 
 
-class Network(nn.Module):
-    """Each layer's weights are (units, inputs), with the inputs as row, column, channel."""
+def new_weights(rows: int, columns: int, n_outputs: int, rng: np.random.Generator) -> Arrays:
+    """He's initialization. Each layer is (inputs, units), its inputs as row, column, channel."""
+    sizes, depth, weights = [], 1, {}
+    for size, stride, channels in CONVOLUTIONS:
+        sizes.append((size * size * depth, channels))
+        rows, columns = (rows - size) // stride + 1, (columns - size) // stride + 1
+        depth = channels
+    sizes += [(rows * columns * depth + 2, _HIDDEN), (_HIDDEN, _HIDDEN), (_HIDDEN, n_outputs)]
+    for name, shape in zip(LAYERS, sizes, strict=True):
+        spread = np.sqrt(2 / shape[0]) * (0.3 if name == LAYERS[-1] else 1)
+        weights[name] = rng.normal(0, spread, shape).astype(np.float32)
+        weights[f"{name}_bias"] = np.zeros(shape[1], np.float32)
+    return weights
 
-    def __init__(self, rows: int, columns: int, n_outputs: int) -> None:
-        super().__init__()
-        sizes, depth = [], 1
-        for size, stride, channels in CONVOLUTIONS:
-            sizes.append((size * size * depth, channels))
-            rows, columns = (rows - size) // stride + 1, (columns - size) // stride + 1
-            depth = channels
-        sizes += [(rows * columns * depth + 2, _HIDDEN_UNITS), (_HIDDEN_UNITS, _HIDDEN_UNITS)]
-        self.layers = nn.ModuleList(
-            nn.Linear(*size) for size in [*sizes, (_HIDDEN_UNITS, n_outputs)]
+
+def forward(weights: dict[str, Tensor], crops: Tensor, facing: Tensor) -> Tensor:
+    x = crops.float()[:, None]
+    x -= x.mean((2, 3), keepdim=True)
+    x /= x.abs().mean((2, 3), keepdim=True) + CONTRAST_FLOOR
+    for name, (size, stride, channels) in zip(LAYERS, CONVOLUTIONS, strict=False):
+        kernels = weights[name].view(size, size, -1, channels).permute(3, 2, 0, 1)
+        x = x.contiguous(memory_format=torch.channels_last)
+        x = functional.conv2d(x, kernels, weights[f"{name}_bias"], stride).relu_()
+    x = torch.cat([x.permute(0, 2, 3, 1).flatten(1), facing], 1)
+    for name in LAYERS[len(CONVOLUTIONS) :]:
+        x = torch.addmm(
+            weights[f"{name}_bias"], x.relu() if name in LAYERS[-2:] else x, weights[name]
         )
-        for layer in self.layers[:-1]:
-            nn.init.kaiming_normal_(layer.weight)
-
-    def forward(self, crops: Tensor, facing: Tensor) -> Tensor:
-        x = crops.float()[:, None]
-        x = x - x.mean((2, 3), keepdim=True)
-        x = x / (x.abs().mean((2, 3), keepdim=True) + CONTRAST_FLOOR)
-        with torch.autocast("cpu", torch.bfloat16):
-            for layer, (size, stride, channels) in zip(self.layers, CONVOLUTIONS, strict=False):
-                weights = layer.weight.view(channels, size, size, -1).permute(0, 3, 1, 2)
-                x = x.contiguous(memory_format=torch.channels_last)
-                x = functional.conv2d(x, weights, layer.bias, stride).relu_()
-            x = torch.cat([x.permute(0, 2, 3, 1).flatten(1), facing.to(x.dtype)], 1)
-            x = self.layers[-3](x).relu_()
-        return self.layers[-1](self.layers[-2](x.float()).relu_())
-
-    def arrays(self) -> Arrays:
-        arrays = {}
-        for name, layer in zip(LAYERS, self.layers, strict=True):
-            arrays[name], arrays[f"{name}_bias"] = (p.detach().numpy() for p in layer.parameters())
-        return arrays
+    return x
 
 
 def _paired(misses: Tensor, weights: Tensor, softness: float, of_pairs: float) -> Tensor:
@@ -99,33 +93,24 @@ def _part_loss(name: str, outputs: Tensor, labels: Tensor) -> Tensor:
 
 def train(name: str, pairs: Arrays, n_steps: int, start: Arrays, seed: int) -> Arrays:
     """`pairs` are batches of `Pairs`. `start` may hold the weights of an earlier run."""
-    torch.manual_seed(seed)
-    crops, labels = (torch.from_numpy(pairs[key]) for key in (name, f"{name}.labels"))
-    network = Network(*crops.shape[2:], labels.shape[2])
-    for parameter, values in zip(network.parameters(), start.values(), strict=False):
-        parameter.data = torch.from_numpy(values).float()
-    # Muon orthogonalizes the hidden layers' steps, and needs far fewer of them than Adam.
-    hidden = [layer.weight for layer in network.layers[1:-1]]
-    others = [p for p in network.parameters() if not any(p is each for each in hidden)]
-    optimizers = (
-        torch.optim.Muon(hidden, _RATE, _WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, _RATE, (0.9, 0.99), weight_decay=0.01),
-    )
+    rng, crops, labels = np.random.default_rng(seed), pairs[name], pairs[f"{name}.labels"]
+    arrays = start or new_weights(crops.shape[2], crops.shape[3], labels.shape[2], rng)
+    weights = {key: torch.from_numpy(array).requires_grad_() for key, array in arrays.items()}
+    optimizer = Optimizer(arrays, LAYERS[:-1])
     for step in track(range(n_steps), name):
-        chosen = torch.randint(len(crops), (_PAIRS_PER_BATCH,))
-        x, wanted = crops[chosen], labels[chosen]
+        chosen = rng.integers(len(crops), size=_PAIRS_PER_BATCH)
+        x, wanted = torch.from_numpy(crops[chosen]), torch.from_numpy(labels[chosen])
         if name == "head":
             if step % 2:
                 x, wanted = x.flip(3), wanted * _MIRRORED_ROTATION
-            outputs = network(x.flatten(0, 1), torch.zeros(2 * len(x), 2)).unflatten(0, (-1, 2))
-            loss = _head_loss(outputs, wanted, torch.from_numpy(pairs["head.seen"])[chosen])
+            outputs = forward(weights, x.flatten(0, 1), torch.zeros(2 * len(x), 2))
+            seen = torch.from_numpy(pairs["head.seen"][chosen])
+            loss = _head_loss(outputs.unflatten(0, (-1, 2)), wanted, seen)
         else:
-            facing = torch.from_numpy(pairs["facing"])[chosen].flatten(0, 1)
-            outputs = network(x.flatten(0, 1), facing).unflatten(0, (-1, 2))
-            loss = _part_loss(name, outputs, wanted)
-        loss.backward()
-        for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = _RATE * min(step / 50, 1, 1.25 * (1 - step / n_steps))
-            optimizer.step()
-            optimizer.zero_grad()
-    return {key: np.array(values) for key, values in network.arrays().items()}
+            facing = torch.from_numpy(pairs["facing"][chosen]).flatten(0, 1)
+            outputs = forward(weights, x.flatten(0, 1), facing)
+            loss = _part_loss(name, outputs.unflatten(0, (-1, 2)), wanted)
+        gradients = (each.numpy() for each in torch.autograd.grad(loss, [*weights.values()]))
+        rate = _RATE * min(1, 1.25 * (1 - step / n_steps))
+        optimizer.step(dict(zip(weights, gradients, strict=True)), rate)
+    return arrays
