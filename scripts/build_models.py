@@ -25,12 +25,12 @@ from recipe.identity import identity_model
 from recipe.labelling import Labelling
 from recipe.layouts import shape_model
 from recipe.pictures import SIGHT_PITCHES, SIGHT_YAWS, Pictures
-from recipe.practice import Lures, Trials, lures_in
 from recipe.rendering import SITTINGS, Studio, sight_table
+from recipe.rollouts import Lures, Trials, lures_in
 from recipe.scenes import Scenes
-from recipe.self_teaching import self_taught
+from recipe.self_training import self_taught
 from recipe.training import Pupil, examples_of, train
-from recipe.workshop import Arrays, Workshop
+from recipe.work_folder import Arrays, WorkFolder
 from rich.progress import track
 
 from tracker.aam.features.modes import DEFAULT_MODE
@@ -71,11 +71,13 @@ def main(
     seed: int = 0,
 ) -> None:
     cv2.setNumThreads(1)
-    shop, scenes = Workshop(data, work, seed), Scenes(data)
-    labelling = Labelling(shop)
+    folder, scenes = WorkFolder(data, work, seed), Scenes(data)
+    labelling = Labelling(folder)
     studio = Studio(labelling, scenes)
     parts = labelling.faces() + [part for sitting in SITTINGS for part in studio.faces(sitting)]
-    sight = shop.kept("sight", lambda: {"table": sight_table(labelling, SIGHT_PITCHES, SIGHT_YAWS)})
+    sight = folder.cached(
+        "sight", lambda: {"table": sight_table(labelling, SIGHT_PITCHES, SIGHT_YAWS)}
+    )
     pictures = Pictures(Faces(parts), scenes, sight["table"])
     shape, examples = shape_model(pictures.faces), examples_of(pictures)
     weights: dict[str, Arrays] = {}
@@ -83,18 +85,18 @@ def main(
     def study(run: Run, lures: Lures = ()) -> None:
         starts = {mode: weights.get(start) for mode, start in run.starts.items()}
         size = run.pictures, run.rate
-        weights.update(train(shop, run.name, starts, pictures, shape, *size, lures))
+        weights.update(train(folder, run.name, starts, pictures, shape, *size, lures))
 
     def pupil(mode: str) -> Pupil:
         return Pupil(mode, shape, examples, weights[mode], seed)
 
     study(FIRST)
     draft, left = uncalibrated(pupil(DEFAULT_MODE), examples), np.flatnonzero(~labelling.kept)
-    faces = Faces([*parts, self_taught(shop, "first", draft, left)])
+    faces = Faces([*parts, self_taught(folder, "first", draft, left)])
     pictures = Pictures(faces, scenes, sight["table"])
     np.savez(HEAD_FILE, allow_pickle=False, **head_shape(labelling, faces))
     for name, make in ("detector", train_detector), ("identity", identity_model):
-        arrays = make(shop, pictures, shape)
+        arrays = make(folder, pictures, shape)
         np.savez_compressed(MODELS / f"{name}.npz", allow_pickle=False, **arrays)
     lures = lures_in(scenes)
     for run in LATER:
@@ -106,7 +108,7 @@ def main(
     for mode in track(weights, "confidence"):
         model = calibrated(uncalibrated(pupil(mode), examples), trials, rng)
         save_model(model, MODELS / f"{mode}.npz")
-    print(group_table(shop, faces, MODELS / f"{DEFAULT_MODE}.npz"))
+    print(group_table(folder, faces, MODELS / f"{DEFAULT_MODE}.npz"))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from recipe.pictures import SIGHT_PITCHES, SIGHT_YAWS
 from recipe.relabelling import agreed_gaze, observations, set_gaze
 from recipe.rendering import sight_table
 from recipe.scenes import Scenes
-from recipe.workshop import Arrays, Workshop, joined
+from recipe.work_folder import Arrays, WorkFolder, joined
 from rich.progress import track
 
 from tracker.aam.arrays import prefixed
@@ -31,10 +31,10 @@ STEPS = {"head": 6000, "eye": 6000, "brow": 4000, "mouth": 6000}
 N_CHUNKS, _BATCHES_PER_CHUNK = 40, 20
 
 
-def pair_maker(shop: Workshop, *, held_out: bool = False) -> Pairs:
-    labelling, teacher = Labelling(shop), GazeTeacher(shop.data)
+def pair_maker(folder: WorkFolder, *, held_out: bool = False) -> Pairs:
+    labelling, teacher = Labelling(folder), GazeTeacher(folder.data)
     faces = Faces(labelling.faces())
-    seen = shop.kept_for_each(
+    seen = folder.cached_each(
         "observations",
         range(len(faces)),
         lambda i: observations(labelling.face(int(faces.photographs[i]), faces.shapes[i]), teacher),
@@ -44,14 +44,16 @@ def pair_maker(shop: Workshop, *, held_out: bool = False) -> Pairs:
         set_gaze(*each)
     # London's people are kept for the checks of the measures.
     faces.held_out |= np.array([faces.whole(i) for i in range(len(faces))])
-    sight = shop.kept("sight", lambda: {"table": sight_table(labelling, SIGHT_PITCHES, SIGHT_YAWS)})
-    scenes = Scenes(shop.data, held_out=held_out)
+    sight = folder.cached(
+        "sight", lambda: {"table": sight_table(labelling, SIGHT_PITCHES, SIGHT_YAWS)}
+    )
+    scenes = Scenes(folder.data, held_out=held_out)
     return Pairs(labelling, faces, seen["sunglasses"], scenes, sight["table"], held_out=held_out)
 
 
-def chunk(shop: Workshop, pairs: Pairs, k: int) -> Arrays:
-    rng = np.random.default_rng([shop.seed, k])
-    return shop.kept(
+def chunk(folder: WorkFolder, pairs: Pairs, k: int) -> Arrays:
+    rng = np.random.default_rng([folder.seed, k])
+    return folder.cached(
         f"pairs/{k}", lambda: joined(pairs.batch(rng) for _ in range(_BATCHES_PER_CHUNK))
     )
 
@@ -61,12 +63,12 @@ def main(
 ) -> None:
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
-    shop = Workshop(data, work, seed)
-    pairs = pair_maker(shop)
-    examples = joined(chunk(shop, pairs, k) for k in track(range(N_CHUNKS), "pairs"))
+    folder = WorkFolder(data, work, seed)
+    pairs = pair_maker(folder)
+    examples = joined(chunk(folder, pairs, k) for k in track(range(N_CHUNKS), "pairs"))
     arrays = {"template": pairs.frontal}
     for name, steps in STEPS.items():
-        weights = shop.kept(f"parts/{name}", lambda: train(name, examples, steps, {}, seed))  # noqa: B023
+        weights = folder.cached(f"parts/{name}", lambda: train(name, examples, steps, {}, seed))  # noqa: B023
         arrays |= prefixed(name, {key: each.T.astype(np.float16) for key, each in weights.items()})
     np.savez_compressed(MODELS / "parts.npz", allow_pickle=False, **arrays)
 

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 import typer
 from recipe.faces import RENDERED, TAUGHT, Faces, pitch_and_yaw
-from recipe.workshop import Workshop
+from recipe.work_folder import WorkFolder
 from scipy.spatial.transform import Rotation
 from scipy.stats import mannwhitneyu
 
@@ -49,11 +49,11 @@ class Sample(NamedTuple):
     """As the model read them."""
 
     @classmethod
-    def of(cls, shop: Workshop, tracker: Tracker) -> Sample:
-        files = sorted(shop.work.glob("*/*[0-9].npz"))
+    def of(cls, folder: WorkFolder, tracker: Tracker) -> Sample:
+        files = sorted(folder.work.glob("*/*[0-9].npz"))
         faces = Faces(part for file in files if "jpeg" in (part := np.load(file)))
         photographed = np.flatnonzero(faces.kinds == TAUGHT)
-        source_of = np.full(len(shop.photographs), -1)
+        source_of = np.full(len(folder.photographs), -1)
         source_of[faces.photographs[photographed]] = photographed
         portraits = np.array([faces.whole(i) for i in range(len(faces))]) & (faces.kinds == TAUGHT)
         indices = np.flatnonzero((faces.held_out & (faces.kinds <= RENDERED)) | portraits)
@@ -67,7 +67,7 @@ class Sample(NamedTuple):
             values.append(FaceMeter(tracker.scheme).face(0, 1, seen).values)
             weights.append(fit.readings["blendshape_weights"])
         shown = faces.photographs[indices]
-        views = np.array([shop.photographs[k].parent.name for k in shown])
+        views = np.array([folder.photographs[k].parent.name for k in shown])
         views[faces.kinds[indices] != TAUGHT] = ""
         return cls(
             faces, indices, source_of[shown], views, np.array(values), np.array(weights, float)
@@ -189,7 +189,7 @@ def main(
 ) -> None:
     prepare_for_tracking()
     tracker = Tracker(mode)
-    sample = Sample.of(Workshop(data, work), tracker)
+    sample = Sample.of(WorkFolder(data, work), tracker)
     for report in print_pose, print_nods, print_gaze, print_blendshapes:
         report(sample)
     if sheet:

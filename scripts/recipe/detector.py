@@ -7,10 +7,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rich.progress import track
 from scipy.special import expit
 
-from recipe.detector_lessons import STEPS, Lessons
+from recipe.detector_samples import STEPS, Lessons
 from recipe.optimizer import Optimizer
 from recipe.pictures import Pictures
-from recipe.workshop import Arrays, Workshop
+from recipe.work_folder import Arrays, WorkFolder
 from tracker.aam.arrays import ArrayReader
 from tracker.aam.model.shape import ShapeModel
 from tracker.tracking.search import network as net
@@ -36,15 +36,15 @@ _GATE_OPENS = -1.5
 
 
 def train_detector(
-    shop: Workshop, pictures: Pictures, shape: ShapeModel, n_rounds: int = 520
+    folder: WorkFolder, pictures: Pictures, shape: ShapeModel, n_rounds: int = 520
 ) -> Arrays:
     """The arrays of detector.npz. A stopped run goes on from its last checkpoint."""
-    weights = shop.found("weights/detector") or new_weights(np.random.default_rng(shop.seed))
+    weights = folder.load("weights/detector") or new_weights(np.random.default_rng(folder.seed))
     first = int(weights.pop("round", 0))
     optimizer = Optimizer(weights, tuple(name for name in _LAYERS if name != "gate"))
     lessons = Lessons(pictures, shape)
     for done in track(range(first, n_rounds), "detector"):
-        rng = np.random.default_rng([shop.seed, done, *b"detector"])
+        rng = np.random.default_rng([folder.seed, done, *b"detector"])
         network = net.Network.from_arrays(ArrayReader(exported(weights)))
         for _ in range(_ROUNDS_TO_FILL if done == first else 1):
             for number in range(_PICTURES_PER_ROUND):
@@ -55,7 +55,7 @@ def train_detector(
             rate = _RATE * min(1.0, 1.3 * (1 - done / n_rounds) + 0.01)
             optimizer.step(_gradients(weights, lessons, rng), rate)
         if (done + 1) % _ROUNDS_PER_CHECKPOINT == 0 or done + 1 == n_rounds:
-            shop.keep("weights/detector", weights | {"round": np.array(done + 1)})
+            folder.save("weights/detector", weights | {"round": np.array(done + 1)})
     return exported(weights)
 
 
@@ -97,19 +97,19 @@ def forward(
     fourth = layer("fourth", layer("third", field).clip(0)).clip(0)
 
     def backward(d_gate: np.ndarray, d_outputs: np.ndarray) -> Arrays:
-        slopes = {"gate": d_gate, "output": d_outputs}
-        slopes["fourth"] = d_outputs @ weights["output"].T * (fourth > 0)
-        slopes["third"] = slopes["fourth"] @ weights["fourth"].T * (inputs["fourth"] > 0)
-        d_field = slopes["third"] @ weights["third"].T + d_gate * weights["gate"].T
-        slopes["second"] = (d_field * (field > 0)).reshape(-1, _WIDTH)
-        d_squares = (slopes["second"] @ weights["second"].T).reshape(batch, size, size, size, -1)
+        deltas = {"gate": d_gate, "output": d_outputs}
+        deltas["fourth"] = d_outputs @ weights["output"].T * (fourth > 0)
+        deltas["third"] = deltas["fourth"] @ weights["fourth"].T * (inputs["fourth"] > 0)
+        d_field = deltas["third"] @ weights["third"].T + d_gate * weights["gate"].T
+        deltas["second"] = (d_field * (field > 0)).reshape(-1, _WIDTH)
+        d_squares = (deltas["second"] @ weights["second"].T).reshape(batch, size, size, size, -1)
         d_maps = np.zeros((batch, side, side * _WIDTH), np.float32)
         for row, column in np.ndindex(size, size):
             across = slice(column * _WIDTH, (column + size) * _WIDTH)
             d_maps[:, row : row + size, across] += d_squares[:, row, column]
-        slopes["first"] = d_maps.reshape(first.shape) * (first > 0)
-        gradients = {name: inputs[name].T @ slope for name, slope in slopes.items()}
-        return gradients | {f"{name}_bias": slope.sum(0) for name, slope in slopes.items()}
+        deltas["first"] = d_maps.reshape(first.shape) * (first > 0)
+        gradients = {name: inputs[name].T @ delta for name, delta in deltas.items()}
+        return gradients | {f"{name}_bias": delta.sum(0) for name, delta in deltas.items()}
 
     return layer("gate", field), layer("output", fourth), backward
 
@@ -129,9 +129,9 @@ def _gradients(weights: Arrays, lessons: Lessons, rng: np.random.Generator) -> A
     d_gate[:_FACES] *= _PLAIN / _FACES
     d_gate[_FACES + _PLAIN :] = 0
 
-    slope, (turn, centre) = np.zeros_like(outputs), places.T
-    slope[:, net.SCORE] = expit(outputs[:, net.SCORE]) - is_face
+    gradient, (turn, centre) = np.zeros_like(outputs), places.T
+    gradient[:, net.SCORE] = expit(outputs[:, net.SCORE]) - is_face
     truth = np.c_[centre / STRIDE_PX, np.log(turn / USUAL_FACE_PX)].view(float)
     of_place = np.s_[:_FACES, net.X : net.ROLL + 1]
-    slope[of_place] = (2 * (outputs[of_place] - truth)).clip(-0.4, 0.4)
-    return backward(d_gate, slope)
+    gradient[of_place] = (2 * (outputs[of_place] - truth)).clip(-0.4, 0.4)
+    return backward(d_gate, gradient)

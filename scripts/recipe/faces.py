@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from recipe.points import MIRRORED
-from recipe.workshop import Arrays, joined
+from recipe.work_folder import Arrays, joined
 from tracker.aam.fitters.mirror import TWIN_SHAPES
 
 FACE_PX = 112

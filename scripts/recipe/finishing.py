@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from recipe.practice import Trial, nudged
+from recipe.rollouts import Trial, nudged
 from recipe.training import Pupil
 from tracker.aam.fitters.confidence import GOOD_FIT_ERROR
 from tracker.aam.fitters.nonlinear import NonlinearFitter

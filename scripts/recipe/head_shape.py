@@ -5,7 +5,7 @@ from scipy.interpolate import CubicSpline
 
 from recipe.faces import TAUGHT, Faces, pitch_and_yaw
 from recipe.labelling import Labelling
-from recipe.workshop import Arrays
+from recipe.work_folder import Arrays
 from tracker.aam.fitters.mirror import TWIN_SHAPES
 from tracker.aam.model import ibug
 from tracker.aam.model.blendshapes import BLENDSHAPES

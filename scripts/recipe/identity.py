@@ -3,16 +3,16 @@
 import numpy as np
 from rich.progress import track
 
-from recipe import learner
+from recipe import backprop
 from recipe.identity_crops import crops, warp_of
 from recipe.optimizer import Optimizer
 from recipe.pictures import Pictures
-from recipe.workshop import Arrays, Workshop
+from recipe.work_folder import Arrays, WorkFolder
 from tracker._numba import kernel
 from tracker.aam.features.hog import PATCH_LENGTH
 from tracker.aam.model import ibug
 from tracker.aam.model.shape import ShapeModel
-from tracker.tracking.people.looks import N_GROUPS, N_OUTPUTS, SCALES, Describer, read
+from tracker.tracking.people.embedding import N_GROUPS, N_OUTPUTS, SCALES, Embedder, read
 
 _DEPTH, _WIDTH = 24, 256
 _PAIRS, _LONDON_PAIRS = 384, 20
@@ -23,23 +23,23 @@ _PRIOR_LOG_ODDS = -3.0
 _HELD_OUT_EVERY = 5
 
 
-def identity_model(shop: Workshop, pictures: Pictures, shape: ShapeModel) -> Arrays:
+def identity_model(folder: WorkFolder, pictures: Pictures, shape: ShapeModel) -> Arrays:
     """The arrays of models/identity.npz."""
-    shown = crops(shop, pictures, shape)
-    people = people_of(shop, pictures.faces.photographs[shown["face"]])
+    shown = crops(folder, pictures, shape)
+    people = people_of(folder, pictures.faces.photographs[shown["face"]])
     held_out = np.where(
         people < 0, people % _HELD_OUT_EVERY == 0, pictures.faces.held_out[shown["face"]]
     )
-    weights = _train(shop, shown["pixels"], Pairs(people, shown["face"], ~held_out))
+    weights = _train(folder, shown["pixels"], Pairs(people, shown["face"], ~held_out))
     mean = shape.mean[: ibug.N_POINTS]
-    return Describer(warp_of(shape), mean, learner.quantized(weights)).to_arrays()
+    return Embedder(warp_of(shape), mean, backprop.quantized(weights)).to_arrays()
 
 
-def people_of(shop: Workshop, photographs: np.ndarray) -> np.ndarray:
+def people_of(folder: WorkFolder, photographs: np.ndarray) -> np.ndarray:
     """A number for each person. London's, who each have several photographs, are negative."""
     numbers = [
         -int(path.name[:3]) if "london" in path.parts else i
-        for i, path in enumerate(shop.photographs)
+        for i, path in enumerate(folder.photographs)
     ]
     return np.array(numbers)[photographs]
 
@@ -75,41 +75,41 @@ def _read_all(pixels: np.ndarray, out: np.ndarray) -> None:
         read(pixels[i], out[i])
 
 
-def _slope(outputs: np.ndarray) -> np.ndarray:
+def _loss_gradient(outputs: np.ndarray) -> np.ndarray:
     """Of the logistic loss, over every crop of the first half with every one of the second."""
     length = np.linalg.norm(outputs[:, 2:], axis=1, keepdims=True)
     unit, shares = outputs[:, 2:] / length, 0.5 + 0.5 * np.tanh(outputs[:, :2] / 2)
     sureness = np.array(SCALES, np.float32) * shares
-    marks = np.c_[sureness[:, 1], sureness[:, :1] * unit]
-    one, other = marks.reshape(2, _PAIRS, -1)
+    embeddings = np.c_[sureness[:, 1], sureness[:, :1] * unit]
+    one, other = embeddings.reshape(2, _PAIRS, -1)
     signs = np.r_[-1, np.ones(unit.shape[1])].astype(np.float32)
     same = 0.5 + 0.5 * np.tanh(((one * signs) @ other.T + _PRIOR_LOG_ODDS) / 2)
     d_evidence = same * np.float32(np.exp(-_PRIOR_LOG_ODDS) / _PAIRS)
     np.fill_diagonal(d_evidence, same.diagonal() - 1)
-    d_marks = np.vstack([d_evidence @ other, d_evidence.T @ one]) * signs / _PAIRS
-    along = (d_marks[:, 1:] * unit).sum(1, keepdims=True)
-    d_direction = (d_marks[:, 1:] - along * unit) * sureness[:, :1] / length
-    return np.c_[np.c_[along, d_marks[:, 0]] * sureness * (1 - shares), d_direction]
+    d_embeddings = np.vstack([d_evidence @ other, d_evidence.T @ one]) * signs / _PAIRS
+    along = (d_embeddings[:, 1:] * unit).sum(1, keepdims=True)
+    d_direction = (d_embeddings[:, 1:] - along * unit) * sureness[:, :1] / length
+    return np.c_[np.c_[along, d_embeddings[:, 0]] * sureness * (1 - shares), d_direction]
 
 
-def _train(shop: Workshop, pixels: np.ndarray, pairs: Pairs) -> Arrays:
-    rng = np.random.default_rng(shop.seed)
-    weights = shop.found("identity/weights")
+def _train(folder: WorkFolder, pixels: np.ndarray, pairs: Pairs) -> Arrays:
+    rng = np.random.default_rng(folder.seed)
+    weights = folder.load("identity/weights")
     first = int(weights.pop("step", 0))
-    weights = weights or learner.new_weights((N_GROUPS, _DEPTH), 0, _WIDTH, N_OUTPUTS, (0, 0), rng)
-    optimizer = Optimizer(weights, learner.LAYERS)
+    weights = weights or backprop.new_weights((N_GROUPS, _DEPTH), 0, _WIDTH, N_OUTPUTS, (0, 0), rng)
+    optimizer = Optimizer(weights, backprop.LAYERS)
     groups = np.empty((2 * _PAIRS, N_GROUPS, PATCH_LENGTH), np.float32)
     for step in track(range(first, _STEPS), "identity"):
-        rng = np.random.default_rng([shop.seed, step])
+        rng = np.random.default_rng([folder.seed, step])
         batch, mirrored = pixels[pairs.draw(rng).ravel()], rng.random(len(groups)) < 0.5
         batch[mirrored] = batch[mirrored, :, ::-1]
         _read_all(batch, groups.reshape(len(groups), -1))
-        outputs, backward = learner.forward(weights, groups, groups[:, 0, :0])
-        slope = _slope(outputs)
+        outputs, backward = backprop.forward(weights, groups, groups[:, 0, :0])
+        gradient = _loss_gradient(outputs)
         # While it can tell nobody apart, it would only learn to be unsure, and then nothing more.
         pull = _LEAST_PULL + _FIRST_PULL * max(1 - step / _STEPS_WHILE_SURE, 0)
-        slope[:, :2] += pull / _PAIRS * outputs[:, :2]
-        optimizer.step(backward(slope), _RATE * min(1, 1.4 * (1 - step / _STEPS) + 0.01))
+        gradient[:, :2] += pull / _PAIRS * outputs[:, :2]
+        optimizer.step(backward(gradient), _RATE * min(1, 1.4 * (1 - step / _STEPS) + 0.01))
         if (step + 1) % _STEPS_KEPT_TOGETHER == 0:
-            shop.keep("identity/weights", weights | {"step": np.array(step + 1)})
+            folder.save("identity/weights", weights | {"step": np.array(step + 1)})
     return weights

@@ -6,11 +6,11 @@ from rich.progress import track
 
 from recipe.faces import Face
 from recipe.pictures import Pictures
-from recipe.workshop import Arrays, Workshop, joined
+from recipe.work_folder import Arrays, WorkFolder, joined
 from tracker.aam.model import ibug
 from tracker.aam.model.shape import ShapeModel, Similarity
-from tracker.tracking.people.looks import CROP_PX, GRID, crop
-from tracker.training.augment import camera
+from tracker.tracking.people.embedding import CROP_PX, GRID, crop
+from tracker.training.augment import photometric
 
 _REACH, _STIFFNESS = 0.27, 0.4
 _FACES_KEPT_TOGETHER = 4000
@@ -37,7 +37,7 @@ def warp_of(shape: ShapeModel) -> np.ndarray:
     return (weights + (1 - weights.sum(1, keepdims=True)) / len(points)).astype(np.float32)
 
 
-def crops(shop: Workshop, pictures: Pictures, shape: ShapeModel) -> Arrays:
+def crops(folder: WorkFolder, pictures: Pictures, shape: ShapeModel) -> Arrays:
     """`pixels`, and the index of the `face` that each shows."""
     faces, warp = pictures.faces, warp_of(shape)
 
@@ -54,20 +54,20 @@ def crops(shop: Workshop, pictures: Pictures, shape: ShapeModel) -> Arrays:
     def three(index: int, rng: np.random.Generator) -> list[np.ndarray]:
         """A whole picture is slow to make and often harsh, so two are only lit anew."""
         plain, (dressed, seen, _) = faces[index], pictures.picture(rng, index)
-        shade = np.sqrt(camera.cast_shadow(CROP_PX, rng))
+        shade = np.sqrt(photometric.cast_shadow(CROP_PX, rng))
         small = cv2.resize(cut(plain, rng), (int(rng.integers(24, 64)),) * 2)
-        lit = cut(plain, rng), camera.lit_by(cv2.resize(small, shade.shape), 1.1 * shade)
+        lit = cut(plain, rng), photometric.lit_by(cv2.resize(small, shade.shape), 1.1 * shade)
         harsh = cut(dressed, rng, 0.01 * float((~seen).mean()))
-        return [harsh, *(camera.photographed(pixels, 0.4, rng) for pixels in lit)]
+        return [harsh, *(photometric.photographed(pixels, 0.4, rng) for pixels in lit)]
 
     def some(first: int) -> Arrays:
-        rng = np.random.default_rng([shop.seed, first])
+        rng = np.random.default_rng([folder.seed, first])
         indices = range(len(faces))[first : first + _FACES_KEPT_TOGETHER]
         shown = np.repeat(indices, [_LONDON_REPEATS if faces.whole(i) else 1 for i in indices])
         pixels = np.array([pixels for i in shown.tolist() for pixels in three(i, rng)])
         return {"pixels": pixels, "face": shown.repeat(3)}
 
     return joined(
-        shop.kept(f"identity/crops/{first}", lambda first=first: some(first))  # type: ignore[misc]
+        folder.cached(f"identity/crops/{first}", lambda first=first: some(first))  # type: ignore[misc]
         for first in track(range(0, len(faces), _FACES_KEPT_TOGETHER), "identity crops")
     )

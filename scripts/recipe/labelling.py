@@ -6,10 +6,10 @@ import numpy as np
 from rich.progress import track
 
 from recipe.faces import TAUGHT, Face, pitch_and_yaw, rotation_of
-from recipe.head import Head, Placement, read_head
+from recipe.ict_head import Head, Placement, read_head
 from recipe.points import EYES, Definition, mesh_mirror
 from recipe.teacher import Teacher
-from recipe.workshop import Arrays, Workshop, joined
+from recipe.work_folder import Arrays, WorkFolder, joined
 from tracker.aam.fitters.mirror import TWIN_SHAPES
 from tracker.aam.model.blendshapes import BLENDSHAPES
 
@@ -25,10 +25,10 @@ _BATCH = 1000
 
 
 class Labelling:
-    def __init__(self, shop: Workshop) -> None:
-        self.shop = shop
-        self.teacher = Teacher(shop.data / "face_landmarker.task")
-        readings = shop.kept_for_each("meshes", range(len(shop.photographs)), self._read)
+    def __init__(self, folder: WorkFolder) -> None:
+        self.folder = folder
+        self.teacher = Teacher(folder.data / "face_landmarker.task")
+        readings = folder.cached_each("meshes", range(len(folder.photographs)), self._read)
         both, logits = readings["meshes"], readings["logit"]
         self.definition = Definition(twins := mesh_mirror(both[logits > 5][:2000]))
         plain, mirrored = both[:, 0], both[:, 1][:, twins]
@@ -40,11 +40,11 @@ class Labelling:
         lip_gap = np.linalg.norm(self.meshes[:, 13] - self.meshes[:, 14], axis=1) / size
         gaping = self.meshes[agreed & (lip_gap > 0.08)][:1000]
         gaping = Placement.between(np.broadcast_to(gaping[0], gaping.shape), gaping).undo(gaping)
-        head = shop.kept("head", lambda: read_head(shop.data / "ict" / "FaceXModel"))
+        head = folder.cached("head", lambda: read_head(folder.data / "ict" / "FaceXModel"))
         self.head = Head(head, self.definition, gaping.mean(0))
-        turns = shop.kept("rotations", self._rotations)["rotation"]
+        turns = folder.cached("rotations", self._rotations)["rotation"]
         # A level head is the mean of London's front views.
-        front = [path.parent.name.endswith("front") for path in shop.photographs]
+        front = [path.parent.name.endswith("front") for path in folder.photographs]
         self.level = rotation_of(-np.radians(pitch_and_yaw(turns[front])[0].mean()), 0, 0)
         self.rotations = turns @ self.level
         self.kept = agreed & (np.abs(pitch_and_yaw(self.rotations)[1]) < _MOST_YAW_DEG)
@@ -56,7 +56,7 @@ class Labelling:
 
         batches = np.array_split(np.flatnonzero(self.kept), self.kept.sum() // _BATCH + 1)
         return [
-            self.shop.kept(f"photographs/{k}", lambda some=some: batch(some))  # type: ignore[misc]
+            self.folder.cached(f"photographs/{k}", lambda some=some: batch(some))  # type: ignore[misc]
             for k, some in enumerate(track(batches, "photographs"))
         ]
 
@@ -71,7 +71,7 @@ class Labelling:
         return (self.blendshapes(mesh) + twin) / 2
 
     def _read(self, index: int) -> Arrays:
-        meshes, logit = self.teacher.read(self.shop.photograph(index))
+        meshes, logit = self.teacher.read(self.folder.photograph(index))
         return {"meshes": meshes.astype(np.float32), "logit": np.array(logit, np.float32)}
 
     def _rotations(self) -> Arrays:
@@ -81,7 +81,7 @@ class Labelling:
     def face(self, index: int, shapes: np.ndarray) -> Face:
         rotation = self.rotations[index]
         points = with_lids_met(self.definition.points(self.meshes[index], rotation))
-        return Face(self.shop.photograph(index), points, rotation, shapes, TAUGHT)
+        return Face(self.folder.photograph(index), points, rotation, shapes, TAUGHT)
 
 
 def with_lids_met(points: np.ndarray) -> np.ndarray:

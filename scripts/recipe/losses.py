@@ -49,7 +49,7 @@ def _part_of(name: str) -> np.ndarray:
 _PARTS = np.array([_part_of(name) for name in BLENDSHAPES], np.float32).T
 
 
-def slope(
+def gradient(
     outputs: np.ndarray, labels: np.ndarray, at: Outputs, unit: float, right_within: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The (B, O) slope, and each fit's error: the mean over the points that are seen."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recipe.workshop import Arrays
+from recipe.work_folder import Arrays
 from tracker._numba import kernel
 
 _MOMENTUM, _MEMORY = 0.92, 0.99

@@ -19,7 +19,7 @@ from recipe.relabelling import gaze_of, starting_with
 from recipe.rendering import GESTURES, Studio, View, gesture
 from recipe.scenes import Scenes
 from recipe.whiskers import add_whiskers
-from recipe.workshop import Arrays, joined
+from recipe.work_folder import Arrays, joined
 from tracker.aam.features import crops
 from tracker.aam.features.window import warpable
 from tracker.aam.fitters.parts import DIRECTION_UNIT, PARTS, POINT_UNIT

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from recipe.optimizer import Optimizer
-from recipe.workshop import Arrays
+from recipe.work_folder import Arrays
 from tracker.aam.fitters.parts import CONTRAST_FLOOR, CONVOLUTIONS, LAYERS, PARTS
 
 _HIDDEN, _PAIRS_PER_BATCH, _RATE = 96, 128, 0.004

@@ -11,7 +11,7 @@ from recipe.labelling import BLINKS
 from recipe.scenes import Scenes
 from recipe.whiskers import add_whiskers
 from tracker.aam.model.blendshapes import BLENDSHAPES
-from tracker.training.augment import camera, occluders, relief
+from tracker.training.augment import occluders, photometric, relief
 
 SIGHT_PITCHES, SIGHT_YAWS = range(-60, 61, 10), range(-110, 111, 5)
 SIDE_PER_FACE = 2.1
@@ -161,14 +161,14 @@ class Pictures:
                 lamp, matrix, (side, side), None, _SMOOTH_MAP, cv2.BORDER_REPLICATE
             )
             ambient = np.exp(rng.uniform(np.log(0.025), np.log(0.4)))
-            return camera.lit_by(face.image, ambient + rng.uniform(0.9, 1.7) * lamp)
+            return photometric.lit_by(face.image, ambient + rng.uniform(0.9, 1.7) * lamp)
         if kind < 0.55:
-            return camera.lit_by(face.image, camera.cast_shadow(side, rng))
+            return photometric.lit_by(face.image, photometric.cast_shadow(side, rng))
         if kind < 0.66:  # Against a bright window: a dark head, and glare over everything.
             head = np.vstack([face.points, face.points[17:27] - (0, 0.5 * face.width_px)])
             light = np.full((side, side), rng.uniform(1, 3), np.float32)
             cv2.fillConvexPoly(light, cv2.convexHull(head.astype(np.int32)), rng.uniform(0.15, 0.6))
-            dimmed = camera.lit_by(face.image, cv2.blur(light, (side // 12 + 1,) * 2))
+            dimmed = photometric.lit_by(face.image, cv2.blur(light, (side // 12 + 1,) * 2))
             return cv2.convertScaleAbs(dimmed, beta=rng.uniform(0, 50))
         return face.image
 
@@ -177,7 +177,7 @@ def photographed(image: np.ndarray, harsh: bool, rng: np.random.Generator) -> np
     if rng.random() < 0.25:  # Most of the photographs are softer than a camera's own frames.
         amount = rng.uniform(0.3, 1.5)
         image = cv2.addWeighted(image, 1 + amount, cv2.blur(image, (3, 3)), -amount, 0)
-    return camera.photographed(image, 1.0 if harsh else 0.3, rng)
+    return photometric.photographed(image, 1.0 if harsh else 0.3, rng)
 
 
 def _outline(rng: np.random.Generator, side: int = 64) -> np.ndarray:

@@ -12,7 +12,7 @@ from recipe.faces import Face
 from recipe.gaze_teacher import GazeTeacher
 from recipe.labelling import BLINKS
 from recipe.scenes import matrix_of
-from recipe.workshop import Arrays
+from recipe.work_folder import Arrays
 from tracker.aam.model.blendshapes import ACROSS_RAD, BLENDSHAPES, DOWN_RAD, LEVEL_RAD, LOOKS
 from tracker.aam.model.shape import Similarity
 

@@ -12,7 +12,7 @@ from recipe.labelling import Labelling, with_lids_met
 from recipe.points import EYES, IRISES
 from recipe.raster import normals, rasterize
 from recipe.scenes import Scenes
-from recipe.workshop import Arrays, joined
+from recipe.work_folder import Arrays, joined
 from tracker.aam.fitters.mirror import TWIN_SHAPES
 from tracker.aam.model.blendshapes import BLENDSHAPES
 from tracker.training.augment.expressions import paint_open_mouth
@@ -85,19 +85,19 @@ class Studio:
     def __init__(self, labelling: Labelling, scenes: Scenes) -> None:
         self._labelling, self._scenes, self._head = labelling, scenes, labelling.head
         self._pitch, self._yaw = pitch_and_yaw(labelling.rotations)
-        whole = np.array(["london" in path.parts for path in labelling.shop.photographs])
+        whole = np.array(["london" in path.parts for path in labelling.folder.photographs])
         self._odds = labelling.kept * np.where(whole, 4.0, 1.0)
 
     def faces(self, sitting: Sitting) -> list[Arrays]:
-        shop = self._labelling.shop
+        folder = self._labelling.folder
 
         def batches(k: int) -> Arrays:
-            rng = np.random.default_rng([shop.seed, k + 100 * SITTINGS.index(sitting)])
+            rng = np.random.default_rng([folder.seed, k + 100 * SITTINGS.index(sitting)])
             made = (self._batch(sitting, rng) for _ in range(_BATCHES_KEPT_TOGETHER))
             return joined(face for batch in made for face in batch)
 
         return [
-            shop.kept(f"{sitting.name}/{k}", lambda k=k: batches(k))  # type: ignore[misc]
+            folder.cached(f"{sitting.name}/{k}", lambda k=k: batches(k))  # type: ignore[misc]
             for k in track(
                 range(sitting.n_renders // (_BATCH * _BATCHES_KEPT_TOGETHER)), sitting.name
             )
@@ -154,7 +154,7 @@ class Studio:
     ) -> Face:
         """The photograph with its head's vertices moved. Its blendshapes are left unknown."""
         labelling = self._labelling
-        photograph, rotation = labelling.shop.photograph(index), labelling.rotations[index]
+        photograph, rotation = labelling.folder.photograph(index), labelling.rotations[index]
         (before, mesh), vertices = self._meshes(index, painted, move), painted + move
         backdrop, linear = photograph, np.eye(3)
         if view:

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from rich.progress import track
 
-from recipe import learner, losses
+from recipe import backprop, losses
 from recipe.layouts import PLANS, layout
 from recipe.optimizer import Optimizer
 from recipe.pictures import Pictures
 from recipe.points import N_POINTS
-from recipe.practice import FEATURE_STEPS, Lessons, Lures, Practice, Trials
-from recipe.workshop import Arrays, Workshop
+from recipe.rollouts import FEATURE_STEPS, Lessons, Lures, Practice, Trials
+from recipe.work_folder import Arrays, WorkFolder
 from tracker.aam.features.modes import MODES
 from tracker.aam.fitters.level import Level
 from tracker.aam.model.appearance import Example
@@ -39,7 +39,7 @@ class Pupil:
         self.mode, self.shape, self._rng = MODES[mode], shape, np.random.default_rng(seed)
         self.layouts = {name: layout(name, self.mode, shape, examples) for name in PLANS}
         self.weights = {name: self._first_weights(name, start) for name in PLANS}
-        self._optimizers = {name: Optimizer(w, learner.LAYERS) for name, w in self.weights.items()}
+        self._optimizers = {name: Optimizer(w, backprop.LAYERS) for name, w in self.weights.items()}
         self._lessons: dict[str, Lessons] = {}
 
     def arrays(self) -> Arrays:
@@ -47,7 +47,7 @@ class Pupil:
         return named | {"mode": np.array(self.mode.name)}
 
     def levels(self) -> dict[str, Level]:
-        return {n: Level(self.layouts[n], learner.quantized(self.weights[n])) for n in PLANS}
+        return {n: Level(self.layouts[n], backprop.quantized(self.weights[n])) for n in PLANS}
 
     def remember(self, practice: Practice, most_bytes: float) -> None:
         capacity = int(most_bytes / sum(layout.n_features for layout in self.layouts.values()))
@@ -63,17 +63,17 @@ class Pupil:
             for _ in range(min(_STEPS_PER_ROUND[name], lessons.count // (4 * _BATCH))):
                 rows = self._rng.integers(min(lessons.count, len(lessons.labels)), size=_BATCH)
                 groups = np.multiply(lessons.groups[rows], 1 / FEATURE_STEPS, dtype=np.float32)
-                outputs, backward = learner.forward(
+                outputs, backward = backprop.forward(
                     self.weights[name], groups, lessons.shapes[rows]
                 )
                 bounds = plan.constants.move_unit, plan.right_within
-                slope, _ = losses.slope(outputs, lessons.labels[rows], plan.outputs, *bounds)
-                self._optimizers[name].step(backward(slope), rate)
+                gradient, _ = losses.gradient(outputs, lessons.labels[rows], plan.outputs, *bounds)
+                self._optimizers[name].step(backward(gradient), rate)
 
     def _first_weights(self, level: str, start: Arrays | None) -> Arrays:
         plan, layout = PLANS[level], self.layouts[level]
         sizes = N_POINTS, plan.width, plan.outputs.size, plan.direct
-        weights = learner.new_weights((layout.n_groups, plan.depth), *sizes, self._rng)
+        weights = backprop.new_weights((layout.n_groups, plan.depth), *sizes, self._rng)
         if not start:
             return weights
         # Another mode's weights serve. Channels that it lacks share those of its first.
@@ -94,7 +94,7 @@ class Pupil:
 
 
 def train(
-    shop: Workshop,
+    folder: WorkFolder,
     run: str,
     starts: dict[str, Arrays | None],
     pictures: Pictures,
@@ -104,14 +104,14 @@ def train(
     lures: Lures = (),
 ) -> dict[str, Arrays]:
     """The weights of each mode in `starts`. A stopped run goes on from its last checkpoint."""
-    states = {mode: shop.found(f"weights/{run}-{mode}") for mode in starts}
+    states = {mode: folder.load(f"weights/{run}-{mode}") for mode in starts}
     first = min(int(state["round"]) if state else 0 for state in states.values())
     n_rounds, examples = n_pictures // _PICTURES_PER_ROUND, examples_of(pictures)
-    pupils = [Pupil(m, shape, examples, states[m] or starts[m], shop.seed) for m in starts]
+    pupils = [Pupil(m, shape, examples, states[m] or starts[m], folder.seed) for m in starts]
     trials = Trials(pictures, shape, lures)
     with ThreadPoolExecutor(1) as desk:
         for done in track(range(first, n_rounds), f"{run}: {', '.join(starts)}"):
-            rng = np.random.default_rng([shop.seed, done, *run.encode()])
+            rng = np.random.default_rng([folder.seed, done, *run.encode()])
             practices = [Practice(pupil.mode, shape, pupil.levels()) for pupil in pupils]
             pace = rate * min(1.0, 1.4 * (1 - done / n_rounds) + 0.01)
             studies = [desk.submit(pupil.study, pace) for pupil in pupils]
@@ -121,7 +121,7 @@ def train(
                 pupil.remember(practice, _REMEMBERED_BYTES / len(pupils))
                 if (done + 1) % _ROUNDS_PER_CHECKPOINT == 0 or done + 1 == n_rounds:
                     state = pupil.arrays() | {"round": np.array(done + 1)}
-                    shop.keep(f"weights/{run}-{pupil.mode.name}", state)
+                    folder.save(f"weights/{run}-{pupil.mode.name}", state)
     return {pupil.mode.name: pupil.arrays() for pupil in pupils}
 
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from recipe import eyes, learner, losses
+from recipe import backprop, eyes, losses
 from recipe.faces import Face, Faces, pitch_and_yaw, rotation_of
 from recipe.layouts import PLANS
 from recipe.optimizer import Optimizer
 from recipe.raster import rasterize
-from recipe.workshop import Workshop
+from recipe.work_folder import WorkFolder
 
 from helpers.scenes import scene, with_irises
 from tracker._numba import kernel
@@ -20,7 +20,7 @@ from tracker.aam.model.blendshapes import BLENDSHAPES, LOOKS
 
 
 def small_problem(rng, batch=16):
-    weights = learner.new_weights((6, 5), 4, 12, 15, (4, 3), rng)
+    weights = backprop.new_weights((6, 5), 4, 12, 15, (4, 3), rng)
     weights = {
         name: array + np.float32(rng.normal(0, 0.05, array.shape))
         for name, array in weights.items()
@@ -34,7 +34,7 @@ def small_problem(rng, batch=16):
 
 def test_the_kernel_gives_what_training_does():
     weights, groups, shapes = small_problem(np.random.default_rng(0))
-    expected, network = learner.forward(weights, groups, shapes)[0], learner.quantized(weights)
+    expected, network = backprop.forward(weights, groups, shapes)[0], backprop.quantized(weights)
     for row, features in zip(expected, np.c_[groups.reshape(len(groups), -1), shapes], strict=True):
         kernel(predict.py_func)(network, features, outputs := np.empty(len(row), np.float32))
         np.testing.assert_allclose(outputs, row, atol=0.02 * np.abs(expected).max())
@@ -47,21 +47,21 @@ def test_the_gradients_are_the_slopes():
         {name: array.astype(float) for name, array in weights.items()},
         groups.astype(float),
     )
-    outputs, backward = learner.forward(weights, groups, shapes)
+    outputs, backward = backprop.forward(weights, groups, shapes)
     pull = rng.normal(size=outputs.shape)
     for name, gradient in backward(pull).items():
         nudge = 1e-7 * rng.normal(size=gradient.shape)
-        moved, _ = learner.forward(weights | {name: weights[name] + nudge}, groups, shapes)
+        moved, _ = backprop.forward(weights | {name: weights[name] + nudge}, groups, shapes)
         assert ((moved - outputs) * pull).sum() == pytest.approx((gradient * nudge).sum(), rel=1e-3)
 
 
 def test_the_optimizer_learns_a_small_problem():
     rng = np.random.default_rng(2)
     weights, groups, shapes = small_problem(rng, 64)
-    wanted, optimizer = rng.normal(size=(64, 15)).astype("f4"), Optimizer(weights, learner.LAYERS)
+    wanted, optimizer = rng.normal(size=(64, 15)).astype("f4"), Optimizer(weights, backprop.LAYERS)
     errors = []
     for _ in range(400):
-        outputs, backward = learner.forward(weights, groups, shapes)
+        outputs, backward = backprop.forward(weights, groups, shapes)
         optimizer.step(backward(outputs - wanted), 0.02)
         errors.append(np.mean((outputs - wanted) ** 2))
     assert errors[-1] < 0.3 * errors[0]
@@ -70,9 +70,9 @@ def test_the_optimizer_learns_a_small_problem():
 def test_clutter_teaches_only_that_it_is_no_face():
     plan, labels = PLANS["fine"], np.zeros(1, losses.LABELS)
     outputs = np.ones((1, plan.outputs.size), np.float32)
-    (slope,), _ = losses.slope(outputs, labels, plan.outputs, 0.02, 0.08)
-    assert np.flatnonzero(slope).tolist() == [plan.outputs.evidence]
-    assert slope[plan.outputs.evidence] > 0
+    (gradient,), _ = losses.gradient(outputs, labels, plan.outputs, 0.02, 0.08)
+    assert np.flatnonzero(gradient).tolist() == [plan.outputs.evidence]
+    assert gradient[plan.outputs.evidence] > 0
 
 
 def test_a_step_down_the_gradient_brings_the_points_to_their_labels():
@@ -80,8 +80,8 @@ def test_a_step_down_the_gradient_brings_the_points_to_their_labels():
     labels["moves"] = rng.normal(0, 0.02, labels["moves"].shape)
     labels["seen"], labels["is_face"], labels["trust"] = True, True, 1
     outputs = np.zeros((4, plan.outputs.size), np.float32)
-    gradient, before = losses.slope(outputs, labels, plan.outputs, 0.02, 0.08)
-    _, after = losses.slope(outputs - 20 * gradient, labels, plan.outputs, 0.02, 0.08)
+    gradient, before = losses.gradient(outputs, labels, plan.outputs, 0.02, 0.08)
+    _, after = losses.gradient(outputs - 20 * gradient, labels, plan.outputs, 0.02, 0.08)
     assert (after < 0.9 * before).all()
 
 
@@ -117,7 +117,7 @@ def test_a_face_keeps_its_labels_when_packed_and_mirrored():
 
 
 def test_a_stopped_step_goes_on_where_it_was(tmp_path):
-    shop, made = Workshop(tmp_path, tmp_path), []
+    folder, made = WorkFolder(tmp_path, tmp_path), []
 
     def square(n, stop_at=None):
         if n == stop_at:
@@ -126,10 +126,10 @@ def test_a_stopped_step_goes_on_where_it_was(tmp_path):
         return {"square": np.array(n * n)}
 
     with pytest.raises(KeyboardInterrupt):
-        shop.kept_for_each("squares", range(1500), lambda n: square(n, 1200))
+        folder.cached_each("squares", range(1500), lambda n: square(n, 1200))
     made.clear()
     assert (
-        shop.kept_for_each("squares", range(1500), square)["square"] == np.arange(1500) ** 2
+        folder.cached_each("squares", range(1500), square)["square"] == np.arange(1500) ** 2
     ).all()
     assert made == list(range(1000, 1500))
 

@@ -169,7 +169,7 @@ def test_nobody_is_remembered_from_one_recording_to_the_next():
     play(see, 0.5, grace_hopper=(320, 150))
     see.tracker.renumber()
     play(see, 0.5, grace_hopper=(320, 150))
-    assert [(piece.ids, piece.frames) for piece in see.tracker.pieces()] == [((0,), 5)]
+    assert [(tracklet.ids, tracklet.frames) for tracklet in see.tracker.pieces()] == [((0,), 5)]
     see.tracker.reset()
     assert not see.tracker.pieces()
 

@@ -1,4 +1,4 @@
-"""Joining each person's pieces. A cut makes the tracker give new ids, and so makes pieces."""
+"""Joining each person's tracklets. A cut makes the tracker give new ids, and so makes tracklets."""
 
 import itertools
 import random
@@ -10,15 +10,15 @@ import pytest
 from helpers.people import A, B, owners, play, still
 from helpers.scenes import Viewer
 from tracker import AamtrackError
-from tracker.tracking.people import people
+from tracker.tracking.people import association
+from tracker.tracking.people.embedding import EMBEDDING_LENGTH
 from tracker.tracking.people.hindsight import Forced, join, merge
-from tracker.tracking.people.looks import LOOK_LENGTH
 
 LEFT, RIGHT = (180, 140), (470, 130)
 
 
 def tracked(*parts, max_faces=2):
-    """The pieces of some (seconds, cast) parts, and who each id was on."""
+    """The tracklets of some (seconds, cast) parts, and who each id was on."""
     see, frames = Viewer(fps=10, max_faces=max_faces), []
     for seconds, cast in parts:
         frames += play(see, seconds, **cast)
@@ -34,48 +34,52 @@ def interview():
 
 @pytest.mark.parametrize("count", [None, 2])
 def test_each_person_becomes_one_series(count):
-    pieces, names = interview()
-    assert len(pieces) == 6
-    assert join(pieces, count) == {i: [A, B].index(name) for i, name in names.items()}
+    tracklets, names = interview()
+    assert len(tracklets) == 6
+    assert join(tracklets, count) == {i: [A, B].index(name) for i, name in names.items()}
 
 
 @pytest.mark.parametrize("count", range(1, 9))
 def test_a_count_gives_that_many_series_and_never_joins_two_seen_at_once(count):
-    pieces, _ = interview()
-    final = join(pieces, count)
+    tracklets, _ = interview()
+    final = join(tracklets, count)
     assert set(final.values()) - {None} == set(range(min(count, 6)))
     assert final[2] is None or final[2] != final[3]
 
 
 def test_twins_who_were_seen_at_once_stay_apart_even_through_a_third_piece():
     one = interview()[0][0]
-    twins = [one._replace(company=frozenset({1})), one._replace(ids=(1,)), one._replace(ids=(2,))]
+    twins = [
+        one._replace(co_occurring=frozenset({1})),
+        one._replace(ids=(1,)),
+        one._replace(ids=(2,)),
+    ]
     for order in itertools.permutations(twins):
         final = join(order)
         assert {final[0], final[1]} == {0, 1} and final[2] is not None
 
 
 def test_a_single_frame_is_dropped_only_if_it_is_a_doubtful_face_and_unknown():
-    pieces, _ = tracked((0.5, {A: LEFT}), (0.1, {B: LEFT}), (0.1, {A: LEFT}))
-    assert join(pieces) == join(pieces, 2) == {0: 0, 1: 1, 2: 0}
-    pieces[1:] = [piece._replace(is_sure=False) for piece in pieces[1:]]
-    assert merge(pieces) == merge(pieces, 2) == ({0: 0, 1: None, 2: 0}, [])
-    assert join(pieces[1:]) == {1: 0, 2: 1}
+    tracklets, _ = tracked((0.5, {A: LEFT}), (0.1, {B: LEFT}), (0.1, {A: LEFT}))
+    assert join(tracklets) == join(tracklets, 2) == {0: 0, 1: 1, 2: 0}
+    tracklets[1:] = [tracklet._replace(is_sure=False) for tracklet in tracklets[1:]]
+    assert merge(tracklets) == merge(tracklets, 2) == ({0: 0, 1: None, 2: 0}, [])
+    assert join(tracklets[1:]) == {1: 0, 2: 1}
 
 
 def test_a_count_says_whom_it_dropped_and_for_how_long():
-    pieces, _ = tracked((1.5, {A: LEFT}), (2, {B: LEFT}))
-    assert merge(pieces).forced == merge(pieces, 2).forced == []
+    tracklets, _ = tracked((1.5, {A: LEFT}), (2, {B: LEFT}))
+    assert merge(tracklets).forced == merge(tracklets, 2).forced == []
     dropped = Forced((0,), 15, pytest.approx(1.5, abs=0.15), None)
-    assert merge(pieces, 1) == ({0: None, 1: 0}, [dropped])
+    assert merge(tracklets, 1) == ({0: None, 1: 0}, [dropped])
 
 
 def look_alikes(similarity, count):
     """Pieces in one seat. Each two have this similarity, and piece i has 10 + i frames."""
     one = interview()[0][0]
-    views = np.zeros((count, 1, LOOK_LENGTH), np.float32)
-    views[:, 0, 1] = np.sqrt(similarity)
-    return [one._replace(ids=(i,), frames=10 + i, views=views[i]) for i in range(count)]
+    gallery = np.zeros((count, 1, EMBEDDING_LENGTH), np.float32)
+    gallery[:, 0, 1] = np.sqrt(similarity)
+    return [one._replace(ids=(i,), frames=10 + i, gallery=gallery[i]) for i in range(count)]
 
 
 def test_a_count_says_whom_it_joined_against_the_evidence():
@@ -98,33 +102,36 @@ def test_a_count_drops_a_picture_that_was_there_longer_than_the_person():
 
 
 def test_a_crowd_leaves_only_ids_behind(monkeypatch):
-    monkeypatch.setattr(people, "MOST_REMEMBERED", 4)
-    pieces, names = tracked(*[(0.2, {A: LEFT}), (0.2, {B: LEFT})] * 5)
-    assert sum(piece.views is not None for piece in pieces) == 4
-    final = join(pieces)
+    monkeypatch.setattr(association, "MOST_REMEMBERED", 4)
+    tracklets, names = tracked(*[(0.2, {A: LEFT}), (0.2, {B: LEFT})] * 5)
+    assert sum(tracklet.gallery is not None for tracklet in tracklets) == 4
+    final = join(tracklets)
     assert final.keys() == names.keys() and None not in final.values()
 
 
 def test_a_long_piece_is_no_larger_than_a_short_one():
     short, long = (tracked((seconds, {A: LEFT}), max_faces=1)[0] for seconds in (6, 12))
-    assert short[0].views.shape == long[0].views.shape and long[0].frames == 120
+    assert short[0].gallery.shape == long[0].gallery.shape and long[0].frames == 120
 
 
 def test_any_company_is_respected():
     rng, models = random.Random(0), interview()[0]
     for _ in range(50):
-        pieces = [
+        tracklets = [
             rng.choice(models)._replace(
                 ids=(i,),
                 frames=rng.choice([1, 2, 500]),
-                company=frozenset(j for j in range(i) if rng.random() < 0.3),
+                co_occurring=frozenset(j for j in range(i) if rng.random() < 0.3),
             )
             for i in range(rng.randrange(9))
         ]
-        final = join(pieces, count := rng.choice([None, 1, 2, 3]))
+        final = join(tracklets, count := rng.choice([None, 1, 2, 3]))
         assert len(set(final.values()) - {None}) <= (count or 9)
-        for piece in pieces:
-            assert all(final[j] is None or final[j] != final[piece.ids[0]] for j in piece.company)
+        for tracklet in tracklets:
+            assert all(
+                final[j] is None or final[j] != final[tracklet.ids[0]]
+                for j in tracklet.co_occurring
+            )
 
 
 def test_no_people_is_refused():

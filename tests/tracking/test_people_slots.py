@@ -7,8 +7,8 @@ import pytest
 from helpers.people import A, B, owners, play, shown, still
 from helpers.scenes import Viewer, error, place, wall
 from tracker import AamtrackError, Tracker
-from tracker.tracking.people.looks import Describer
-from tracker.tracking.search import bystanders
+from tracker.tracking.people.embedding import Embedder
+from tracker.tracking.search import schedule
 from tracker.tracking.search.search import Search
 
 LEFT, RIGHT = (180, 140), (470, 130)
@@ -96,12 +96,12 @@ def counted(monkeypatch, owner, name):
 
 
 def test_a_calm_room_is_seldom_searched_for_rivals_but_not_never(see, monkeypatch):
-    searches, looks = (
+    searches, embeddings = (
         counted(monkeypatch, Search, "rivals"),
-        counted(monkeypatch, Describer, "look"),
+        counted(monkeypatch, Embedder, "embed"),
     )
     play(see, 14, astronaut=still(*LEFT))
-    assert len(searches) == 3 and len(looks) < 34
+    assert len(searches) == 3 and len(embeddings) < 34
 
 
 def test_a_busy_room_is_searched_less_and_less(see, monkeypatch):
@@ -116,8 +116,8 @@ def test_a_busy_room_is_searched_less_and_less(see, monkeypatch):
 def test_a_face_that_got_no_slot_is_not_fitted_in_every_frame(monkeypatch):
     see = Viewer(fps=5)
     play(see, 1, astronaut=LEFT, grace_hopper=RIGHT)
-    looks = counted(monkeypatch, Describer, "look")
-    assert not any(play(see, 4, grace_hopper=RIGHT)) and 0 < len(looks) <= 11
+    embeddings = counted(monkeypatch, Embedder, "embed")
+    assert not any(play(see, 4, grace_hopper=RIGHT)) and 0 < len(embeddings) <= 11
 
 
 def test_when_a_crowd_vanishes_only_a_few_seats_are_watched(monkeypatch):
@@ -214,7 +214,7 @@ def test_a_face_without_a_slot_is_counted_for_as_long_as_it_shows(see):
 
 
 def test_a_calm_room_is_seldom_searched_for_unfollowed_faces(monkeypatch):
-    searches = counted(monkeypatch, bystanders, "clear_faces")
+    searches = counted(monkeypatch, schedule, "clear_faces")
     play(Viewer(fps=2), 30, astronaut=still(*LEFT))
     assert len(searches) == 2
 

@@ -9,7 +9,7 @@ from tracker.aam.fitters.classic import Scene, predicted_step, residual_of, step
 from tracker.aam.model_file import save_model
 from tracker.evaluation.scores import score_fit
 from tracker.training.classic import ClassicTrainingSet, learn_model
-from tracker.training.folds import folds_of
+from tracker.training.trials import folds_of
 
 
 @pytest.mark.parametrize("axis", range(4), ids=["scale", "rotation", "x", "y"])

@@ -23,7 +23,7 @@ def as_bgr(frame: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR if n_channels == 1 else cv2.COLOR_BGRA2BGR)
 
 
-def room_of(frame: np.ndarray) -> np.ndarray:
+def thumbnail_of(frame: np.ndarray) -> np.ndarray:
     """A thumbnail: a few pixels from all over the frame."""
     return cv2.resize(frame, _SIZE, interpolation=cv2.INTER_NEAREST_EXACT)[..., 1].copy()
 

@@ -17,13 +17,17 @@ from tracker.measures.meter import FaceMeter
 from tracker.results.face import Face
 from tracker.tracking.fits import LastSeen, overlap, same_place
 from tracker.tracking.follow.track import Track
-from tracker.tracking.frames import room_of
-from tracker.tracking.people.claims import Claims
-from tracker.tracking.people.lookout import GLANCE_EVERY_S, Lookout
-from tracker.tracking.people.looks import discounted, likeness, match, shipped_describer
-from tracker.tracking.people.people import Link, People, Presence, holds
-from tracker.tracking.people.person import Person, Sight, prominence
-from tracker.tracking.search.bystanders import Bystanders
+from tracker.tracking.frames import thumbnail_of
+from tracker.tracking.people.association import Association, Associator, Link, verify
+from tracker.tracking.people.embedding import (
+    discounted,
+    match,
+    shipped_embedder,
+    similarity,
+)
+from tracker.tracking.people.person import Person, Sighting, prominence
+from tracker.tracking.people.slot_policy import SlotPolicy
+from tracker.tracking.search.schedule import POLL_EVERY_S, Bystanders, DetectionSchedule
 from tracker.tracking.search.search import Search, everywhere
 
 _USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 3.0
@@ -51,7 +55,7 @@ class Shot(NamedTuple):
 @dataclass(eq=False, slots=True)
 class Slot:
     track: Track
-    presence: Presence
+    association: Association
     meter: FaceMeter | None = None
     face: Face | None = None
     """As it was last reported."""
@@ -72,7 +76,7 @@ def _by_prominence(shot: Shot, fits: Iterable[Fit]) -> list[Track]:
 
 
 def _link(model: Model, before: Fit, track: Track) -> Link:
-    if not match(*(shipped_describer().look_in_window(model, fit) for fit in (before, track.fit))):
+    if not match(*(shipped_embedder().embed_window(model, fit) for fit in (before, track.fit))):
         return Link.PLACE
     return Link.APPEARANCE if track.jumped else Link.FLOW
 
@@ -83,7 +87,7 @@ class TrackManager:
     def __init__(self, size: int = 1) -> None:
         self.size = size
         self.slots: list[Slot] = []
-        self.people, self._claims, self._lookout = People(), Claims(), Lookout()
+        self.people, self._policy, self._schedule = Associator(), SlotPolicy(), DetectionSchedule()
         self.bystanders = Bystanders(0.0)
         self.wanted_at: complex | None = None
         """The face here in the next frame is to be chosen."""
@@ -97,37 +101,37 @@ class TrackManager:
 
     @property
     def chosen_id(self) -> int | None:
-        chosen = self._claims.chosen
+        chosen = self._policy.chosen
         return chosen.ids[0] if chosen and chosen.ids else None
 
     def choose(self, face_id: int | None) -> None:
         person = None if face_id is None else self.people.with_id(face_id)
         if face_id is not None and person is None:
             raise AamtrackError(f"no face that is remembered has the id {face_id}")
-        self._claims.choose(person)
+        self._policy.choose(person)
         self.wanted_at, self._rivals_due_s = None, self._clock_s
-        self._lookout.alert()
+        self._schedule.alert()
 
     def resize(self, size: int) -> None:
         self.size, self._passed_over = size, []
-        for person in self._claims.in_order(self._followed())[size:]:
+        for person in self._policy.in_order(self._followed())[size:]:
             self._dismiss(person)
 
     def renumber(self) -> None:
-        self.people.renumber(self._claims.keep_only(self._followed()))
+        self.people.renumber(self._policy.keep_only(self._followed()))
         self._losses, self._passed_over = {}, []
 
     def cut(self) -> None:
-        if self._claims.chosen and self.wanted_at is None:  # A choice outlasts a seek.
-            self.wanted_at = self._claims.chosen.latest.place.centre
+        if self._policy.chosen and self.wanted_at is None:  # A choice outlasts a seek.
+            self.wanted_at = self._policy.chosen.latest.place.centre
         self.interrupt()
         self.people.cut()
-        self._claims = Claims()
+        self._policy = SlotPolicy()
 
     def interrupt(self) -> None:
         """Find the faces afresh in the next frame, and know them by their looks."""
         for slot in self.slots:
-            slot.presence.person.leave(self._clock_s)
+            slot.association.person.leave(self._clock_s)
         self.slots, self._losses, self._passed_over = [], {}, []
         self.bystanders = Bystanders(self._clock_s)
         self._frame_size, self._time_s = (0, 0), -math.inf
@@ -146,93 +150,100 @@ class TrackManager:
         for slot in self.slots.copy():
             before = slot.track.fit
             if not slot.track.follow(model, frame, time_s, step_s, steadiness):
-                self._lose(slot, slot.track.pose)
+                self._mark_lost(slot, slot.track.pose)
             elif slot.track.jumped or step_s > _LONGEST_FLOW_S:
                 due[slot] = _link(model, before, slot.track)
-            elif self._clock_s >= slot.presence.next_look_s:
+            elif self._clock_s >= slot.association.next_check_s:
                 due[slot] = Link.FLOW
         if len(self.slots) > 1:
-            self._drop_doubles(shot)
+            self._drop_duplicates(shot)
         if due:
             self._check(shot, {slot: link for slot, link in due.items() if slot in self.slots})
         if self.wanted_at is not None:
             self._choose_at(shot, self.wanted_at)
-        elif sum(not slot.presence.person.is_passing for slot in self.slots) < self.size:
+        elif sum(not slot.association.person.is_passing for slot in self.slots) < self.size:
             self._fill(shot, gap_s)
         elif self._clock_s >= self._rivals_due_s:
-            self._contest(shot)
+            self._search_for_rivals(shot)
         if self._clock_s >= self.bystanders.due_s:
             self.bystanders.update(model, frame, [s.track.pose for s in self.slots], self._clock_s)
-        if chosen := self._claims.chosen:
-            self.slots.sort(key=lambda slot: slot.presence.person is not chosen)
+        if chosen := self._policy.chosen:
+            self.slots.sort(key=lambda slot: slot.association.person is not chosen)
 
     def _followed(self) -> list[Person]:
-        return [slot.presence.person for slot in self.slots]
+        return [slot.association.person for slot in self.slots]
 
-    def _sight(self, shot: Shot, track: Track) -> Sight:
-        look = shipped_describer().look(shot.model, shot.frame, track.fit.points, track.pose)
+    def _sighting(self, shot: Shot, track: Track) -> Sighting:
+        embedding = shipped_embedder().embed(shot.model, shot.frame, track.fit.points, track.pose)
         points = track.points[: ibug.N_POINTS].copy()
         # Only the nonlinear fitter's point confidence says whether a point is covered.
         visible = float(track.fit.point_confidence.mean()) if shot.model.is_nonlinear else 1
-        where = points, track.pose, self._clock_s, shot.size, room_of(shot.frame)
-        return Sight(discounted(look, visible), *where, track.fit.evidence, visible)
+        where = points, track.pose, self._clock_s, shot.size, thumbnail_of(shot.frame)
+        return Sighting(discounted(embedding, visible), *where, track.fit.evidence, visible)
 
-    def _lose(self, slot: Slot, place: Similarity | None = None) -> None:
+    def _mark_lost(self, slot: Slot, place: Similarity | None = None) -> None:
         """With no `place`, the track has left this person for another."""
-        person = slot.presence.person
+        person = slot.association.person
         self.slots.remove(slot)
         person.leave(self._before_s, place)
         self._losses[person] = _Loss(slot.track.last_seen(), slot.meter)
 
     def _dismiss(self, person: Person) -> None:
         self.bystanders.add(self.slots.pop(self._followed().index(person)).track.pose)
-        self._claims.withdraw(person)
+        self._policy.withdraw(person)
 
-    def _drop_doubles(self, shot: Shot) -> None:
+    def _drop_duplicates(self, shot: Shot) -> None:
         """Of two tracks on one face, the one that it resembles more keeps it."""
         for pair in itertools.combinations(self.slots, 2):
             if same_place(*(s.track.pose for s in pair)) and all(s in self.slots for s in pair):
-                looks = np.vstack([self._sight(shot, slot.track).look for slot in pair])
-                self._lose(min(pair, key=lambda slot: likeness(slot.presence.person.views, looks)))
+                embeddings = np.vstack(
+                    [self._sighting(shot, slot.track).embedding for slot in pair]
+                )
+                self._mark_lost(
+                    min(
+                        pair,
+                        key=lambda slot: similarity(slot.association.person.gallery, embeddings),
+                    )
+                )
 
     def _check(self, shot: Shot, links: dict[Slot, Link]) -> None:
         """Release every failed track before re-identifying any: at a cut, two may swap places."""
         changed, step_s = [], self._clock_s - self._before_s
         for slot, link in links.items():
-            sight, person = self._sight(shot, slot.track), slot.presence.person
-            if not holds(slot.presence, sight, link, step_s):
-                self._lose(slot)
+            sighting, person = self._sighting(shot, slot.track), slot.association.person
+            if not verify(slot.association, sighting, link, step_s):
+                self._mark_lost(slot)
                 # Where two faces overlap, a look of both would be taken for a third person.
                 if not any(overlap(slot.track.pose, other.track.pose) for other in self.slots):
-                    changed.append((slot.track, sight))
-            elif self.people.reconsider(slot.presence, self._followed()):
-                self._claims.hand_over(person, slot.presence.person)
-                self._losses.pop(slot.presence.person, None)
-        for track, sight in changed:
-            self._admit(track, self._identify(sight))
+                    changed.append((slot.track, sighting))
+            elif self.people.reconsider(slot.association, self._followed()):
+                self._policy.hand_over(person, slot.association.person)
+                self._losses.pop(slot.association.person, None)
+        for track, sighting in changed:
+            self._admit(track, self._identify(sighting))
 
-    def _identify(self, sight: Sight) -> Presence:
+    def _identify(self, sighting: Sighting) -> Association:
         beside = [p for p in self._passed_over if p.latest.time_s == self._clock_s]
-        return self.people.identify(sight, self._followed() + beside)
+        return self.people.identify(sighting, self._followed() + beside)
 
-    def _admit(self, track: Track, presence: Presence) -> None:
-        person, followed = presence.person, self._followed()
-        if self.size - len(followed) <= self._claims.kept_from(person, followed):
-            if (loser := self._claims.displaced_by(person, followed)) is None:
+    def _admit(self, track: Track, association: Association) -> None:
+        person, followed = association.person, self._followed()
+        if self.size - len(followed) <= self._policy.kept_from(person, followed):
+            if (loser := self._policy.displaced_by(person, followed)) is None:
                 self._passed_over.append(person)
                 self.bystanders.add(track.pose)
                 return
             self._dismiss(loser)
-        self._claims.grant(person)
+        self._policy.grant(person)
         self.bystanders.recheck()
         loss = self._losses.pop(person, None)
         is_brief = loss and abs(self._time_s - loss.last_seen.time_s) < _METER_LASTS_S
-        self.slots.append(Slot(track, presence, loss.meter if loss and is_brief else None))
+        self.slots.append(Slot(track, association, loss.meter if loss and is_brief else None))
 
     def _taken_and_awaited(self) -> tuple[list[Similarity], list[LastSeen]]:
         """Where not to search, and where to search first: people come back to their seat."""
-        self._claims.expire(self._followed(), self._clock_s)
-        self._losses = {p: loss for p, loss in self._losses.items() if p in self._claims}
+        self._policy.expire(self._followed(), self._clock_s)
+        self._losses = {p: loss for p, loss in self._losses.items() if p in self._policy}
         since_s = self._clock_s - _PASSED_OVER_FOR_S
         self._passed_over = [p for p in self._passed_over if p.latest.time_s > since_s]
         taken = [s.track.pose for s in self.slots] + [p.latest.place for p in self._passed_over]
@@ -244,30 +255,30 @@ class TrackManager:
         fits = self._search.find(model, frame, *self._taken_and_awaited(), time_s, gap_s)
         if gap_s == math.inf:  # A first frame, whose faces are all compared.
             self._offer(shot, _by_prominence(shot, fits))
-            self._rivals_due_s = self._clock_s + GLANCE_EVERY_S
+            self._rivals_due_s = self._clock_s + POLL_EVERY_S
             return
         for fit in fits:
             self._offer(shot, [Track(model, fit, frame, time_s)])
             if len(self.slots) == self.size:
                 return
 
-    def _contest(self, shot: Shot) -> None:
+    def _search_for_rivals(self, shot: Shot) -> None:
         """Every slot is full. Look for a face with a better right to one."""
-        self._rivals_due_s = self._clock_s + GLANCE_EVERY_S
-        smallest_px, size = self._claims.smallest_rival_px(self._followed()), shot.size
-        glance = room_of(shot.frame), size[0] * size[1], smallest_px, self._clock_s
-        if smallest_px >= min(size) or not self._lookout.is_due(*glance):
+        self._rivals_due_s = self._clock_s + POLL_EVERY_S
+        smallest_px, size = self._policy.smallest_rival_px(self._followed()), shot.size
+        poll = thumbnail_of(shot.frame), size[0] * size[1], smallest_px, self._clock_s
+        if smallest_px >= min(size) or not self._schedule.is_due(*poll):
             return
         fits = self._search.rivals(
             shot.model, shot.frame, self._taken_and_awaited()[0], smallest_px
         )
         self._offer(shot, _by_prominence(shot, fits))
         if any(p.is_undecided and p.latest.prominence >= smallest_px for p in self._passed_over):
-            self._lookout.alert()
+            self._schedule.alert()
 
     def _offer(self, shot: Shot, tracks: list[Track]) -> None:
         for track in tracks:
-            self._admit(track, self._identify(self._sight(shot, track)))
+            self._admit(track, self._identify(self._sighting(shot, track)))
 
     def _choose_at(self, shot: Shot, point: complex) -> None:
         """Everyone else in the frame becomes known too, and so can never pass for the chosen."""
@@ -275,14 +286,14 @@ class TrackManager:
         found: list[Slot] = []
         for track in faces_of_photograph(shot):
             if not any(same_place(track.pose, slot.track.pose) for slot in self.slots):
-                others = [slot.presence.person for slot in self.slots + found]
-                found.append(Slot(track, self.people.identify(self._sight(shot, track), others)))
+                others = [slot.association.person for slot in self.slots + found]
+                found.append(Slot(track, self.people.identify(self._sighting(shot, track), others)))
 
         def distance(slot: Slot) -> float:
             return abs(slot.track.pose.centre - point) / slot.track.pose.scale
 
         nearest = min(self.slots + found, key=distance, default=None)
         if nearest and distance(nearest) < _REACH_OF_A_CLICK:
-            self._claims.choose(nearest.presence.person)
+            self._policy.choose(nearest.association.person)
         for slot in found:
-            self._admit(slot.track, slot.presence)
+            self._admit(slot.track, slot.association)

@@ -18,7 +18,7 @@ from tracker.results.scheme import Scheme
 from tracker.tracking.follow.track import Track
 from tracker.tracking.frames import as_bgr
 from tracker.tracking.manager import Shot, Slot, TrackManager, faces_of_photograph
-from tracker.tracking.people.hindsight import Piece
+from tracker.tracking.people.hindsight import Tracklet
 from tracker.tracking.people.neutrals import Neutrals
 
 _lens_of = lru_cache(maxsize=16)(Lens.of)
@@ -125,7 +125,7 @@ class Tracker:
 
     def set_neutral(self) -> None:
         """Measure from the present poses and expressions, or from the next face's first."""
-        present = {slot.presence.person: slot.face for slot in self._manager.slots if slot.face}
+        present = {slot.association.person: slot.face for slot in self._manager.slots if slot.face}
         self._neutrals.set(present, alone=self.max_faces == 1)
 
     def clear_neutral(self) -> None:
@@ -150,9 +150,9 @@ class Tracker:
             case _:
                 raise AamtrackError(f"choose a face by its id or by a point x, y, not {face!r}")
 
-    def pieces(self) -> list[Piece]:
+    def pieces(self) -> list[Tracklet]:
         """Everyone reported since ids last counted from 0, for `people.hindsight.join`."""
-        return self._manager.people.pieces()
+        return self._manager.people.tracklets()
 
     def reset(self) -> None:
         """Begin a new source: forget every face and the neutral pose, and count ids from 0."""
@@ -210,7 +210,7 @@ class Tracker:
         return Observation(*points, fit.point_confidence, shot.time_s, lens, *readings)
 
     def _report(self, slot: Slot, shot: Shot) -> Face:
-        track, person = slot.track, slot.presence.person
+        track, person = slot.track, slot.association.person
         if slot.meter is None or slot.meter.scheme is not self._scheme:
             slot.meter = FaceMeter(self._scheme)
         face_id = self._manager.people.count(person, self._manager.frame_s)

@@ -19,7 +19,7 @@ from tracker.results.scheme import Scheme
 from tracker.tracking.follow.steadying import Steadier
 from tracker.tracking.follow.track import Track
 from tracker.tracking.inspection import inspect_face
-from tracker.tracking.people import looks
+from tracker.tracking.people import embedding
 from tracker.tracking.search.search import Search
 
 _FRAME = np.random.default_rng(0).integers(0, 255, (96, 96, 3), np.uint8)
@@ -40,9 +40,10 @@ def _measures(model: Model) -> None:
 
 
 def _people(model: Model) -> None:
-    look = looks.shipped_describer().look(model, _FRAME, _PLACE.apply(model.shape.mean), _PLACE)
-    looks.likeness(look, look)
-    looks.most_needless(look)
+    points = _PLACE.apply(model.shape.mean)
+    one = embedding.shipped_embedder().embed(model, _FRAME, points, _PLACE)
+    embedding.similarity(one, one)
+    embedding.most_redundant(one)
 
 
 def _steadying(model: Model) -> None:
@@ -72,7 +73,7 @@ def warm_up(model: Model) -> None:
 
 def compile_on_other_cores() -> None:
     """With an empty cache, have PARTS compiled while this process compiles the search and fit."""
-    compile_in_subprocesses(__spec__.name, list(PARTS), sample=looks.likeness)
+    compile_in_subprocesses(__spec__.name, list(PARTS), sample=embedding.similarity)
 
 
 if __name__ == "__main__":

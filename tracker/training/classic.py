@@ -14,9 +14,9 @@ from tracker.aam.model.appearance import AppearanceModel, Example
 from tracker.aam.model.shape import POSE_PARAMETERS, ShapeModel
 from tracker.aam.model_file import Model
 from tracker.training import trials as tr
-from tracker.training.augment import TrainingPicture, camera, faceless
-from tracker.training.folds import folds_of
+from tracker.training.augment import TrainingPicture, faceless, photometric
 from tracker.training.regression import logistic
+from tracker.training.trials import folds_of
 
 POSE_DISPLACEMENTS = (0.03, 0.06, 0.1)
 """In log scale, radians and face widths."""
@@ -148,7 +148,7 @@ class ClassicTrainingSet:
             truth = window.placement.undo(points)
             has_face = rng.random() > _FACELESS_SHARE
             pixels = (
-                camera.photographed(window.pixels, _HARSHNESS, rng)
+                photometric.photographed(window.pixels, _HARSHNESS, rng)
                 if has_face
                 else faceless(image, rng)
             )

@@ -11,8 +11,7 @@ from tracker.aam.model.shape import ShapeModel
 from tracker.aam.model_file import Model
 from tracker.training.augment import TrainingPicture, augmented, faceless
 from tracker.training.cascade import RECIPES, CascadeTrainer
-from tracker.training.folds import folds_of
-from tracker.training.trials import in_threads
+from tracker.training.trials import folds_of, in_threads
 
 Report = Callable[[str], None]
 

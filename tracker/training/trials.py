@@ -8,6 +8,7 @@ import numpy as np
 
 from tracker.aam.fitters.confidence import GOOD_FIT_ERROR
 from tracker.aam.model.shape import ShapeModel, Similarity
+from tracker.errors import AamtrackError
 from tracker.training.augment import TrainingPicture
 
 FOLDS = 3
@@ -111,3 +112,13 @@ def stray_start(
     width = max(side * np.exp(rng.uniform(np.log(0.13), np.log(0.7))), 24)
     centre = complex(*rng.uniform(0.1, 0.9, 2) * side)
     return Similarity(width * np.exp(1j * tilt), centre).apply(shape.mean)
+
+
+def folds_of(groups: Sequence[str], seed: int) -> np.ndarray:
+    """Each example's fold. A group shares one, unless there are fewer groups than folds."""
+    if len(groups) < FOLDS:
+        raise AamtrackError(f"training needs at least {FOLDS} faces, not {len(groups)}")
+    names, group = np.unique(groups, return_inverse=True)
+    if len(names) < FOLDS:
+        group = np.arange(len(groups))
+    return np.random.default_rng(seed).permutation(group.max() + 1)[group] % FOLDS

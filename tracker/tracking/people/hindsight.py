@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.errors import AamtrackError
-from tracker.tracking.people.looks import likeness
-from tracker.tracking.people.person import Person, Sight
+from tracker.tracking.people.embedding import similarity
+from tracker.tracking.people.person import Person, Sighting
 
 # Log-odds that two pieces are one person, before their looks, if there are only those two.
 _IN_ONE_SEAT, _IN_TWO_SEATS = -4.0, -5.5
@@ -20,15 +20,15 @@ _SURE_FACE = 5.0
 """The evidence of a fit that needs no second frame to confirm it."""
 
 
-class Piece(NamedTuple):
+class Tracklet(NamedTuple):
     """The frames that the tracker took for one person. Its size does not grow with their number."""
 
     ids: tuple[int, ...]
     frames: int
-    views: np.ndarray | None = None
+    gallery: np.ndarray | None = None
     """None if they were forgotten, in a crowd."""
-    seats: tuple[Sight, ...] = ()
-    company: frozenset[int] = frozenset()
+    seats: tuple[Sighting, ...] = ()
+    co_occurring: frozenset[int] = frozenset()
     """The ids of those who were in one frame with it."""
     is_still: bool = False
     seconds: float = 0.0
@@ -36,14 +36,14 @@ class Piece(NamedTuple):
     """False for a doubtful fit in a single frame, which may be no face."""
 
     @classmethod
-    def of(cls, person: Person) -> Piece:
-        company = frozenset(face_id for other in person.company for face_id in other.ids)
-        seen = person.views.copy(), (person.first, person.latest), company, person.is_still
+    def of(cls, person: Person) -> Tracklet:
+        co_occurring = frozenset(face_id for other in person.co_occurring for face_id in other.ids)
+        seen = person.gallery.copy(), (person.first, person.latest), co_occurring, person.is_still
         is_sure = person.frames > 1 or person.latest.fit_evidence >= _SURE_FACE
         return cls(tuple(person.ids), person.frames, *seen, person.seconds, is_sure)
 
-    def without_gallery(self) -> Piece:
-        return self._replace(views=None, seats=(), company=frozenset())
+    def without_gallery(self) -> Tracklet:
+        return self._replace(gallery=None, seats=(), co_occurring=frozenset())
 
 
 class Forced(NamedTuple):
@@ -64,11 +64,11 @@ class Merging(NamedTuple):
     """In order of appearance. Of those who are joined, the one seen longest is not listed."""
 
 
-def join(pieces: Sequence[Piece], people: int | None = None) -> dict[int, int | None]:
-    return merge(pieces, people).final_ids
+def join(tracklets: Sequence[Tracklet], people: int | None = None) -> dict[int, int | None]:
+    return merge(tracklets, people).final_ids
 
 
-def merge(pieces: Sequence[Piece], people: int | None = None) -> Merging:
+def merge(tracklets: Sequence[Tracklet], people: int | None = None) -> Merging:
     """Final ids count from 0 in order of appearance.
 
     There are `people` of them, if that many faces were told apart. Two that were seen at once
@@ -76,31 +76,33 @@ def merge(pieces: Sequence[Piece], people: int | None = None) -> Merging:
     """
     if people is not None and people < 1:
         raise AamtrackError(f"the number of people must be 1 or more, not {people!r}")
-    groups = _Groups([piece for piece in pieces if piece.views is not None])
+    groups = _Groups([tracklet for tracklet in tracklets if tracklet.gallery is not None])
     # The more others there are, the likelier it is that the closest is alike only by chance.
     while len(groups) > (people or 1) and groups.odds.max() > math.log(len(groups) - 1):
         groups.merge(*np.unravel_index(groups.odds.argmax(), groups.odds.shape))
 
-    def is_stray(group: list[Piece]) -> bool:
-        return len(group) == 1 and not group[0].is_sure and any(p.frames > 1 for p in pieces)
+    def is_stray(group: list[Tracklet]) -> bool:
+        return len(group) == 1 and not group[0].is_sure and any(p.frames > 1 for p in tracklets)
 
-    for i in np.flatnonzero([is_stray(group) for group in groups.pieces]):
+    for i in np.flatnonzero([is_stray(group) for group in groups.tracklets]):
         groups.drop(i)
-    told_apart = [group for group in groups.pieces if group]
-    told_apart += [[p] for p in pieces if p.views is None and not is_stray([p])]
+    told_apart = [group for group in groups.tracklets if group]
+    told_apart += [[p] for p in tracklets if p.gallery is None and not is_stray([p])]
     while people and len(groups) > people:
         groups.lose_one()
-    series = sorted(map(_ids, filter(None, groups.pieces) if people else told_apart))
-    final: dict[int, int | None] = {face_id: None for piece in pieces for face_id in piece.ids}
+    series = sorted(map(_ids, filter(None, groups.tracklets) if people else told_apart))
+    final: dict[int, int | None] = {
+        face_id: None for tracklet in tracklets for face_id in tracklet.ids
+    }
     final |= {old: new for new, ids in enumerate(series) for old in ids}
     return Merging(final, _forced(told_apart, final))
 
 
-def _ids(group: list[Piece]) -> tuple[int, ...]:
-    return tuple(sorted(face_id for piece in group for face_id in piece.ids))
+def _ids(group: list[Tracklet]) -> tuple[int, ...]:
+    return tuple(sorted(face_id for tracklet in group for face_id in tracklet.ids))
 
 
-def _forced(told_apart: list[list[Piece]], final: dict[int, int | None]) -> list[Forced]:
+def _forced(told_apart: list[list[Tracklet]], final: dict[int, int | None]) -> list[Forced]:
     everyone = [
         Forced(_ids(g), sum(p.frames for p in g), sum(p.seconds for p in g), final[g[0].ids[0]])
         for g in told_apart
@@ -109,40 +111,42 @@ def _forced(told_apart: list[list[Piece]], final: dict[int, int | None]) -> list
     return sorted(o for o in everyone if o.joined_to is None or o is not longest[o.joined_to])
 
 
-def _odds(one: Piece, other: Piece) -> float:
-    if one.company.intersection(other.ids) or other.company.intersection(one.ids):
+def _odds(one: Tracklet, other: Tracklet) -> float:
+    if one.co_occurring.intersection(other.ids) or other.co_occurring.intersection(one.ids):
         return -np.inf
     seated = any(a.same_seat(b) for a in one.seats for b in other.seats)
-    both_ways = likeness(one.views, other.views) + likeness(other.views, one.views)
+    both_ways = similarity(one.gallery, other.gallery) + similarity(other.gallery, one.gallery)
     return both_ways / 2 + (_IN_ONE_SEAT if seated else _IN_TWO_SEATS)
 
 
 class _Groups:
     """Sets of pieces. One that was merged or dropped is empty, with odds of minus infinity."""
 
-    def __init__(self, pieces: list[Piece]) -> None:
-        self.pieces = [[piece] for piece in pieces]
-        self.frames = np.array([piece.frames for piece in pieces], float)
-        self._worth = self.frames * [_PICTURE_WORTH if piece.is_still else 1 for piece in pieces]
-        self.odds = np.full((len(pieces),) * 2, -np.inf)
-        for i, j in itertools.combinations(range(len(pieces)), 2):
-            self.odds[i, j] = self.odds[j, i] = _odds(pieces[i], pieces[j])
+    def __init__(self, tracklets: list[Tracklet]) -> None:
+        self.tracklets = [[tracklet] for tracklet in tracklets]
+        self.frames = np.array([tracklet.frames for tracklet in tracklets], float)
+        self._worth = self.frames * [
+            _PICTURE_WORTH if tracklet.is_still else 1 for tracklet in tracklets
+        ]
+        self.odds = np.full((len(tracklets),) * 2, -np.inf)
+        for i, j in itertools.combinations(range(len(tracklets)), 2):
+            self.odds[i, j] = self.odds[j, i] = _odds(tracklets[i], tracklets[j])
 
     def __len__(self) -> int:
-        return sum(map(bool, self.pieces))
+        return sum(map(bool, self.tracklets))
 
     def merge(self, kept: np.intp, other: np.intp) -> None:
         # A mean, so that one vague piece cannot chain two people, and company stays apart.
         both = [kept, other]
         odds = np.average(self.odds[both], 0, np.sqrt(self.frames[both]))
         self.odds[kept] = self.odds[:, kept] = odds
-        self.pieces[kept] = [*self.pieces[kept], *self.pieces[other]]
+        self.tracklets[kept] = [*self.tracklets[kept], *self.tracklets[other]]
         self.frames[kept] += self.frames[other]
         self._worth[kept] += self._worth[other]
         self.drop(other)
 
     def drop(self, i: np.intp) -> None:
-        self.pieces[i], self._worth[i] = [], np.inf
+        self.tracklets[i], self._worth[i] = [], np.inf
         self.odds[i] = self.odds[:, i] = -np.inf
 
     def lose_one(self) -> None:

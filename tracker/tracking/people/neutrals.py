@@ -7,7 +7,7 @@ import numpy as np
 
 from tracker.results.face import Face, Zero
 from tracker.results.pose import HeadPose
-from tracker.tracking.people.looks import likeness
+from tracker.tracking.people.embedding import similarity
 from tracker.tracking.people.person import Person
 
 _SAME_SEAT_MM = 200.0
@@ -66,6 +66,6 @@ class Neutrals:
         return nearest
 
     def _claim_rest(self, person: Person) -> np.ndarray | None:
-        odds = {owner: likeness(owner.views, person.views) for owner in self._rests}
+        odds = {owner: similarity(owner.gallery, person.gallery) for owner in self._rests}
         owner = max(odds, key=odds.__getitem__, default=None)
         return self._rests.pop(owner) if owner and odds[owner] > _SAME_PERSON else None

@@ -7,9 +7,9 @@ import numpy as np
 
 from tracker.aam.model.shape import Similarity
 from tracker.tracking.frames import changed_share, is_relit
-from tracker.tracking.people.looks import UNCOVERED, clarity, most_needless
+from tracker.tracking.people.embedding import UNCOVERED, clarity, most_redundant
 
-MOST_VIEWS = 12
+GALLERY_SIZE = 12
 # Fits of one noisy picture differ by up to two thirds of this many pixels and face widths.
 _MOVE_PX, _MOVE_WIDTHS = 0.6, 0.006
 # One move, and one back, may be the fit of a picture that something passed in front of.
@@ -26,16 +26,16 @@ _SAME_POSE = 0.04, 0.06
 """In face widths between the points. Two people in one pose are mostly within the first."""
 
 
-class Sight(NamedTuple):
+class Sighting(NamedTuple):
     """One face in one frame."""
 
-    look: np.ndarray
+    embedding: np.ndarray
     points: np.ndarray
     place: Similarity
     time_s: float
     frame_size: tuple[int, int]
-    room: np.ndarray
-    """From `room_of`."""
+    thumbnail: np.ndarray
+    """From `thumbnail_of`."""
     fit_evidence: float = 0.0
     """The log-odds that it is a face."""
     visible: float = 1.0
@@ -51,24 +51,26 @@ class Sight(NamedTuple):
         margin = min(at.real, at.imag, width - at.real, height - at.imag)
         return margin < _HEAD_RADIUS * self.place.scale
 
-    def same_seat(self, other: Sight) -> bool:
+    def same_seat(self, other: Sighting) -> bool:
         smaller, larger = sorted((self.place.scale, other.place.scale))
         return abs(self.place.centre - other.place.centre) < smaller and larger < 1.5 * smaller
 
-    def comparability(self, other: Sight) -> float:
+    def comparability(self, other: Sighting) -> float:
         """From 0 to 1: how far both show a clear face in one pose."""
-        shapes = (sight.place.undo(sight.points) for sight in (self, other))
+        shapes = (sighting.place.undo(sighting.points) for sighting in (self, other))
         apart = np.abs(np.subtract(*shapes).view(complex)).mean()
-        return clarity(self.look, other.look) * float(np.interp(apart, _SAME_POSE, (1, 0)))
+        return clarity(self.embedding, other.embedding) * float(
+            np.interp(apart, _SAME_POSE, (1, 0))
+        )
 
-    def same_conditions(self, later: Sight) -> float:
+    def same_conditions(self, later: Sighting) -> float:
         """From 0 to 1: how far a later sight has this light, and no more cover."""
         same_cover = np.interp(self.visible - later.visible, _SAME_COVER, (1, 0))
-        return 0.0 if is_relit(self.room, later.room) else float(same_cover)
+        return 0.0 if is_relit(self.thumbnail, later.thumbnail) else float(same_cover)
 
-    def same_room(self, other: Sight) -> bool:
+    def same_scene(self, other: Sighting) -> bool:
         """False if a film has cut to another shot in between."""
-        return changed_share(self.room, other.room) < _CHANGED_AT_A_CUT
+        return changed_share(self.thumbnail, other.thumbnail) < _CHANGED_AT_A_CUT
 
 
 def prominence(place: Similarity, frame_size: tuple[int, int]) -> float:
@@ -77,11 +79,11 @@ def prominence(place: Similarity, frame_size: tuple[int, int]) -> float:
 
 
 class Person:
-    def __init__(self, sight: Sight) -> None:
-        self.first = self.latest = self._anchor = sight
-        self.uncovered = sight
+    def __init__(self, sighting: Sighting) -> None:
+        self.first = self.latest = self._anchor = sighting
+        self.uncovered = sighting
         """The latest in which nothing hid the face, or else the first."""
-        self.views = sight.look
+        self.gallery = sighting.embedding
         """Their latest look, last, and the most varied of the earlier ones."""
         self.ids: list[int] = []
         """Their own, then any that they had until they were recognized."""
@@ -89,7 +91,7 @@ class Person:
         """How many they were reported in."""
         self.seconds = 0.0
         """How long those frames last."""
-        self.company: WeakSet[Person] = WeakSet()
+        self.co_occurring: WeakSet[Person] = WeakSet()
         """Those who were in one frame with them, and so are other people."""
         self.moves = 0
 
@@ -116,37 +118,40 @@ class Person:
     def known_for_s(self) -> float:
         return self.latest.time_s - self.first.time_s
 
-    def note(self, sight: Sight) -> None:
-        self.latest, before = sight, self._anchor.points
-        if sight.visible >= UNCOVERED:
-            self.uncovered = sight
+    def note(self, sighting: Sighting) -> None:
+        self.latest, before = sighting, self._anchor.points
+        if sighting.visible >= UNCOVERED:
+            self.uncovered = sighting
         if self.is_living:
             return
-        move_px = np.abs((sight.points - before).view(complex)).mean()
-        if move_px > _MOVE_PX + _MOVE_WIDTHS * sight.place.scale:
-            self.moves, self._anchor = self.moves + 1, sight
+        move_px = np.abs((sighting.points - before).view(complex)).mean()
+        if move_px > _MOVE_PX + _MOVE_WIDTHS * sighting.place.scale:
+            self.moves, self._anchor = self.moves + 1, sighting
 
     def leave(self, time_s: float, place: Similarity | None = None) -> None:
         """They were followed until then, which may be after their latest look."""
         self.latest = self.latest._replace(time_s=time_s, place=place or self.latest.place)
 
-    def learn(self, look: np.ndarray) -> None:
-        if len(self.views) <= MOST_VIEWS:
-            self.views = np.concatenate((self.views, look))
+    def learn(self, embedding: np.ndarray) -> None:
+        if len(self.gallery) <= GALLERY_SIZE:
+            self.gallery = np.concatenate((self.gallery, embedding))
         else:
             # The latest view moves in among the kept ones, and the new one takes its place.
-            self.views[most_needless(self.views)], self.views[-1] = self.views[-1], look[0]
+            self.gallery[most_redundant(self.gallery)], self.gallery[-1] = (
+                self.gallery[-1],
+                embedding[0],
+            )
 
     def meet(self, others: list[Person]) -> None:
         for other in others:
-            self.company.add(other)
-            other.company.add(self)
+            self.co_occurring.add(other)
+            other.co_occurring.add(self)
 
     def absorb(self, other: Person) -> None:
         """They turned out to be one person."""
         self.ids += other.ids
         self.frames += other.frames
         self.seconds += other.seconds
-        self.meet(list(other.company))
+        self.meet(list(other.co_occurring))
         self.note(other.latest)
-        self.learn(other.views[-1:])
+        self.learn(other.gallery[-1:])

@@ -10,7 +10,7 @@ from tracker.aam.features.window import cut_window
 from tracker.aam.model import ibug
 from tracker.aam.model.appearance import Example
 from tracker.aam.model.shape import ShapeModel, Similarity, similarity
-from tracker.training.augment import camera, expressions, occluders, relief
+from tracker.training.augment import expressions, occluders, photometric, relief
 
 _SIDE_PER_FACE = 1.9
 _MOST_GRID_CELLS = 40
@@ -42,10 +42,10 @@ def augmented(
         for _ in range(rng.choice(3, p=(0.6, 0.33, 0.07))):
             visible &= occluders.occlude(image, points, backdrop, rng)
         if is_ibug and rng.random() < 0.5:
-            image = camera.lit_by(image, _lamp_light(len(image), points, shape, rng))
+            image = photometric.lit_by(image, _lamp_light(len(image), points, shape, rng))
         elif rng.random() < 0.3:
-            image = camera.lit_by(image, camera.cast_shadow(len(image), rng))
-    image = camera.photographed(image, 1.0 if harsh else 0.25, rng)
+            image = photometric.lit_by(image, photometric.cast_shadow(len(image), rng))
+    image = photometric.photographed(image, 1.0 if harsh else 0.25, rng)
     if harsh and rng.random() < 0.33:
         visible &= occluders.cut_off(image, points, rng)
     return TrainingPicture(image, points, visible)
@@ -54,8 +54,8 @@ def augmented(
 def faceless(backdrop: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     image = occluders.clutter(192, backdrop, rng)
     if rng.random() < 0.4:
-        image = camera.lit_by(image, camera.cast_shadow(len(image), rng))
-    return camera.photographed(image, float(rng.choice([0.25, 1])), rng)
+        image = photometric.lit_by(image, photometric.cast_shadow(len(image), rng))
+    return photometric.photographed(image, float(rng.choice([0.25, 1])), rng)
 
 
 def _upright(example: Example, shape: ShapeModel, face_px: float) -> Example:

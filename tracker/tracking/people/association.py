@@ -12,20 +12,20 @@ from enum import Enum, auto
 import numpy as np
 
 from tracker.tracking.frames import correlation
-from tracker.tracking.people.hindsight import Piece
-from tracker.tracking.people.looks import UNCOVERED, likeness, match, mean_cosine
-from tracker.tracking.people.person import Person, Sight
+from tracker.tracking.people.embedding import UNCOVERED, match, mean_cosine, similarity
+from tracker.tracking.people.hindsight import Tracklet
+from tracker.tracking.people.person import Person, Sighting
 
 MOST_REMEMBERED = 256
 
-_LOOK_EVERY_S, _LOOK_IN_DOUBT_EVERY_S = 0.5, 0.15
+_CHECK_EVERY_S, _CHECK_IN_DOUBT_EVERY_S = 0.5, 0.15
 # A face that was followed without a break is hardly ever someone else. After a jump it may be.
 _UNBROKEN, _JUMPED = 8.0, 3.5
 # Looks in a row err alike, so only those that speak against a person by more than this add up.
-_FORGIVEN = 1.5
+_SLACK = 1.5
 _SURE = 5.0
 # People come back to their seat, but so does the next participant.
-_IN_THEIR_SEAT, _ELSEWHERE = -2.0, -4.0
+_SAME_SEAT_PRIOR, _OTHER_SEAT_PRIOR = -2.0, -4.0
 _IF_COMPARABLE = -2.0
 """In one pose, clear faces score higher: 1 pair of strangers in 14 is above 2."""
 _VARIED_GALLERY = 0.75, 0.9
@@ -51,17 +51,17 @@ class Link(Enum):
 
 
 @dataclass(eq=False, slots=True)
-class Presence:
+class Association:
     """Who a face in view is taken to be."""
 
     person: Person
     odds: float
-    next_look_s: float
-    unbroken_from: Sight | None = None
+    next_check_s: float
+    unbroken_from: Sighting | None = None
     """The last sure sight, if the flow has carried the face ever since."""
 
 
-class People:
+class Associator:
     def __init__(self) -> None:
         self._known: list[Person] = []
         self._past: list[Person] = []
@@ -72,7 +72,7 @@ class People:
         """Begin a recording. Ids count from 0 again, in the order in which they are asked for."""
         self._numbers = itertools.count()
         self._known, self._past = list(kept), []
-        self._forgotten: list[Piece] = []
+        self._forgotten: list[Tracklet] = []
         for person in self._known:
             person.ids, person.frames, person.seconds = [], 0, 0.0
 
@@ -91,36 +91,36 @@ class People:
     def with_id(self, face_id: int) -> Person | None:
         return next((person for person in self._known if face_id in person.ids), None)
 
-    def pieces(self) -> list[Piece]:
-        return self._forgotten + [Piece.of(p) for p in self._past + self._known if p.ids]
+    def tracklets(self) -> list[Tracklet]:
+        return self._forgotten + [Tracklet.of(p) for p in self._past + self._known if p.ids]
 
-    def identify(self, sight: Sight, others: list[Person]) -> Presence:
+    def identify(self, sighting: Sighting, others: list[Person]) -> Association:
         """Who a newly found face is. `others` are in the same frame."""
-        new = Person(sight)
-        person, odds = self._recall(new, others)
-        presence = Presence(person, odds, sight.time_s + _LOOK_IN_DOUBT_EVERY_S)
+        new = Person(sighting)
+        person, odds = self._reidentify(new, others)
+        association = Association(person, odds, sighting.time_s + _CHECK_IN_DOUBT_EVERY_S)
         if person is new:
-            self._make_room(others)
+            self._evict(others)
             self._known.append(new)
-            presence.unbroken_from = sight
+            association.unbroken_from = sighting
         else:
-            _see(presence, sight, is_sure=odds >= _SURE)
+            _update(association, sighting, is_sure=odds >= _SURE)
         person.meet(others)
-        return presence
+        return association
 
-    def reconsider(self, presence: Presence, others: list[Person]) -> bool:
+    def reconsider(self, association: Association, others: list[Person]) -> bool:
         """Whether a new face is known after all. One often comes back half hidden."""
-        new = presence.person
+        new = association.person
         if new.known_for_s > _NEW_FOR_S:
             return False
-        known, odds = self._recall(new, [*others, *new.company])
+        known, odds = self._reidentify(new, [*others, *new.co_occurring])
         if known is not new:
             known.absorb(new)
             self._known.remove(new)
-            presence.person, presence.odds, presence.unbroken_from = known, odds, None
+            association.person, association.odds, association.unbroken_from = known, odds, None
         return known is not new
 
-    def _recall(self, new: Person, others: list[Person]) -> tuple[Person, float]:
+    def _reidentify(self, new: Person, others: list[Person]) -> tuple[Person, float]:
         """The likeliest of those who had gone when `new` came, or else `new`, and the odds."""
         gone = [
             person
@@ -135,13 +135,13 @@ class People:
         for person, weight in zip(gone, weights, strict=True):
             # A brief absence speaks for someone only if nobody else has had the seat since.
             is_last = person.latest.time_s >= last_in_seat_s
-            prior = (_prior if is_last else _later)(person, new.first, weight / total)
-            odds = prior + likeness(person.views, new.views)
+            prior = (_prior if is_last else _long_gap_prior)(person, new.first, weight / total)
+            odds = prior + similarity(person.gallery, new.gallery)
             if odds > best:
                 found, best = person, odds
         return found, _UNBROKEN if found is new else best
 
-    def _make_room(self, in_view: list[Person]) -> None:
+    def _evict(self, in_view: list[Person]) -> None:
         if len(self._known) + len(self._past) < MOST_REMEMBERED:
             return
         # The newest are spared, as they have had no time to be seen.
@@ -150,67 +150,78 @@ class People:
             return
         (self._past if person in self._past else self._known).remove(person)
         if person.ids:
-            self._forgotten.append(Piece.of(person).without_gallery())
+            self._forgotten.append(Tracklet.of(person).without_gallery())
 
 
-def holds(presence: Presence, sight: Sight, link: Link, step_s: float) -> bool:
+def verify(association: Association, sighting: Sighting, link: Link, step_s: float) -> bool:
     """Whether a followed face is still the same person."""
-    person, forgiven = presence.person, _FORGIVEN
-    if link is Link.FLOW and sight.visible >= UNCOVERED:
+    person, slack = association.person, _SLACK
+    if link is Link.FLOW and sighting.visible >= UNCOVERED:
         most = _UNBROKEN
-        if presence.unbroken_from is not None:
-            same_scene = max(correlation(presence.unbroken_from.room, sight.room), 0)
-            forgiven += same_scene * (_UNBROKEN - _FORGIVEN)
+        if association.unbroken_from is not None:
+            same_scene = max(
+                correlation(association.unbroken_from.thumbnail, sighting.thumbnail), 0
+            )
+            slack += same_scene * (_UNBROKEN - _SLACK)
     else:
-        presence.unbroken_from = None
-        most = _after_a_break(person, sight, step_s) if link is Link.PLACE else _JUMPED
+        association.unbroken_from = None
+        most = _short_gap_prior(person, sighting, step_s) if link is Link.PLACE else _JUMPED
     # Light that keeps changing leaves all but the latest view behind.
-    evidence = max(likeness(person.views, sight.look), likeness(person.views[-1:], sight.look))
-    presence.odds = min(presence.odds + forgiven, most) + evidence
-    if presence.odds < 0:
+    evidence = max(
+        similarity(person.gallery, sighting.embedding),
+        similarity(person.gallery[-1:], sighting.embedding),
+    )
+    association.odds = min(association.odds + slack, most) + evidence
+    if association.odds < 0:
         return False
-    since = presence.unbroken_from
-    has_lasted = since is not None and sight.time_s - since.time_s > _LONGEST_DISSOLVE_S
-    _see(presence, sight, is_sure=has_lasted or (presence.odds >= _SURE and evidence > -_FORGIVEN))
+    since = association.unbroken_from
+    has_lasted = since is not None and sighting.time_s - since.time_s > _LONGEST_DISSOLVE_S
+    _update(
+        association,
+        sighting,
+        is_sure=has_lasted or (association.odds >= _SURE and evidence > -_SLACK),
+    )
     return True
 
 
-def _see(presence: Presence, sight: Sight, *, is_sure: bool) -> None:
+def _update(association: Association, sighting: Sighting, *, is_sure: bool) -> None:
     """Nothing is learned in doubt, or a stranger would soon match their own looks."""
-    person = presence.person
-    person.note(sight)
+    person = association.person
+    person.note(sighting)
     if is_sure:
-        person.learn(sight.look)
-        presence.unbroken_from = sight
-    is_settled = is_sure and len(person.views) > 2
-    presence.next_look_s = sight.time_s + (_LOOK_EVERY_S if is_settled else _LOOK_IN_DOUBT_EVERY_S)
+        person.learn(sighting.embedding)
+        association.unbroken_from = sighting
+    is_settled = is_sure and len(person.gallery) > 2
+    association.next_check_s = sighting.time_s + (
+        _CHECK_EVERY_S if is_settled else _CHECK_IN_DOUBT_EVERY_S
+    )
 
 
-def _after_a_break(person: Person, now: Sight, gap_s: float, share: float = 1) -> float:
+def _short_gap_prior(person: Person, now: Sighting, gap_s: float, share: float = 1) -> float:
     """For a face in the place where one was `gap_s` ago.
 
     If no move, light or cover explains the break, it was a cut, and anybody may sit there now.
     """
     then = person.uncovered
-    sooner, later = _JUMPED, _later(person, now, share)
+    sooner, later = _JUMPED, _long_gap_prior(person, now, share)
     # Much can happen between slow frames, but nothing says that a face seen once was to stay.
     is_abrupt = gap_s < _A_FRAME_S or person.frames == 1
-    if is_abrupt and not match(person.views[-1:], now.look):
+    if is_abrupt and not match(person.gallery[-1:], now.embedding):
         sooner += then.comparability(now) * then.same_conditions(now) * (later - sooner)
     passed = (gap_s - _NO_TIME_S) / (_TIME_TO_SWAP_S - _NO_TIME_S)
     return sooner + (later - sooner) * min(max(passed, 0), 1)
 
 
-def _later(person: Person, now: Sight, share: float) -> float:
-    seat = _IN_THEIR_SEAT if now.same_seat(person.latest) else _ELSEWHERE
-    uniform = float(np.interp(mean_cosine(person.views), _VARIED_GALLERY, (0, 1)))
+def _long_gap_prior(person: Person, now: Sighting, share: float) -> float:
+    seat = _SAME_SEAT_PRIOR if now.same_seat(person.latest) else _OTHER_SEAT_PRIOR
+    uniform = float(np.interp(mean_cosine(person.gallery), _VARIED_GALLERY, (0, 1)))
     return seat + math.log(share) + _IF_COMPARABLE * uniform * person.uncovered.comparability(now)
 
 
-def _prior(person: Person, now: Sight, share: float) -> float:
+def _prior(person: Person, now: Sighting, share: float) -> float:
     """`share` is this person's among all who might come back."""
     then = person.latest
     gap_s = now.time_s - then.time_s
     if abs(now.place.centre - then.place.centre) > (1 + _WIDTHS_PER_S * gap_s) * then.place.scale:
-        return _later(person, now, share)
-    return _after_a_break(person, now, gap_s, share)
+        return _long_gap_prior(person, now, share)
+    return _short_gap_prior(person, now, gap_s, share)

@@ -9,7 +9,7 @@ from scipy.interpolate import RBFInterpolator
 from scipy.spatial.distance import cdist
 
 from recipe.points import Definition
-from recipe.workshop import Arrays
+from recipe.work_folder import Arrays
 from tracker.aam.model.blendshapes import BLENDSHAPES
 
 _SKIN_VERTICES, _FACE_VERTICES = 11_248, 9_409

@@ -16,7 +16,7 @@ _LARGEST_PHOTOGRAPH_PX = 450
 
 
 @dataclass(frozen=True)
-class Workshop:
+class WorkFolder:
     data: Path
     """Holds fairface, london, ict, scenes, occluders and face_landmarker.task."""
     work: Path
@@ -33,32 +33,32 @@ class Workshop:
             return image
         return cv2.resize(image, (_LARGEST_PHOTOGRAPH_PX,) * 2, interpolation=cv2.INTER_AREA)
 
-    def kept(self, name: str, make: Callable[[], Arrays]) -> Arrays:
+    def cached(self, name: str, make: Callable[[], Arrays]) -> Arrays:
         """The arrays of this name, made only if an earlier run has not left them."""
-        if not (arrays := self.found(name)):
-            self.keep(name, arrays := make())
+        if not (arrays := self.load(name)):
+            self.save(name, arrays := make())
         return arrays
 
-    def found(self, name: str) -> Arrays:
+    def load(self, name: str) -> Arrays:
         if not (path := self.work / f"{name}.npz").exists():
             return {}
         with np.load(path) as arrays:
             return dict(arrays)
 
-    def keep(self, name: str, arrays: Arrays) -> None:
+    def save(self, name: str, arrays: Arrays) -> None:
         draft = self.work / f"{name}.draft.npz"
         draft.parent.mkdir(parents=True, exist_ok=True)
         np.savez(draft, allow_pickle=False, **arrays)
         draft.replace(self.work / f"{name}.npz")
 
-    def kept_for_each[Item](
+    def cached_each[Item](
         self, name: str, items: Sequence[Item], make: Callable[[Item], Arrays]
     ) -> Arrays:
         """Each item's arrays, stacked. They are kept a thousand items at a time."""
 
         def chunk(first: int) -> Arrays:
             some = items[first : first + _CHUNK]
-            return self.kept(f"{name}/{first}", lambda: joined(map(make, some), np.stack))
+            return self.cached(f"{name}/{first}", lambda: joined(map(make, some), np.stack))
 
         return joined(map(chunk, track(range(0, len(items), _CHUNK), name)))
 

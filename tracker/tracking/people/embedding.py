@@ -28,8 +28,8 @@ N_OUTPUTS, SCALES = 66, (8.0, 5.0)
 Marks are the second amount, then the direction with the first as its length. Both amounts shrink
 for a dark, blurred or covered face, which then speaks neither for a person nor against.
 """
-_N_MARKS = N_OUTPUTS - 1
-LOOK_LENGTH = _N_MARKS + 6
+_N_LEARNED = N_OUTPUTS - 1
+EMBEDDING_LENGTH = _N_LEARNED + 6
 
 # Left, top, width and height, in face widths from the face's centre.
 _HAIR_AND_CLOTHES = (-0.3, -0.95, 0.6, 0.17), (-0.6, 0.85, 1.2, 0.4)
@@ -131,7 +131,7 @@ def _colours(
 
 
 @kernel
-def _mark(network: Network, pixels: np.ndarray, out: np.ndarray) -> None:
+def _embed(network: Network, pixels: np.ndarray, out: np.ndarray) -> None:
     features, outputs = (
         np.empty(N_GROUPS * PATCH_LENGTH, np.float32),
         np.empty(N_OUTPUTS, np.float32),
@@ -148,12 +148,12 @@ def _mark(network: Network, pixels: np.ndarray, out: np.ndarray) -> None:
 
 
 @inner
-def _evidence(one: np.ndarray, other: np.ndarray) -> float:
+def _pair_similarity(one: np.ndarray, other: np.ndarray) -> float:
     weight = one[0] * other[0]
     total = -weight * (1 + _SHARED_LIGHT)
-    for i in range(1, _N_MARKS):
+    for i in range(1, _N_LEARNED):
         total += one[i] * other[i]
-    for first in range(_N_MARKS, LOOK_LENGTH, 3):
+    for first in range(_N_LEARNED, EMBEDDING_LENGTH, 3):
         squares = 0.0
         for i in range(first, first + 3):
             squares += (one[i] - other[i]) ** 2
@@ -163,37 +163,37 @@ def _evidence(one: np.ndarray, other: np.ndarray) -> float:
 
 
 @kernel
-def likeness(views: np.ndarray, looks: np.ndarray) -> float:
-    """Log-odds that `looks` show the person of `views`, were both answers as likely before.
+def similarity(gallery: np.ndarray, embeddings: np.ndarray) -> float:
+    """Log-odds that `embeddings` show the person of `gallery`, were both answers as likely before.
 
     The nearest view knows a pose that the others lack, and their mean knows a stranger.
     """
     total = 0.0
-    for k in range(len(looks)):
+    for k in range(len(embeddings)):
         mean, best = 0.0, -np.inf
-        for v in range(len(views)):
-            evidence = _evidence(views[v], looks[k])
-            mean, best = mean + evidence / len(views), max(best, evidence)
+        for v in range(len(gallery)):
+            evidence = _pair_similarity(gallery[v], embeddings[k])
+            mean, best = mean + evidence / len(gallery), max(best, evidence)
         total += (mean + best) / 2
-    return total / len(looks)
+    return total / len(embeddings)
 
 
-def discounted(look: np.ndarray, visible: float) -> np.ndarray:
+def discounted(embedding: np.ndarray, visible: float) -> np.ndarray:
     """Weighted by the share of the face that is visible, since the network misses many covers."""
-    look = look.copy()
-    look[0, :_N_MARKS] *= np.interp(visible, (0.5, UNCOVERED), (0.3, 1))
-    return look
+    embedding = embedding.copy()
+    embedding[0, :_N_LEARNED] *= np.interp(visible, (0.5, UNCOVERED), (0.3, 1))
+    return embedding
 
 
 def match(one: np.ndarray, other: np.ndarray) -> bool:
     """Whether two looks are as close as those of one face in successive frames."""
     is_aligned = mean_cosine(np.vstack([one, other])) >= _MATCHING_COSINE
-    return is_aligned or likeness(one, other) >= _MATCHING_SIMILARITY
+    return is_aligned or similarity(one, other) >= _MATCHING_SIMILARITY
 
 
-def mean_cosine(views: np.ndarray) -> float:
+def mean_cosine(gallery: np.ndarray) -> float:
     """Over all pairs of views: 1 if they are all the same, however clear or vague."""
-    n, directions = len(views), views[:, 1:_N_MARKS]
+    n, directions = len(gallery), gallery[:, 1:_N_LEARNED]
     total = (directions / np.linalg.norm(directions, axis=1, keepdims=True)).sum(0)
     return (float(total @ total) - n) / (n * (n - 1)) if n > 1 else 1.0
 
@@ -204,19 +204,19 @@ def clarity(one: np.ndarray, other: np.ndarray) -> float:
 
 
 @kernel
-def most_needless(views: np.ndarray) -> int:
+def most_redundant(gallery: np.ndarray) -> int:
     """The view, other than the last, that is vaguest or that another stands in for best."""
-    lengths = np.zeros(len(views), np.float32)
-    for v in range(len(views)):
-        for i in range(1, _N_MARKS):
-            lengths[v] += views[v, i] ** 2
+    lengths = np.zeros(len(gallery), np.float32)
+    for v in range(len(gallery)):
+        for i in range(1, _N_LEARNED):
+            lengths[v] += gallery[v, i] ** 2
         lengths[v] = np.sqrt(lengths[v])
     found, least = 0, np.inf
-    for v in range(len(views) - 1):
-        for other in range(len(views)):
+    for v in range(len(gallery) - 1):
+        for other in range(len(gallery)):
             product = np.float32(0)
-            for i in range(1, _N_MARKS):
-                product += views[v, i] * views[other, i]
+            for i in range(1, _N_LEARNED):
+                product += gallery[v, i] * gallery[other, i]
             worth = (1 - product / (lengths[v] * lengths[other])) * lengths[v] ** 4
             if other != v and worth < least:
                 found, least = v, worth
@@ -224,34 +224,34 @@ def most_needless(views: np.ndarray) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Describer:
+class Embedder:
     warp: np.ndarray
     """(GRID², 68): the places of a crop's grid, as weights of iBUG's points."""
     mean: np.ndarray
     """(68, 2), which stands in for the points of a model that has others."""
     network: Network
 
-    def look(
+    def embed(
         self, model: Model, frame: np.ndarray, points: np.ndarray, place: Similarity
     ) -> np.ndarray:
         """(1, LOOK_LENGTH) for the face at a model's `points`, whose pose is `place`."""
         points = points if model.scheme.begins_with_ibug else place.apply(self.mean)
         pixels = crop(frame, self.warp @ points[: ibug.N_POINTS].astype(np.float32))
-        look = np.empty((1, LOOK_LENGTH), np.float32)
-        _mark(self.network, pixels, look[0])
-        _colours(read_only(frame), place.turn, place.centre, pixels, look[0, _N_MARKS:])
-        return look
+        embedding = np.empty((1, EMBEDDING_LENGTH), np.float32)
+        _embed(self.network, pixels, embedding[0])
+        _colours(read_only(frame), place.turn, place.centre, pixels, embedding[0, _N_LEARNED:])
+        return embedding
 
-    def look_in_window(self, model: Model, fit: Fit) -> np.ndarray:
+    def embed_window(self, model: Model, fit: Fit) -> np.ndarray:
         """From the pixels that a fit keeps, which outlast its frame but lack hair and clothes."""
         points = fit.window.placement.undo(fit.points)
-        return self.look(model, fit.window.pixels, points, model.shape.pose_of(points))
+        return self.embed(model, fit.window.pixels, points, model.shape.pose_of(points))
 
     def to_arrays(self) -> Arrays:
         return {"warp": self.warp, "mean": self.mean, **self.network._asdict()}
 
     @classmethod
-    def from_arrays(cls, reader: ArrayReader) -> Describer:
+    def from_arrays(cls, reader: ArrayReader) -> Embedder:
         return cls(
             reader.floats("warp", (GRID**2, ibug.N_POINTS)),
             reader.floats("mean", (ibug.N_POINTS, 2), np.float64),
@@ -260,5 +260,5 @@ class Describer:
 
 
 @cache
-def shipped_describer() -> Describer:
-    return read_shipped("identity.npz", Describer.from_arrays)
+def shipped_embedder() -> Embedder:
+    return read_shipped("identity.npz", Embedder.from_arrays)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from recipe.workshop import Arrays
+from recipe.work_folder import Arrays
 from tracker.aam.features.hog import PATCH_LENGTH
 from tracker.aam.fitters.network import BLOCK, RUN, Network
 
@@ -68,10 +68,10 @@ def forward(
         d_projected[:, :n_direct] += (d_points @ weights["direct"].mT).swapaxes(0, 1)
         d_projected *= projected > 0
         sources = groups.swapaxes(0, 1), inputs, hidden, hidden + more
-        slopes = d_projected.swapaxes(0, 1), d_hidden, d_more, d_outputs
+        deltas = d_projected.swapaxes(0, 1), d_hidden, d_more, d_outputs
         gradients = {"direct": at_points.mT @ d_points}
-        for name, source, slope in zip(LAYERS, sources, slopes, strict=True):
-            gradients[name], gradients[f"{name}_bias"] = source.mT @ slope, slope.sum(-2)
+        for name, source, delta in zip(LAYERS, sources, deltas, strict=True):
+            gradients[name], gradients[f"{name}_bias"] = source.mT @ delta, delta.sum(-2)
         return gradients
 
     return outputs, backward

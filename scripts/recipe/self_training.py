@@ -8,8 +8,8 @@ import numpy as np
 
 from recipe.faces import SELF_TAUGHT, Face
 from recipe.points import MIRRORED
-from recipe.practice import nudged
-from recipe.workshop import Arrays, Workshop, joined
+from recipe.rollouts import nudged
+from recipe.work_folder import Arrays, WorkFolder, joined
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.fitters.mirror import unmirrored
 from tracker.aam.fitters.nonlinear import HEAD_TURN
@@ -23,9 +23,9 @@ _MOST_SCATTER = 0.025
 """In face widths."""
 
 
-def self_taught(shop: Workshop, name: str, model: Model, photographs: np.ndarray) -> Arrays:
+def self_taught(folder: WorkFolder, name: str, model: Model, photographs: np.ndarray) -> Arrays:
     def label(index: int) -> Arrays:
-        rng, image = np.random.default_rng([shop.seed, index]), shop.photograph(index)
+        rng, image = np.random.default_rng([folder.seed, index]), folder.photograph(index)
         fits, flipped = (_fits(model, each, rng) for each in (image, cv2.flip(image, 1)))
         fits += [unmirrored(fit, MIRRORED, complex(image.shape[1] - 1)) for fit in flipped]
         shapes, rows = [fit.points for fit in fits], [fit.readings[HEAD_TURN] for fit in fits]
@@ -39,12 +39,12 @@ def self_taught(shop: Workshop, name: str, model: Model, photographs: np.ndarray
             "evidence": np.mean([fit.evidence for fit in fits]),
         }
 
-    labels = shop.kept_for_each(f"{name}-fits", photographs.tolist(), label)
+    labels = folder.cached_each(f"{name}-fits", photographs.tolist(), label)
     kept = (labels["scatter"] < _MOST_SCATTER) & (labels["evidence"] > _LEAST_EVIDENCE)
     unknown = np.full(len(BLENDSHAPES), np.nan, np.float32)
     rows = zip(photographs[kept], labels["points"][kept], labels["rotation"][kept], strict=True)
     return joined(
-        Face(shop.photograph(index), points, rotation, unknown, SELF_TAUGHT).packed(index)
+        Face(folder.photograph(index), points, rotation, unknown, SELF_TAUGHT).packed(index)
         for index, points, rotation in rows
     )
 

@@ -7,13 +7,19 @@ import numpy as np
 from tracker.aam.model.shape import Similarity
 from tracker.aam.model_file import Model
 from tracker.tracking.fits import is_free
-from tracker.tracking.frames import changed_share, room_of
+from tracker.tracking.frames import changed_share, thumbnail_of
 from tracker.tracking.search.search import clear_faces
 
 # A search costs a few followed frames, and a check of a known place a part of one.
 _SEARCH_EVERY_S, _CHECK_EVERY_S = 5.0, 1.0
 _CALM_SEARCH_EVERY_S, _CALM = 20.0, 0.03
 """A frame is calm if less than this share of it has changed since the last search."""
+
+POLL_EVERY_S = 0.5
+# The detector can miss a face that has come, so even a calm room is looked at now and then.
+_LONGEST_WAIT_S = 10.0
+# Someone who keeps moving must not cause a look at every glance.
+_WAIT_GROWTH, _LONGEST_BUSY_WAIT_S = 0.5, 3.0
 
 
 class Bystanders:
@@ -51,8 +57,8 @@ class Bystanders:
                 taken.append(place)
         if time_s >= self._search_due_s:
             self._search_due_s = time_s + _SEARCH_EVERY_S
-            if self._is_worth_searching(thumbnail := room_of(frame), time_s):
-                self._searched, self._searched_s = thumbnail, time_s
+            if self._is_worth_searching(small := thumbnail_of(frame), time_s):
+                self._searched, self._searched_s = small, time_s
                 list(clear_faces(model, frame, taken))  # It adds them to `taken`.
         self._places, self._new = taken[len(followed) :], []
         self.due_s = min(self._search_due_s, time_s + _CHECK_EVERY_S if self._places else math.inf)
@@ -61,3 +67,30 @@ class Bystanders:
         if self._searched is None or time_s - self._searched_s >= _CALM_SEARCH_EVERY_S:
             return True
         return changed_share(thumbnail, self._searched) >= _CALM
+
+
+class DetectionSchedule:
+    def __init__(self) -> None:
+        self._thumbnail: np.ndarray | None = None
+        self._smallest_px, self._searched_s = math.inf, -math.inf
+        self._failed_searches = 0
+
+    def alert(self) -> None:
+        """Look at the next glance, whatever the room does."""
+        self._thumbnail, self._failed_searches = None, 0
+
+    def is_due(
+        self, thumbnail: np.ndarray, area_px: int, smallest_px: float, time_s: float
+    ) -> bool:
+        """Whether a face of this width may have come since the last look. If so, one is counted."""
+        waited_s = time_s - self._searched_s
+        if self._thumbnail is None or smallest_px < 0.7 * self._smallest_px:
+            self._failed_searches = 0
+        elif waited_s < _LONGEST_WAIT_S and (
+            waited_s < min(_WAIT_GROWTH * self._failed_searches, _LONGEST_BUSY_WAIT_S)
+            or changed_share(thumbnail, self._thumbnail) * area_px <= smallest_px**2
+        ):
+            return False
+        self._thumbnail, self._smallest_px, self._searched_s = thumbnail, smallest_px, time_s
+        self._failed_searches += 1
+        return True

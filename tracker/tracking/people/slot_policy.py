@@ -10,7 +10,7 @@ _KEPT_FROM_NEWCOMERS_S, _KEPT_FROM_BYSTANDERS_S = 1.0, 10.0
 _LENT_FOR_S = 60.0
 
 
-class Claims:
+class SlotPolicy:
     def __init__(self) -> None:
         self.chosen: Person | None = None
         self._people: list[Person] = []
@@ -74,7 +74,7 @@ class Claims:
 
     def _keeps_out(self, lost: Person, person: Person) -> bool:
         then, now = lost.latest, person.latest
-        is_bystander = person in lost.company
+        is_bystander = person in lost.co_occurring
         if lost is self.chosen and is_bystander:
             return True
         kept_s = _KEPT_FROM_BYSTANDERS_S if is_bystander else _KEPT_FROM_NEWCOMERS_S
@@ -82,7 +82,7 @@ class Claims:
             now.time_s - then.time_s < kept_s
             # A new face in their seat may be their own, changed past knowing.
             and (is_bystander or not now.same_seat(then))
-            and now.same_room(then)
+            and now.same_scene(then)
             and not _outranks(person, lost)
         )
 
