@@ -11,13 +11,14 @@ from tracker.gui.commands.modes import MAIN_MODES
 from tracker.gui.engine import warm_tracker
 from tracker.gui.preferences import Preferences
 from tracker.gui.window import MainWindow
+from tracker.settings import Settings
 
 
 @pytest.fixture(scope="session")
 def compiled():
     """So that no wait in a test has to outlast numba."""
     for mode in MAIN_MODES:
-        warm_tracker(mode)
+        warm_tracker(Settings(mode=mode))
 
 
 @pytest.fixture(autouse=True)

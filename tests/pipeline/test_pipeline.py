@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,10 @@ def scripted(script, frames=8, **options):
     return pipeline, results
 
 
+def change(pipeline, **settings):
+    pipeline.configure(lambda old: replace(old, **settings))
+
+
 def wait_for_files():
     for thread in threading.enumerate():
         if thread.name in ("Recorder", "CsvWriter"):
@@ -60,7 +65,7 @@ def test_changes_act_on_the_next_frame_and_are_recorded(tmp_path):
     pipeline, results = scripted(
         {
             "start": lambda p: p.attach(Recorder(tmp_path)),
-            2: lambda p: p.configure(mode="distance-map", steadiness=0.5),
+            2: lambda p: change(p, mode="distance-map", steadiness=0.5),
             4: lambda p: (p.add_marker("go"), p.set_neutral()),
             5: lambda p: p.add_marker("Key 7"),
             7: lambda p: p.add_marker(),
@@ -94,8 +99,8 @@ def test_markers_carry_over_when_a_session_is_tracked_again(tmp_path):
 def test_a_refused_setting_is_reported_and_tracking_goes_on(tmp_path):
     errors = []
     script = {
-        1: lambda p: p.configure(mode="sepia"),
-        2: lambda p: p.configure(model=tmp_path / "x"),
+        1: lambda p: change(p, mode="sepia"),
+        2: lambda p: change(p, model=tmp_path / "x"),
     }
     _, results = scripted(script, on_error=errors.append)
     assert len(errors) == 2 and "sepia" in str(errors[0])
@@ -152,11 +157,18 @@ def test_a_neutral_is_recorded_though_set_before_and_ends_with_its_source(tmp_pa
 def test_harsh_light_is_tracked_and_recorded(tmp_path):
     script = {
         "start": lambda p: p.attach(Recorder(tmp_path)),
-        3: lambda p: p.configure(light="dim"),
+        3: lambda p: change(p, light="dim"),
+        5: lambda p: change(p, light=None),
     }
     _, results = scripted(script)
     assert results[4].frame.image.mean() < results[3].frame.image.mean() / 3
-    assert read_session(tmp_path).setting("light").tolist() == ["None"] * 4 + ["dim"] * 4
+    lights = [""] * 4 + ["dim"] * 2 + [""] * 2
+    assert read_session(tmp_path).setting("light").tolist() == lights
+    events = tmp_path / "events.csv"
+    as_released = events.read_text().replace("light,\n", "light,None\n")
+    assert "None" in as_released
+    events.write_text(as_released)
+    assert read_session(tmp_path).setting("light").tolist() == lights
 
 
 def test_a_seek_ends_a_recording_and_starts_the_history_anew(tmp_path):
@@ -197,7 +209,7 @@ def test_a_held_picture_shows_a_new_mode_without_being_written_twice(tmp_path):
     pipeline.attach(CsvWriter(tmp_path / "a.csv"))
     with running(pipeline, open_source(ASSETS / "astronaut.jpg").in_real_time(hold=True)):
         wait_until(lambda: pipeline.latest)
-        pipeline.configure(mode="distance-map")
+        change(pipeline, mode="distance-map")
         wait_until(lambda: pipeline.latest.mode == "distance-map")
     wait_for_files()
     assert pipeline.latest.faces

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-from tracker import Tracker
 from tracker.cli.console import say
 from tracker.pipeline.jobs import Job
 from tracker.progress import progress_bar
@@ -19,12 +18,7 @@ CLOSING_S = 3.0
 INTERRUPTED = 130
 
 
-def run_jobs(
-    jobs: list[Job],
-    open_named: Callable[[str], Source],
-    new_tracker: Callable[[], Tracker],
-    workers: int,
-) -> int:
+def run_jobs(jobs: list[Job], open_named: Callable[[str], Source], workers: int) -> int:
     """The exit status."""
     for job in jobs:
         job.open(open_named)
@@ -34,7 +28,7 @@ def run_jobs(
         futures: set[Future[None]] = set()
         try:
             in_turn = sorted(jobs, key=lambda job: job not in live)
-            futures.update(pool.submit(job.run, new_tracker) for job in in_turn)
+            futures.update(pool.submit(job.run) for job in in_turn)
             _watch(futures, jobs)
         except KeyboardInterrupt:
             pass

@@ -90,14 +90,13 @@ def track(
         raise AamtrackError("give --people or --no-hindsight, not both")
     prepare_for_tracking()
     from tracker import Tracker
-    from tracker.aam.features.modes import DEFAULT_MODE
     from tracker.cli.batch import run_jobs
     from tracker.pipeline import open_source
-    from tracker.pipeline.hindsight import slots_for
     from tracker.pipeline.jobs import Job
     from tracker.pipeline.naming import plan_outputs
     from tracker.pipeline.opening import find_sources
     from tracker.profiles import Profile, load_profile
+    from tracker.settings import Settings
     from tracker.sources.capture import CameraFormat
     from tracker.streams import notice
     from tracker.tracking.warm_up import compile_on_other_cores
@@ -109,11 +108,9 @@ def track(
         sender = "--send" if send else "a profile with streams"
         raise AamtrackError(f"{sender} takes one source at a time")
     outputs = plan_outputs(sources, found, csv, record)
-    slots = slots_for(people, faces)
-    new_tracker = partial(
-        Tracker, mode or DEFAULT_MODE, slots, model=model, steadiness=steadiness, fov_deg=fov
-    )
-    new_tracker()  # A bad setting is one error, not one for each source.
+    settings = Settings(mode=mode, model=model, steadiness=steadiness, fov_deg=fov, rest_s=rest_s)
+    settings = settings.with_faces(people, faces)
+    Tracker.of(settings)  # A bad model is one error, not one for each source.
     open_named = partial(
         open_source,
         camera_format=CameraFormat(int(size_match[1]), int(size_match[2]), fps),
@@ -132,8 +129,7 @@ def track(
         spaced=comma_space,
         hindsight=not no_hindsight,
         people=people,
-        rest_s=rest_s,
-        settings={"whole_photographs": people is None and faces is None},
+        settings=settings,
     )
     planned = [job(name, **each._asdict()) for name, each in zip(found.names, outputs, strict=True)]
     for line in found.skipped:
@@ -145,7 +141,7 @@ def track(
     for line in filter(None, dict.fromkeys(map(notice, urls))):
         say(f"warning: {line}")
     compile_on_other_cores()
-    raise typer.Exit(run_jobs(planned, open_named, new_tracker, jobs))
+    raise typer.Exit(run_jobs(planned, open_named, jobs))
 
 
 def _stretch_s(text: str) -> tuple[float, float]:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
@@ -16,6 +16,7 @@ from tracker.gui.view import surface
 from tracker.pipeline import Pipeline, Traces
 from tracker.results.result import Result
 from tracker.sessions.replay import SessionSource
+from tracker.settings import Settings
 from tracker.sources.source import Source, Status
 
 if TYPE_CHECKING:
@@ -58,8 +59,8 @@ class Engine(QObject):
         self._published.connect(self._announce)
         self._source_failed.connect(self._give_up)
 
-    def start(self, choices: Sequence[dict[str, Any]]) -> None:
-        """Load the first of these `Tracker` arguments that works."""
+    def start(self, choices: Sequence[Settings]) -> None:
+        """Load the first of these settings that works."""
         self._worker = Worker("tracking", lambda: self._work(choices))
         self._worker.start()
 
@@ -152,7 +153,7 @@ class Engine(QObject):
 
     # On the engine's thread
 
-    def _work(self, choices: Sequence[dict[str, Any]]) -> None:
+    def _work(self, choices: Sequence[Settings]) -> None:
         try:
             pipeline = Pipeline(
                 self._first_that_loads(choices),
@@ -166,10 +167,10 @@ class Engine(QObject):
         while (task := self._tasks.get()) is not None:
             task()
 
-    def _first_that_loads(self, choices: Sequence[dict[str, Any]]) -> Tracker:
+    def _first_that_loads(self, choices: Sequence[Settings]) -> Tracker:
         for choice in choices:
             try:
-                return warm_tracker(**choice)
+                return warm_tracker(choice)
             except AamtrackError as error:
                 self.failed.emit(str(error))
         return warm_tracker()
@@ -201,13 +202,13 @@ class Engine(QObject):
             self._published.emit()
 
 
-def warm_tracker(mode: str | None = None, model: Path | None = None) -> Tracker:
+def warm_tracker(settings: Settings | None = None) -> Tracker:
     """Slow: this is where numba is imported and compiles."""
     from tracker import Tracker
     from tracker.tracking.warm_up import compile_on_other_cores
 
     compile_on_other_cores()
-    tracker = Tracker(model=model) if mode is None else Tracker(mode)
+    tracker = Tracker.of(settings or Settings())
     surface.warm_up()
     tracker.warm_up()
     return tracker

@@ -7,6 +7,7 @@ from operator import itemgetter
 from tracker.pipeline import Traces, session_traces
 from tracker.results.result import Event
 from tracker.sessions.replay import Replay
+from tracker.settings import as_label
 
 
 class Recorded:
@@ -30,7 +31,7 @@ class Recorded:
         """As the text that an event holds."""
         changes = self._changes.get(name, [])
         count = bisect(changes, timestamp_s + 1e-6, key=itemgetter(0))
-        return changes[count - 1].label if count else str(self._settings.get(name))
+        return changes[count - 1].label if count else as_label(self._settings.get(name))
 
     def index_of(self, timestamp_s: float) -> int:
         """The first frame at or after that time."""

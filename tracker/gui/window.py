@@ -26,6 +26,7 @@ from tracker.gui.toolbar import Toolbar
 from tracker.gui.view.centre import Centre
 from tracker.gui.view.clean_window import CleanWindow
 from tracker.profiles import Profile
+from tracker.settings import Settings
 
 FIRST_SIZE = (1280, 720)
 TITLE_ROOM = 40
@@ -76,8 +77,8 @@ class MainWindow(QMainWindow):
     ) -> None:
         """Begin loading the tracker. A session is tracked again if a mode or model is given."""
         commands = self.commands
-        choices = {"model": model, "mode": mode or self.preferences.mode.value}
-        self.engine.start([{kind: choice} for kind, choice in choices.items() if choice])
+        choices = model, mode or self.preferences.mode.value
+        self.engine.start([Settings().with_model(choice) for choice in choices if choice])
         commands.profiles.start(profile)
         for url in urls:
             commands.sending.start(url)

@@ -1,9 +1,7 @@
 """What a job notes as it goes, to settle who is who once it has seen the whole file."""
 
-from numbers import Integral
 from typing import TYPE_CHECKING
 
-from tracker.errors import AamtrackError
 from tracker.results.result import Result
 from tracker.results.sink import Sink
 from tracker.sessions.relabelling import FinalIds
@@ -11,13 +9,6 @@ from tracker.sessions.relabelling import FinalIds
 if TYPE_CHECKING:
     from tracker import Tracker
     from tracker.tracking.people.hindsight import Forced
-
-
-def slots_for(people: int | None, max_faces: int | None) -> int:
-    """How many faces to follow at once: unless that is given, everyone."""
-    if not (people is None or (isinstance(people, Integral) and people >= 1)):
-        raise AamtrackError(f"the number of people must be 1 or more, not {people!r}")
-    return (people or 1) if max_faces is None else max_faces
 
 
 class Hindsight(Sink):

@@ -2,8 +2,8 @@
 
 import math
 import traceback
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
@@ -24,6 +24,7 @@ from tracker.sessions.disk_sink import DiskSink
 from tracker.sessions.drafts import is_pipe_or_device
 from tracker.sessions.recorder import Recorder
 from tracker.sessions.relabelling import FinalIds
+from tracker.settings import Settings
 from tracker.sources.source import Source
 from tracker.streams import Tuning, open_stream
 
@@ -55,10 +56,7 @@ class Job:
     """Unless it is a camera, join each person's pieces afterwards, and drop strays."""
     people: int | None = None
     """How many series that is to leave."""
-    rest_s: tuple[float, float] | None = None
-    """When each person's face is at rest, for a personal zero."""
-    settings: dict[str, Any] = field(default_factory=dict)
-    """For `Pipeline.configure`."""
+    settings: Settings = field(default_factory=Settings)
     source: Source | None = None
     """By default `name` is opened."""
     sinks: Sequence[Sink] = ()
@@ -93,17 +91,20 @@ class Job:
 
     def open(self, open_named: Callable[[Any], Source] = open_source) -> None:
         """Optional before `run`, to know the number of frames."""
-        self._attempt(lambda: setattr(self, "source", open_named(self.name)))
+        with self._keeping_errors():
+            self.source = open_named(self.name)
 
-    def run(self, new_tracker: Callable[[], Tracker]) -> None:
+    def run(self) -> None:
         """Returns once the files are closed."""
         if self.source is None and not self.errors:
             self.open()
         if (source := self.source) is None or self._stopped:
             return
-        self._attempt(lambda: self._track(source, new_tracker()))
+        with self._keeping_errors():
+            self._track(source)
         for file in self.files:
-            self._attempt(file.finished.result)
+            with self._keeping_errors():
+                file.finished.result()
             if file.lost_pictures:
                 lack = f"{file.path} lacks {file.lost_pictures} pictures: the disk fell behind"
                 self.errors.append(AamtrackError(lack))
@@ -115,24 +116,25 @@ class Job:
         if self.source is not None:
             self.source.stop()
 
-    def _attempt(self, work: Callable[[], object]) -> None:
+    @contextmanager
+    def _keeping_errors(self) -> Iterator[None]:
         try:
-            work()
+            yield
         except AamtrackError as error:
             self.errors.append(error)
         except Exception as error:
             traceback.print_exception(error)
             self.errors.append(AamtrackError(f"internal error: {error!r}"))
 
-    def _track(self, source: Source, tracker: Tracker) -> None:
+    def _track(self, source: Source) -> None:
+        from tracker import Tracker  # Imported late, as the window opens before numba has loaded.
+
+        tracker = Tracker.of(self.settings)
         self._check_people(source)
-        with closing(Pipeline(tracker, on_result=self._count)) as pipeline:
-            pipeline.configure(**self.settings)
+        rest = RestingStretch(*self.settings.rest_s) if self.settings.rest_s else None
+        with closing(Pipeline(tracker, rest=rest, on_result=self._count)) as pipeline:
             self._attach_outputs(pipeline)
-            rest = self.rest_s and RestingStretch(*self.rest_s)
             has_hindsight = self.hindsight and not source.live
-            if rest:
-                pipeline.configure(rest=rest)
             if rest and not source.live:
                 self._learn_rest(rest, source, tracker, with_hindsight=has_hindsight)
                 if self._stopped:
@@ -210,8 +212,7 @@ class Job:
             if result.frame.timestamp_s >= rest.end_s and first_pass.frame_count >= least_frames:
                 raise _StretchIsOver
 
-        first_pass = Pipeline(tracker, on_result=leave_after_it)
-        first_pass.configure(**self.settings, rest=rest)
+        first_pass = Pipeline(tracker, rest=rest, on_result=leave_after_it)
         first_pass.attach(hindsight := Hindsight(self.people))
         with suppress(_StretchIsOver):
             first_pass.run(source)
@@ -228,7 +229,7 @@ class Job:
         self.frames_with_face += bool(result.faces)
         self.dropped += result.frame.dropped
         # A camera has its zero only from the end of the stretch on.
-        rest_s, is_live = self.rest_s, self.source and self.source.live
+        rest_s, is_live = self.settings.rest_s, self.source and self.source.live
         is_early = rest_s and is_live and result.frame.timestamp_s <= rest_s[1]
         self.tally.add(result, needs_rest=bool(rest_s and not is_early))
         if self.progress:

@@ -1,19 +1,22 @@
-"""The loop itself."""
+"""The loop from a source through the tracker to the sinks."""
 
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from tracker.errors import AamtrackError
 from tracker.pipeline.history import History
 from tracker.pipeline.markers import Markers
 from tracker.pipeline.read_ahead import read_ahead
 from tracker.pipeline.sinks import Sinks
-from tracker.pipeline.trackers import SETTINGS, Trackers
+from tracker.pipeline.trackers import Trackers
+from tracker.results.rest import RestingStretch
 from tracker.results.result import Event, Result
 from tracker.results.sink import Setup, Sink
+from tracker.settings import Settings, as_label
 from tracker.sources.source import Frame, Source
 from tracker.streams import Stream
 
@@ -38,6 +41,7 @@ class Pipeline:
         self,
         tracker: Tracker,
         *,
+        rest: RestingStretch | None = None,
         on_result: Callable[[Result], object] = lambda result: None,
         on_error: Callable[[AamtrackError], object] = _raise,
     ) -> None:
@@ -48,7 +52,7 @@ class Pipeline:
         self.frame_count = 0
         self.dropped = 0
         self._on_result, self._on_error = on_result, on_error
-        self._trackers, self._sinks, self._markers = Trackers(tracker), Sinks(), Markers()
+        self._trackers, self._sinks, self._markers = Trackers(tracker, rest), Sinks(), Markers()
         self._requests: deque[Callable[[], object]] = deque()
         self._sinks.add(self.history)
 
@@ -124,13 +128,14 @@ class Pipeline:
     def streams(self) -> list[Stream]:
         return [sink for sink in self._sinks.open() if isinstance(sink, Stream)]
 
-    def configure(self, **settings: Any) -> None:
-        """Set `mode`, `model` (a path), `max_faces`, `steadiness`, `fov_deg`, `light` or `rest`."""
-        if unknown := settings.keys() - SETTINGS:
-            raise TypeError(f"unknown settings: {sorted(unknown)}")
-        self._requests.append(
-            lambda: self._trackers.configure(settings, keep_columns=self._sinks.is_writing_file)
-        )
+    def configure(self, change: Callable[[Settings], Settings]) -> None:
+        """`change` gets the settings as they stand before the next frame, and returns new ones."""
+
+        def apply() -> None:
+            new = change(self.tracker.settings)
+            self._trackers.configure(new, keep_columns=self._sinks.is_writing_file)
+
+        self._requests.append(apply)
 
     def set_neutral(self) -> None:
         self._requests.append(lambda: self._neutral(self.tracker.set_neutral, "set"))
@@ -160,7 +165,7 @@ class Pipeline:
                 self._note_markers()
                 self._sinks.end(whole=True)
             if frame.turn_deg != self.tracker.turn_deg:
-                self.configure(turn_deg=frame.turn_deg)
+                self.configure(lambda old: replace(old, turn_deg=frame.turn_deg))
         if changed := bool(self._requests):
             self._apply_requests(frame.timestamp_s if frame else self._now_s())
         if self._sinks.waiting:
@@ -171,19 +176,19 @@ class Pipeline:
         return changed
 
     def _apply_requests(self, now_s: float) -> None:
-        before = self._trackers.settings()
+        before = self._trackers.record()
         while self._requests:
             try:
                 self._requests.popleft()()
             except AamtrackError as error:
                 self._on_error(error)
-        for name, value in self._trackers.settings().items():
+        for name, value in self._trackers.record().items():
             if value != before[name]:
-                self._sinks.note(Event(now_s, name, str(value)))
+                self._sinks.note(Event(now_s, name, as_label(value)))
 
     def _begin_sinks(self, source: Source) -> None:
         was_writing = self._sinks.is_writing_file
-        setup = Setup(source.name, self._trackers.settings(), self.tracker.scheme, source.live)
+        setup = Setup(source.name, self._trackers.record(), self.tracker.scheme, source.live)
         files = [sink for sink in self._sinks.begin(setup) if sink.is_file]
         if files and not was_writing:
             self.tracker.renumber()

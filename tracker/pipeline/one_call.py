@@ -6,14 +6,13 @@ from pathlib import Path
 
 from tracker.aam.features.modes import DEFAULT_MODE
 from tracker.errors import AamtrackError
-from tracker.pipeline.hindsight import slots_for
 from tracker.pipeline.jobs import Job
 from tracker.pipeline.opening import open_source
 from tracker.progress import progress_bar
 from tracker.sessions.collector import Collector
 from tracker.sessions.session import Session
+from tracker.settings import Settings
 from tracker.sources.source import Source
-from tracker.tracking.tracker import Tracker
 
 
 def track(
@@ -39,8 +38,10 @@ def track(
     """
     if not (max_frames is None or (isinstance(max_frames, Integral) and max_frames >= 1)):
         raise AamtrackError(f"max_frames must be 1 or more, not {max_frames!r}")
-    faces = slots_for(people, max_faces)
-    tracker = Tracker(mode, faces, model=model, steadiness=steadiness, fov_deg=fov_deg)
+    path = None if model is None else Path(model)
+    settings = Settings(
+        mode=mode, model=path, steadiness=steadiness, fov_deg=fov_deg, rest_s=rest_s
+    ).with_faces(people, max_faces)
     opened = source if isinstance(source, Source) else open_source(source)
     if (opened.live or opened.loop) and max_frames is None:
         raise AamtrackError(f"{opened.name} never ends, so give max_frames")
@@ -50,17 +51,16 @@ def track(
         None if csv is None else Path(csv),
         None if record is None else Path(record),
         max_frames=max_frames,
-        rest_s=rest_s,
         people=people,
         hindsight=hindsight,
-        settings={"whole_photographs": people is None and max_faces is None},
+        settings=settings,
         source=opened,
         sinks=[collector],
     )
     with progress_bar(opened.name, shown=progress) as show:
         if progress:
             job.progress = show
-        job.run(lambda: tracker)
+        job.run()
         show(job.frame_count, job.frame_count)
     failures = [error for error in job.errors if str(error) != opened.damage]
     if failures or not collector.frame_count:

@@ -1,7 +1,7 @@
 """What every receiver of results has in common: files, streams and the history for plots."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tracker.results.result import Event, Result, Scheme
 
@@ -10,7 +10,7 @@ class Setup(NamedTuple):
     """How things stand when a sink gets its first result from a source."""
 
     source_name: str
-    settings: dict[str, Any]
+    settings: dict[str, str | float | None]
     scheme: Scheme
     is_camera: bool = False
     """A camera cannot be made to wait, and a recording of it is whole at any length."""

@@ -7,7 +7,7 @@ from tracker.results.result import Event
 from tracker.sessions import header as layout
 from tracker.sessions.files import from_text_cell
 from tracker.sessions.rows import MAX_CELL
-from tracker.sessions.spreadsheet import open_sheet
+from tracker.sessions.spreadsheet import MISSING, open_sheet
 
 FramedEvents = list[tuple[int, Event]]
 """Each after the number of the frame that follows it."""
@@ -27,7 +27,10 @@ def read_events(folder: Path, warnings: list[str]) -> FramedEvents:
                 except ValueError as error:
                     sheet.leave_out_line(error)
                     continue
-                events.append((int(frame), Event(timestamp_s, kind.strip(), from_text_cell(label))))
+                kind, label = kind.strip(), from_text_cell(label)
+                if kind in ("fov_deg", "light") and label in MISSING:  # As older sessions have it.
+                    label = ""
+                events.append((int(frame), Event(timestamp_s, kind, label)))
         if sheet.damaged:
             warnings.append(f"{path}: {sheet.damage}")
         if any("\ufffd" in event.label for _, event in events):

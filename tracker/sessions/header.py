@@ -4,10 +4,10 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from tracker.errors import AamtrackError
 from tracker.results.scheme import Scheme
+from tracker.settings import SettingsRecord
 
 FORMAT_VERSION = 2
 HEADER_FILE = "session.json"
@@ -22,7 +22,7 @@ MAX_HEADER_BYTES = 2**20
 @dataclass(frozen=True)
 class Header:
     source: str
-    settings: dict[str, Any]
+    settings: SettingsRecord
     """As they stood at the start; later changes are events."""
     scheme: Scheme
     has_video: bool

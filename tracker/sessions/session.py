@@ -15,6 +15,7 @@ from tracker.sessions import header as layout
 from tracker.sessions.events import FramedEvents, labels_of, read_events
 from tracker.sessions.header import Header, read_header
 from tracker.sessions.rows import BLOCK_ROWS, Rows
+from tracker.settings import as_label
 
 if TYPE_CHECKING:
     import pandas
@@ -118,10 +119,10 @@ class Session:
         return self.setting("mode")
 
     def setting(self, name: str) -> np.ndarray:
-        """Its value at each row, as text."""
-        changes = self._labels(name)
+        """Its value at each row, as text. Empty where it was not set."""
+        first, changes = as_label(self.header.settings.get(name)), self._labels(name)
         frames = sorted(changes)
-        values = np.array([str(self.header.settings.get(name)), *map(changes.get, frames)], object)
+        values = np.array([first, *map(changes.get, frames)], object)
         return values[np.searchsorted(frames, self.frame, side="right")]
 
     def faces(self, index: int) -> list[Face]:
@@ -183,7 +184,7 @@ class Session:
         """NaN where it was not set."""
         texts = self.setting(name)
         try:
-            numbers = np.where(texts == "None", "nan", texts).astype(float)
+            numbers = np.where(texts == "", "nan", texts).astype(float)
             if ((numbers < low) | (numbers > high)).any():
                 raise ValueError(f"it must be from {low} to {high}")
         except ValueError as error:

@@ -1,6 +1,7 @@
 """The public tracker: frames in, faces out."""
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 from numbers import Integral, Real
 from pathlib import Path
@@ -15,6 +16,7 @@ from tracker.measures.meter import FaceMeter
 from tracker.measures.observation import Lens, Observation
 from tracker.results.face import Face
 from tracker.results.scheme import Scheme
+from tracker.settings import Settings
 from tracker.tracking.follow.track import Track
 from tracker.tracking.frames import as_bgr
 from tracker.tracking.manager import Shot, Slot, TrackManager, faces_of_photograph
@@ -24,6 +26,12 @@ from tracker.tracking.people.neutrals import Neutrals
 _lens_of = lru_cache(maxsize=16)(Lens.of)
 
 
+def _model_for(settings: Settings) -> Model:
+    if settings.model is not None:
+        return load_model(settings.model)
+    return shipped_model(DEFAULT_MODE if settings.mode is None else settings.mode)
+
+
 class Tracker:
     """Finds and follows faces. Use each tracker from one thread at a time.
 
@@ -31,9 +39,6 @@ class Tracker:
     0, the raw fits, to 1. `fov_deg` is the camera's horizontal field of view, for head pose,
     and `turn_deg` says how far the frames have been turned since the camera took them.
     """
-
-    _steadiness: float
-    _turn_deg: int
 
     def __init__(
         self,
@@ -45,12 +50,35 @@ class Tracker:
         fov_deg: float | None = None,
         turn_deg: int = 0,
     ) -> None:
-        self._model = shipped_model(mode) if model is None else load_model(model)
-        self._scheme = Scheme.of(self._model)
-        self._manager = TrackManager()
-        self.reset()
-        self.max_faces, self.steadiness, self.fov_deg = max_faces, steadiness, fov_deg
-        self.turn_deg = turn_deg
+        settings = Settings(
+            mode=mode,
+            model=None if model is None else Path(model),
+            max_faces=max_faces,
+            steadiness=steadiness,
+            fov_deg=fov_deg,
+            turn_deg=turn_deg,
+        )
+        self._start(settings)
+
+    @classmethod
+    def of(cls, settings: Settings) -> Tracker:
+        tracker = cls.__new__(cls)
+        tracker._start(settings)
+        return tracker
+
+    @property
+    def settings(self) -> Settings:
+        """All the settings at once. They may be replaced between frames."""
+        return self._settings
+
+    @settings.setter
+    def settings(self, new: Settings) -> None:
+        # Paths are compared by identity, so that a file that is chosen again is read again.
+        if new.mode != self._settings.mode or new.model is not self._settings.model:
+            self._switch_to(_model_for(new))
+        if new.max_faces != self._settings.max_faces:
+            self._manager.resize(int(new.max_faces))
+        self._settings = new
 
     @property
     def model(self) -> Model:
@@ -66,10 +94,10 @@ class Tracker:
 
     @mode.setter
     def mode(self, name: str) -> None:
-        self._switch_to(shipped_model(name))
+        self.settings = replace(self._settings, mode=name, model=None)
 
     def load_model(self, path: Path | str) -> None:
-        self._switch_to(load_model(path))
+        self.settings = replace(self._settings, model=Path(path))
 
     @property
     def max_faces(self) -> int:
@@ -77,9 +105,7 @@ class Tracker:
 
     @max_faces.setter
     def max_faces(self, count: int) -> None:
-        if not (isinstance(count, Integral) and count >= 1):
-            raise AamtrackError(f"the number of faces must be 1 or more, not {count!r}")
-        self._manager.resize(int(count))
+        self.settings = replace(self._settings, max_faces=count)
 
     @property
     def unfollowed(self) -> int:
@@ -91,33 +117,27 @@ class Tracker:
 
     @property
     def steadiness(self) -> float:
-        return self._steadiness
+        return self._settings.steadiness
 
     @steadiness.setter
     def steadiness(self, amount: float) -> None:
-        if not (isinstance(amount, Real) and 0 <= amount <= 1):
-            raise AamtrackError(f"steadiness must be from 0 to 1, not {amount!r}")
-        self._steadiness = float(amount)
+        self.settings = replace(self._settings, steadiness=amount)
 
     @property
     def fov_deg(self) -> float | None:
-        return self._fov_deg
+        return self._settings.fov_deg
 
     @fov_deg.setter
     def fov_deg(self, angle: float | None) -> None:
-        if not (angle is None or (isinstance(angle, Real) and 1 <= angle <= 170)):
-            raise AamtrackError(f"the field of view must be from 1° to 170°, not {angle!r}")
-        self._fov_deg = angle
+        self.settings = replace(self._settings, fov_deg=angle)
 
     @property
     def turn_deg(self) -> int:
-        return self._turn_deg
+        return self._settings.turn_deg
 
     @turn_deg.setter
     def turn_deg(self, angle: int) -> None:
-        if angle not in (0, 90, 180, 270):
-            raise AamtrackError(f"a turn must be 0°, 90°, 180° or 270°, not {angle!r}")
-        self._turn_deg = int(angle)
+        self.settings = replace(self._settings, turn_deg=angle)
 
     @property
     def has_neutral(self) -> bool:
@@ -180,7 +200,7 @@ class Tracker:
         if not (isinstance(timestamp_s, (float, Real)) and math.isfinite(timestamp_s)):
             raise AamtrackError(f"a timestamp must be a number of seconds, not {timestamp_s!r}")
         shot = Shot(self._model, frame, float(timestamp_s))
-        manager.advance(shot, self._steadiness)
+        manager.advance(shot, float(self._settings.steadiness))
         return [self._report(slot, shot) for slot in manager.slots]
 
     def find(self, photograph: np.ndarray | Path | str) -> list[Face]:
@@ -191,6 +211,12 @@ class Tracker:
             FaceMeter(self._scheme).face(number, track.confidence, self._observe(track, shot))
             for number, track in enumerate(faces_of_photograph(shot))
         ]
+
+    def _start(self, settings: Settings) -> None:
+        self._settings, self._model = settings, _model_for(settings)
+        self._scheme = Scheme.of(self._model)
+        self._manager = TrackManager(int(settings.max_faces))
+        self.clear_neutral()
 
     def _switch_to(self, model: Model) -> None:
         if model is self._model:
@@ -204,9 +230,9 @@ class Tracker:
             self.cut()
 
     def _observe(self, track: Track, shot: Shot) -> Observation:
-        fit, lens = track.fit, _lens_of(shot.size, self._fov_deg, self._turn_deg)
+        fit, lens = track.fit, _lens_of(shot.size, self._settings.fov_deg, self._settings.turn_deg)
         points = track.points.copy(), fit.points.copy()
-        readings = fit.readings, self._steadiness
+        readings = fit.readings, float(self._settings.steadiness)
         return Observation(*points, fit.point_confidence, shot.time_s, lens, *readings)
 
     def _report(self, slot: Slot, shot: Shot) -> Face:

@@ -2,26 +2,23 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtWidgets import QMenu
 
 from tracker.errors import AamtrackError
 from tracker.gui.background import Worker
 from tracker.gui.commands.lighting import Lighting
-from tracker.gui.commands.modes import Choice, Modes, as_setting
+from tracker.gui.commands.modes import Choice, Modes
 from tracker.gui.commands.recording import Recording
 from tracker.gui.commands.sessions import Sessions
-from tracker.gui.commands.settings import tracker_settings
+from tracker.gui.commands.settings import with_preferences
 from tracker.gui.commands.sources import Sources
 from tracker.gui.context import Context
 from tracker.gui.controls import action, menu_text
 from tracker.pipeline.jobs import Job
 from tracker.sessions.recorder import Recorder
+from tracker.settings import Settings
 from tracker.sources.source import Source
-
-if TYPE_CHECKING:
-    from tracker import Tracker
 
 STOP_WAIT_S = 30.0
 
@@ -83,14 +80,13 @@ class Jobs:
             source.name,
             record=folder,
             video=preferences.record_video.value,
-            settings={"light": light},
+            settings=with_preferences(preferences, Settings(light=light).with_model(choice)),
             source=source,
         )
         if not (shown.finished or self._recording.is_on):
             shown.paused = True  # It would only slow the job.
-        new_tracker = partial(_tracker, as_setting(choice) | tracker_settings(preferences))
         finish = partial(self._finish, job, shown)
-        self._worker = self._context.background.run(lambda: job.run(new_tracker), finish, finish)
+        self._worker = self._context.background.run(job.run, finish, finish)
         self.refresh()
 
     def refresh(self) -> None:
@@ -152,9 +148,3 @@ def _subject(source: Source, choice: Choice, *, again: bool) -> str:
     if again:
         return f"{source.name}_{Path(choice).stem}"
     return Path(source.name).stem if source.kind == "video" else source.name
-
-
-def _tracker(settings: dict[str, Any]) -> Tracker:
-    from tracker import Tracker
-
-    return Tracker(**settings)

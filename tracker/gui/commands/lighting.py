@@ -1,5 +1,7 @@
 """Harsh light on the picture before it is tracked. Never remembered, as it spoils results."""
 
+from dataclasses import replace
+
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QMenu
 
@@ -47,4 +49,4 @@ class Lighting:
     def _choose(self, name: str | None) -> None:
         if (pipeline := self._engine.pipeline) is not None:
             self.light = name
-            pipeline.configure(light=name)
+            pipeline.configure(lambda old: replace(old, light=name))

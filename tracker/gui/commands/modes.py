@@ -1,7 +1,6 @@
 """Choosing the mode, a model of one's own, and the modes to compare."""
 
 from pathlib import Path
-from typing import Any
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction, QActionGroup
@@ -11,14 +10,11 @@ from tracker.gui.context import Context
 from tracker.gui.controls import action, short_name, tip_text
 from tracker.gui.engine import warm_tracker
 from tracker.resources import MODELS
+from tracker.settings import Settings
 
 MAIN_MODES = ("i1i2i3", "distance-map")
 Choice = str | Path
 """A mode's name, or the file of the user's model."""
-
-
-def as_setting(choice: Choice) -> dict[str, Any]:
-    return {"model" if isinstance(choice, Path) else "mode": choice}
 
 
 class Modes:
@@ -62,7 +58,7 @@ class Modes:
 
     def choose(self, choice: Choice) -> None:
         if (pipeline := self._engine.pipeline) is not None:
-            pipeline.configure(**as_setting(choice))
+            pipeline.configure(lambda old: old.with_model(choice))
             self._show(choice)
         else:
             self._engine.ready.connect(lambda: self.choose(choice))
@@ -76,7 +72,7 @@ class Modes:
             self.choose(path)
 
         banner.note(f"Loading {path.name}…", stays=True)
-        self._context.background.run(lambda: warm_tracker(model=path), use, banner.error)
+        self._context.background.run(lambda: warm_tracker(Settings(model=path)), use, banner.error)
 
     def refresh(self) -> None:
         usable = self._engine.pipeline is not None and self._engine.session is None

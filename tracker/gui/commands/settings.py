@@ -1,9 +1,11 @@
 """The tracker's settings."""
 
-from typing import Any
+from dataclasses import replace
+from functools import partial
 
 from tracker.gui.context import Context
 from tracker.gui.preferences import Preferences
+from tracker.settings import Settings
 
 
 def keep_tracker_set(context: Context) -> None:
@@ -11,7 +13,7 @@ def keep_tracker_set(context: Context) -> None:
 
     def apply(_: object = None) -> None:
         if engine.pipeline is not None:
-            engine.pipeline.configure(**tracker_settings(preferences))
+            engine.pipeline.configure(partial(with_preferences, preferences))
 
     for preference in (
         preferences.max_faces,
@@ -23,9 +25,10 @@ def keep_tracker_set(context: Context) -> None:
     engine.ready.connect(apply)
 
 
-def tracker_settings(preferences: Preferences) -> dict[str, Any]:
-    return {
-        "max_faces": preferences.max_faces.value,
-        "steadiness": preferences.steadiness_percent.value / 100,
-        "fov_deg": preferences.fov_deg.value if preferences.fov_known.value else None,
-    }
+def with_preferences(preferences: Preferences, settings: Settings) -> Settings:
+    return replace(
+        settings,
+        max_faces=preferences.max_faces.value,
+        steadiness=preferences.steadiness_percent.value / 100,
+        fov_deg=preferences.fov_deg.value if preferences.fov_known.value else None,
+    )

@@ -226,7 +226,7 @@ class Plots(pg.GraphicsLayoutWidget):
     def _text_of(self, event: Event) -> str:
         if event.kind == "mode":
             return self._engine.title_of(event.label)
-        if event[1:] == ("light", "None"):
+        if event[1:] == ("light", ""):
             return "Harsh light off"
         return MARKED_EVENTS[event.kind].format(event.label[:24])
 
