@@ -11,7 +11,7 @@ from helpers.models import FORMAT_1
 from helpers.scenes import Viewer, error, noisy, place, scene, wall
 from tracker import Tracker
 from tracker.aam.model.shape import Similarity
-from tracker.aam.model_file import load_model
+from tracker.aam.model_file import load_model, shipped_model
 from tracker.tracking.search import candidates
 from tracker.tracking.search import search as searching
 from tracker.tracking.search.detector import Proposal, propose
@@ -211,6 +211,26 @@ def test_a_scene_that_is_watched_needs_more_evidence_than_a_photograph(watch):
     watch.evidence = lambda: 4.0
     assert not watch(scene()[0], 3)
     assert list(everywhere(watch.model, scene()[0], []))
+
+
+@pytest.mark.parametrize(
+    ("has_face", "evidence", "found"), [(True, 1.5, 1), (False, 1.5, 0), (True, -0.5, 0)]
+)
+def test_the_default_model_decides_on_another_modes_doubtful_fit(has_face, evidence, found):
+    frame, edges = scene()[0], shipped_model("distance-map")
+    fit = edges.fitter.fit(frame, SEAT.apply(edges.shape.mean))._replace(evidence=evidence)
+    assert candidates._default_confirms(edges, frame if has_face else wall(), fit, 3.5) == found
+
+
+def test_an_edge_mode_finds_dark_faces_that_it_is_unsure_of(monkeypatch):
+    frame, truth = scene("grace_hopper", (320, 240), at=(160, 120), width=70)
+    rng = np.random.default_rng(0)
+    frames = [noisy(frame * gain, rng, 1) for gain in np.linspace(0.02, 0.05, 20)]
+    found = [face for dark in frames for face in Tracker("distance-map").find(dark)]
+    assert all(error(face.landmarks, truth) < 15 for face in found)
+    monkeypatch.setattr(candidates, "_default_confirms", lambda *_: False)
+    alone = sum(len(Tracker("distance-map").find(dark)) for dark in frames)
+    assert len(found) >= alone + 2
 
 
 def test_one_lucky_fit_is_no_face(watch):

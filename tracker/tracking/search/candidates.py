@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from tracker.aam.features.modes import DEFAULT_MODE
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.fitters.mirror import mirrored_fit
 from tracker.aam.model.shape import Similarity
-from tracker.aam.model_file import Model
+from tracker.aam.model_file import Model, shipped_model
 from tracker.tracking.fits import CARRIED_MODES, is_free, mean_fit
 from tracker.tracking.search.detector import Proposal
 
@@ -65,7 +66,17 @@ def _face_at(
     if fit.evidence < needed - _FIT_MARGIN:
         return None
     fit = _careful_fit(model, frame, fit)
-    return fit if fit.evidence >= needed else None
+    return fit if fit.evidence >= needed or _default_confirms(model, frame, fit, needed) else None
+
+
+def _default_confirms(model: Model, frame: np.ndarray, fit: Fit, needed: float) -> bool:
+    """The edge modes can follow a very dark face, but are never sure enough to start a track."""
+    if fit.evidence <= 0 or not model.is_nonlinear or model.mode.name == DEFAULT_MODE:
+        return False
+    default = shipped_model(DEFAULT_MODE)
+    if default.n_points != model.n_points:
+        return False
+    return default.fitter.fit(frame, fit.points, near=True).evidence >= needed
 
 
 def _careful_fit(model: Model, frame: np.ndarray, first: Fit) -> Fit:
