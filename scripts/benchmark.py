@@ -29,7 +29,7 @@ from benchmarking.steadiness import steadiness
 
 from tracker.aam.features.modes import DEFAULT_MODE
 from tracker.annotations import Dataset
-from tracker.cli.console import say
+from tracker.cli.runtime import say
 from tracker.errors import AamtrackError
 from tracker.evaluation.report import table
 from tracker.limits import MAX_FRAME_SIDE

@@ -2,24 +2,45 @@
 
 import os
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 # OpenCV reads this as it loads. Without it, opening a camera on Windows takes many seconds.
 os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
 
+__all__ = [
+    "AamtrackError",
+    "Expression",
+    "Face",
+    "HeadPose",
+    "Session",
+    "Tracker",
+    "open_source",
+    "read_session",
+    "track",
+]
+
 if TYPE_CHECKING:
     from tracker.errors import AamtrackError
     from tracker.pipeline.one_call import track
+    from tracker.pipeline.opening import open_source
     from tracker.results.face import Expression, Face, HeadPose
+    from tracker.sessions.session import Session, read_session
     from tracker.tracking.tracker import Tracker
+else:  # Hidden from type checkers, which would take `__getattr__` to allow any name.
+    _MODULES = {
+        "AamtrackError": "errors",
+        **dict.fromkeys(("Expression", "Face", "HeadPose"), "results.face"),
+        **dict.fromkeys(("Session", "read_session"), "sessions.session"),
+        "Tracker": "tracking.tracker",
+        "open_source": "pipeline.opening",
+        "track": "pipeline.one_call",
+    }
 
-__all__ = ["AamtrackError", "Expression", "Face", "HeadPose", "Tracker", "track"]
-_HOMES = {"AamtrackError": "errors", "Tracker": "tracking.tracker", "track": "pipeline.one_call"}
+    def __getattr__(name: str) -> object:
+        """Import on first use, so that `aamtrack --help` and the window need not wait for numba."""
+        if name not in _MODULES:
+            raise AttributeError(f"module 'tracker' has no attribute {name!r}")
+        return getattr(import_module(f"tracker.{_MODULES[name]}"), name)
 
-
-def __getattr__(name: str) -> Any:
-    """Import on first use, so that `aamtrack --help` and the window need not wait for numba."""
-    if name not in __all__:
-        raise AttributeError(f"module 'tracker' has no attribute {name!r}")
-    home = _HOMES.get(name, "results.face")
-    return getattr(import_module(f"tracker.{home}"), name)
+    def __dir__() -> list[str]:
+        return __all__

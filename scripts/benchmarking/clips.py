@@ -10,7 +10,7 @@ import numpy as np
 from benchmarking.contenders import Contender, TimedFrame, race
 from benchmarking.figures import Figures, errors, median, percent, trajectory
 from tracker.aam.model import ibug
-from tracker.cli.console import say
+from tracker.cli.runtime import say
 from tracker.errors import AamtrackError
 from tracker.pipeline.opening import open_source
 

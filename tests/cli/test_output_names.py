@@ -15,7 +15,7 @@ from tracker.errors import AamtrackError
 from tracker.pipeline.naming import output_names
 from tracker.resources import ASSETS
 from tracker.sessions import read_session
-from tracker.sessions.files import same_path
+from tracker.sessions.drafts import same_path
 from tracker.sessions.header import is_session
 
 

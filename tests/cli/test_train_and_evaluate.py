@@ -63,7 +63,7 @@ def test_ctrl_c_while_evaluate_writes_leaves_the_old_file(monkeypatch):
 
     earlier = "model,image,meets_giri\nprecious"
     Path("fits.csv").write_text(earlier)
-    monkeypatch.setattr("tracker.sessions.files.as_text_cell", interrupt)
+    monkeypatch.setattr("tracker.sessions.drafts.as_text_cell", interrupt)
     assert run(["evaluate", "faces", "--csv", "fits.csv", "--overwrite"]) == 130
     assert Path("fits.csv").read_text() == earlier
     assert sorted(path.name for path in Path().iterdir()) == ["faces", "fits.csv"]

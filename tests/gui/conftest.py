@@ -23,7 +23,7 @@ def compiled():
 
 @pytest.fixture(autouse=True)
 def own_profiles(tmp_path, monkeypatch):
-    monkeypatch.setattr("tracker.profiles.files.profile_folder", lambda: tmp_path / "profiles")
+    monkeypatch.setattr("tracker.profiles.profile.profile_folder", lambda: tmp_path / "profiles")
 
 
 @pytest.fixture

@@ -55,7 +55,7 @@ def test_a_curve_is_drawn_where_its_values_lie(open_window):
 def test_a_new_measure_gets_its_charts_from_the_table_alone(monkeypatch):
     columns = tuple(Column(f"AU{n}_r", plot="Units", label=f"AU{n}", high=5) for n in range(17))
     scheme = results.scheme()
-    scheme.measures["units"] = Measure("units", columns, (), list)
+    scheme.measures["units"] = Measure("units", columns, ())
     monkeypatch.setattr(charts, "MEASURED", columns)
     made = charts.charts_of({column.name for column in columns[1:]}, scheme)
     assert [series.column for chart in made for series in chart.series] == [

@@ -5,9 +5,8 @@ import numpy as np
 from tracker.aam.model import ibug
 from tracker.results.columns import SPANS, unmeasured
 from tracker.results.face import Expression, Face, HeadPose
-from tracker.results.result import Result
+from tracker.results.result import Result, Setup
 from tracker.results.scheme import Scheme
-from tracker.results.sink import Setup
 from tracker.sessions.recorder import Recorder
 from tracker.sources.source import Frame
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from helpers.heads import WITH_WEIGHTS, covering, reading
-from tracker.results.rest import RestingStretch
+from tracker.pipeline.trackers import RestingStretch
 from tracker.results.result import Result
 from tracker.results.table import Table
 from tracker.sources.source import Frame

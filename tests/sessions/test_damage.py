@@ -13,8 +13,7 @@ from tracker.errors import AamtrackError
 from tracker.pipeline import open_source, session_traces
 from tracker.results.result import Event
 from tracker.sessions import read_session
-from tracker.sessions.export import export_csv
-from tracker.sessions.export_video import export_video
+from tracker.sessions.export import export_csv, export_video
 from tracker.sessions.replay import Replay
 
 FILES = ["session.json", "results.csv", "events.csv", "video.mkv"]
@@ -74,6 +73,12 @@ def test_a_time_that_is_far_too_late_costs_its_own_row(damaged, row, column):
     session = read_session(damaged("results.csv", with_cell(row, column, b"99999")))
     assert len(session.frame) == 4 and "1 damaged row" in session.warnings[0]
     assert row not in session.frame
+
+
+def test_a_run_of_late_times_does_not_cost_the_rows_after_it(damaged):
+    first, second = (with_cell(row, 2, b"99999") for row in (1, 2))
+    session = read_session(damaged("results.csv", lambda data: second(first(data))))
+    assert session.frame.tolist() == [3, 4, 5]
 
 
 @pytest.mark.parametrize("name", FILES[:3])

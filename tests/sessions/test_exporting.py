@@ -9,8 +9,7 @@ from helpers.media import video_times
 from helpers.results import face, record, result, shade
 from tracker.errors import AamtrackError, Cancelled
 from tracker.pipeline import open_source
-from tracker.sessions.export import export_csv
-from tracker.sessions.export_video import export_video
+from tracker.sessions.export import export_csv, export_video
 from tracker.sessions.replay import Replay
 
 

@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 from helpers.results import begun, face, record, result, store
 from tracker.errors import AamtrackError
 from tracker.sessions import read_session
-from tracker.sessions.collector import Collector
 from tracker.sessions.csv_writer import CsvWriter
-from tracker.sessions.recorder import Recorder
+from tracker.sessions.recorder import Collector, Recorder
 from tracker.sessions.relabelling import FinalIds
 
 FINAL = {0: 1, 1: None, 2: 0, 10: 1, 11: None}

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from helpers.media import video_times
 from helpers.results import begun, result, shade
-from tracker.sessions.export_video import export_video
+from tracker.sessions.export import export_video
 from tracker.sessions.recorder import Recorder
 from tracker.sessions.replay import Replay, SessionSource
 

@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 from helpers.avatars import AHEAD, acting, at
 from helpers.results import face
 from tracker.results.columns import SPANS
+from tracker.results.pose import matrix, quaternion
 from tracker.streams import Tuner, Tuning
-from tracker.streams.rotations import matrix, quaternion
 
 PLAIN = Tuning()
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import typer
 
-from tracker.cli import cameras, evaluate, export, gui, summarize, track, train
-from tracker.cli.console import say
+from tracker.cli import evaluate, export, gui, summarize, track, train
+from tracker.cli.runtime import say
 from tracker.errors import AamtrackError
 
 app = typer.Typer(
@@ -22,7 +22,7 @@ app.command()(gui.gui)
 app.command()(track.track)
 app.command()(summarize.summarize)
 app.command()(export.export)
-app.command()(cameras.cameras)
+app.command()(track.cameras)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-from tracker.cli.console import say
+from tracker.cli.runtime import say
 from tracker.pipeline.jobs import Job
 from tracker.progress import progress_bar
 from tracker.sessions.drafts import kept_in

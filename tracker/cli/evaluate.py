@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from tracker.cli import datasets, options
-from tracker.cli.console import say
-from tracker.cli.runtime import prepare_for_tracking
+from tracker.cli.runtime import prepare_for_tracking, say
 from tracker.errors import AamtrackError
 from tracker.progress import printable
 
@@ -81,7 +80,7 @@ def evaluate(
 
 def _write_csv(path: Path, images: list[Path], scores: Mapping[str, Sequence[Score]]) -> None:
     from tracker.evaluation.scores import Score
-    from tracker.sessions.files import as_text_cell
+    from tracker.sessions.drafts import as_text_cell
 
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv_format.writer(file)

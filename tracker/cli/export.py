@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tracker.cli import options
-from tracker.cli.console import say, saying_if_interrupted
+from tracker.cli.runtime import say, saying_if_interrupted
 from tracker.errors import AamtrackError
 from tracker.progress import progress_bar
 
@@ -56,10 +56,8 @@ def export(
     if pts is None and (frames or imglab):
         raise AamtrackError("--frames and --imglab go with --pts")
     from tracker.sessions import kinds
-    from tracker.sessions.drafts import check_output
-    from tracker.sessions.export import export_csv
-    from tracker.sessions.export_video import export_video
-    from tracker.sessions.files import same_path
+    from tracker.sessions.drafts import check_output, same_path
+    from tracker.sessions.export import export_csv, export_video
     from tracker.sessions.replay import Replay
     from tracker.sessions.training_frames import check_frames_folder, export_training_frames
 

@@ -42,8 +42,7 @@ Backend = Annotated[
 def check_table_and_plot(csv: Path | None, kind: Kind, plot: Path | None, overwrite: bool) -> None:
     """Before the work that they are to show."""
     from tracker.sessions import kinds
-    from tracker.sessions.drafts import check_output
-    from tracker.sessions.files import same_path
+    from tracker.sessions.drafts import check_output, same_path
 
     if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
         raise AamtrackError(f"--plot must end in one of {', '.join(_PLOT_SUFFIXES)}")

@@ -1,7 +1,12 @@
-"""Process-wide settings for tracking and training."""
+"""The command's process: its thread and memory settings, and its one-line messages on stderr."""
 
 import gc
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from tracker.progress import printable
 
 
 def prepare_for_tracking() -> None:
@@ -33,3 +38,18 @@ def prepare_for_training() -> None:
     other busy program, that made training five times as slow.
     """
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
+
+def say(message: str) -> None:
+    with suppress(OSError):  # The terminal may have been closed, and files must still be finished.
+        print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def saying_if_interrupted() -> Iterator[None]:
+    """With where a partial file was left."""
+    try:
+        yield
+    except KeyboardInterrupt as interruption:
+        say("; ".join(["interrupted", *getattr(interruption, "__notes__", ())]))
+        raise

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from tracker.cli import options
-from tracker.cli.console import say, saying_if_interrupted
+from tracker.cli.runtime import say, saying_if_interrupted
 from tracker.errors import AamtrackError
 from tracker.progress import progress_bar
 
@@ -89,7 +89,7 @@ def summarize(
 
 
 def _write_table(path: Path, rows: Sequence[dict[str, Any]]) -> None:
-    from tracker.sessions.files import as_text_cell
+    from tracker.sessions.drafts import as_text_cell
 
     def cell(value: str | float) -> str:
         if isinstance(value, str):

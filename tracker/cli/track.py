@@ -1,4 +1,4 @@
-"""`aamtrack track`."""
+"""`aamtrack track` and `aamtrack cameras`."""
 
 import os
 import re
@@ -10,9 +10,9 @@ import typer
 from typer import Option
 
 from tracker.cli import options
-from tracker.cli.console import say
-from tracker.cli.runtime import prepare_for_tracking
+from tracker.cli.runtime import prepare_for_tracking, say
 from tracker.errors import AamtrackError
+from tracker.progress import printable
 
 
 def track(
@@ -152,3 +152,14 @@ def _stretch_s(text: str) -> tuple[float, float]:
         if start_s <= end_s:
             return start_s, end_s
     raise AamtrackError(f"write --rest like 2-5 or 1:30-1:32.5, not {text!r}")
+
+
+def cameras(backend: options.Backend = None) -> None:
+    """List the cameras by number and name."""
+    from tracker.sources.devices import list_cameras
+
+    devices = list_cameras(backend)
+    for device in devices:
+        print(f"{device.index}  {printable(device.name)}")
+    if not devices:
+        say("No camera is connected. The source `demo` needs none.")

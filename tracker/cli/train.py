@@ -8,8 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from tracker.cli import datasets, options
-from tracker.cli.console import say
-from tracker.cli.runtime import prepare_for_training
+from tracker.cli.runtime import prepare_for_training, say
 from tracker.errors import AamtrackError
 from tracker.progress import progress_bar
 
@@ -84,8 +83,7 @@ def train(
 
 def _checked_paths(out: Path, modes: list[str], overwrite: bool) -> list[Path]:
     from tracker.sessions import kinds
-    from tracker.sessions.drafts import check_output
-    from tracker.sessions.files import writing
+    from tracker.sessions.drafts import check_output, writing
 
     paths = [out]
     if out.suffix.lower() != ".npz":

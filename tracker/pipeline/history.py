@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.results.columns import CONFIDENCE, FIT_MS, MEASURED
-from tracker.results.result import Event, Result
-from tracker.results.sink import Setup, Sink
+from tracker.results.result import Event, Result, Setup, Sink
 from tracker.sessions.session import Session
 
 _NAMES = ("timestamp", FIT_MS.name, CONFIDENCE.name, *(column.name for column in MEASURED))

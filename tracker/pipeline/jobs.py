@@ -11,14 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tracker.errors import AamtrackError
-from tracker.pipeline.hindsight import Hindsight
 from tracker.pipeline.loop import Pipeline
 from tracker.pipeline.opening import open_source
-from tracker.pipeline.tally import Tally
+from tracker.pipeline.tally import Hindsight, Tally
+from tracker.pipeline.trackers import RestingStretch
 from tracker.progress import Progress
-from tracker.results.rest import RestingStretch
-from tracker.results.result import Result
-from tracker.results.sink import Sink
+from tracker.results.result import Result, Sink
 from tracker.sessions.csv_writer import CsvWriter
 from tracker.sessions.disk_sink import DiskSink
 from tracker.sessions.drafts import is_pipe_or_device

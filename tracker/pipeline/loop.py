@@ -9,13 +9,10 @@ from typing import TYPE_CHECKING
 
 from tracker.errors import AamtrackError
 from tracker.pipeline.history import History
-from tracker.pipeline.markers import Markers
 from tracker.pipeline.read_ahead import read_ahead
-from tracker.pipeline.sinks import Sinks
-from tracker.pipeline.trackers import Trackers
-from tracker.results.rest import RestingStretch
-from tracker.results.result import Event, Result
-from tracker.results.sink import Setup, Sink
+from tracker.pipeline.sinks import Markers, Sinks
+from tracker.pipeline.trackers import RestingStretch, Trackers
+from tracker.results.result import Event, Result, Setup, Sink
 from tracker.settings import Settings, as_label
 from tracker.sources.source import Frame, Source
 from tracker.streams import Stream

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tracker.errors import AamtrackError
 from tracker.pipeline.opening import FoundSources, camera_index
-from tracker.sessions.files import folded, same_path, writing
+from tracker.sessions.drafts import folded, same_path, writing
 from tracker.sessions.header import HEADER_FILE, is_session
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")

@@ -9,7 +9,7 @@ from tracker.errors import AamtrackError
 from tracker.pipeline.jobs import Job
 from tracker.pipeline.opening import open_source
 from tracker.progress import progress_bar
-from tracker.sessions.collector import Collector
+from tracker.sessions.recorder import Collector
 from tracker.sessions.session import Session
 from tracker.settings import Settings
 from tracker.sources.source import Source
@@ -35,6 +35,10 @@ def track(
 
     `people` says how many there are, and gives that many series. Nothing is written but `csv` and
     `record`. A damaged source gives what could be read, with `is_partial` set and a warning.
+
+    >>> session = track("demo", max_frames=3)
+    >>> session.frame.tolist(), session.pose.shape
+    ([1, 2, 3], (3, 6))
     """
     if not (max_frames is None or (isinstance(max_frames, Integral) and max_frames >= 1)):
         raise AamtrackError(f"max_frames must be 1 or more, not {max_frames!r}")

@@ -14,8 +14,8 @@ from tracker.sources.camera import CameraSource
 from tracker.sources.capture import CameraFormat
 from tracker.sources.demo import DemoSource
 from tracker.sources.folders import contents_of, is_image, some_names
-from tracker.sources.images import DEFAULT_FPS, ImageSource
 from tracker.sources.source import TURNS, Source
+from tracker.sources.stills import DEFAULT_FPS, ImageSource
 
 
 @dataclass
@@ -86,6 +86,10 @@ def open_source(
 
     A `Path` is always taken as a path. Only headers are read, so this is quick. A folder gives
     its still images, and warns of its videos unless `find_sources` has listed them (`in_batch`).
+
+    >>> frame = next(iter(open_source("demo")))
+    >>> frame.image.shape, frame.timestamp_s
+    ((480, 640, 3), 0.0)
     """
     if turn_deg not in (0, *TURNS):
         raise AamtrackError(f"the turn must be 0, 90, 180 or 270 degrees, not {turn_deg}")

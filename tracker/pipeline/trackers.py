@@ -1,15 +1,18 @@
-"""The main tracker, and those of the modes that are compared with it."""
+"""The trackers of one pipeline, the main one and those compared with it, and the personal zero."""
 
 import sys
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from tracker.errors import AamtrackError
 from tracker.results.face import Face
-from tracker.results.rest import RestingStretch
+from tracker.results.rest import rest_of
 from tracker.results.result import Comparison, Result
 from tracker.results.table import Table
 from tracker.settings import Settings, SettingsRecord
@@ -18,6 +21,49 @@ from tracker.sources.source import Frame
 
 if TYPE_CHECKING:
     from tracker import Tracker
+
+
+class RestingStretch:
+    """Learns each person's rest from a stretch of time."""
+
+    def __init__(self, start_s: float, end_s: float) -> None:
+        self.start_s, self.end_s = start_s, end_s
+        self.is_complete = False
+        """Set it once an earlier pass has noted the whole stretch."""
+        self._shown: dict[int, list[np.ndarray]] = defaultdict(list)
+        self._rests: dict[int, np.ndarray] = {}
+        self._joined: dict[int, int] = {}
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self._shown or self._rests)
+
+    def note(self, time_s: float, faces: Iterable[Face]) -> None:
+        if self.start_s <= time_s <= self.end_s:
+            for face in faces:
+                self._shown[self._person(face.id)].append(face.plain.values)
+
+    def join(self, final_ids: Mapping[int, int | None]) -> None:
+        """Ids that become one share a rest. Call it once the whole stretch has been noted."""
+        first: dict[int, int] = {}
+        for old, new in final_ids.items():
+            if new is not None and first.setdefault(new, old) != old:
+                self._joined[old] = first[new]
+                if old in self._shown:
+                    self._shown[first[new]] += self._shown.pop(old)
+
+    def rest(self, face_id: int) -> np.ndarray | None:
+        """None for someone who was not there. It is fixed when it is first asked for."""
+        if (person := self._person(face_id)) in self._shown and person not in self._rests:
+            self._rests[person] = rest_of(np.array(self._shown.pop(person)))
+        return self._rests.get(person)
+
+    def applied(self, faces: Sequence[Face]) -> list[Face]:
+        """Call it once the whole stretch has been noted, on faces from any time."""
+        return [face.with_rest(self.rest(face.id)) for face in faces]
+
+    def _person(self, face_id: int) -> int:
+        return self._joined.get(face_id, face_id)
 
 
 class Trackers:

@@ -1,8 +1,13 @@
 """One person's tuning and streams, kept under a name."""
 
 from tracker.profiles.calibration import Calibration
-from tracker.profiles.files import delete_profile, load_profile, profile_names, save_profile
-from tracker.profiles.profile import Profile
+from tracker.profiles.profile import (
+    Profile,
+    delete_profile,
+    load_profile,
+    profile_names,
+    save_profile,
+)
 
 __all__ = [
     "Calibration",

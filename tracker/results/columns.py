@@ -1,26 +1,18 @@
 """The table of measures and their columns. Files, plots and streams all follow from it.
 
-To add a measure, append its entry to MEASURES and write `tracker/measures/NAME.py`.
+To add a measure, append its entry to MEASURES, give Face and Session a property of its name, and
+list its meter in `tracker/measures/meter.py`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from itertools import accumulate, groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tracker.aam.model import ibug
-from tracker.results.pose import HeadPose
-from tracker.results.views import (
-    ACTION_UNITS,
-    ARKIT_NAMES,
-    PRESENT_UNITS,
-    ActionUnits,
-    Expression,
-    Facing,
-    Gaze,
-)
+from tracker.results.views import ACTION_UNITS, ARKIT_NAMES, PRESENT_UNITS
 
 
 class Column(NamedTuple):
@@ -29,9 +21,9 @@ class Column(NamedTuple):
     csv_decimals: int = 0
     unit: str = ""
     osc: str = ""
-    """Its address under a face's. Neighbours that share one are one message's arguments."""
+    """Its OSC address below the face's. Adjacent columns with one address form one message."""
     plot: str = ""
-    """The title of the plot that it shares with its kin. Empty if it is not worth plotting."""
+    """The title of its plot. Empty if it is not plotted."""
     label: str = ""
     """Its name within that plot."""
     low: float = 0.0
@@ -43,12 +35,10 @@ class Column(NamedTuple):
 
 class Measure(NamedTuple):
     name: str
-    """The attribute on Face, and the file in `tracker/measures`."""
+    """The property of Face and of Session."""
     columns: tuple[Column, ...]
     needs: tuple[str, ...]
     """Named parts of the landmark scheme, a fitter's readings, or measures above this one."""
-    view: Callable[[np.ndarray], Any]
-    """From the columns' values to what the attribute gives."""
 
 
 def _position(name: str, label: str, low: float, high: float) -> Column:
@@ -84,25 +74,21 @@ MEASURES = (
             *(_angle(f"pose_R{axis}", label) for axis, label in _TURNS.items()),
         ),
         ("jaw", "nose", "right_eye", "left_eye"),
-        lambda values: HeadPose._make(values.tolist()),
     ),
     Measure(
         "facing",
         tuple(_angle(f"p_r{axis}", label, "Facing") for axis, label in _TURNS.items()),
         ("pose",),
-        lambda values: Facing._make(values.tolist()),
     ),
     Measure(
         "landmarks_3d",
         tuple(Column(f"{axis}_{i}", 1, 1, "mm") for axis in "XYZ" for i in range(ibug.N_POINTS)),
         ("pose", *ibug.PARTS),
-        lambda values: values.reshape(3, -1).T,
     ),
     Measure(
         "blendshapes",
         tuple(map(_weight, ARKIT_NAMES)),
         ("landmarks_3d", "blendshape_weights"),
-        lambda values: dict(zip(ARKIT_NAMES, values.tolist(), strict=False)),
     ),
     Measure(
         "gaze",
@@ -117,7 +103,6 @@ MEASURES = (
             _share("eye_contact", "Eye contact", "probability", rests_at=None),
         ),
         ("blendshapes",),
-        Gaze.of,
     ),
     Measure(
         "expression",
@@ -130,13 +115,11 @@ MEASURES = (
             Column("blink", osc="blink"),
         ),
         ("landmarks_3d",),
-        Expression.of,
     ),
     Measure(
         "irises",
         tuple(_iris(f"{side}_iris_{axis}") for side in ("right", "left") for axis in "xy"),
         ("right_iris", "left_iris"),
-        lambda values: values.reshape(2, 2),
     ),
     Measure(
         "action_units",
@@ -145,7 +128,6 @@ MEASURES = (
             *(Column(f"{unit}_c", osc="action_units_present") for unit in PRESENT_UNITS),
         ),
         ("expression", "blendshapes"),
-        ActionUnits.of,
     ),
 )
 """In the order in which they are made."""

@@ -1,22 +1,33 @@
 """What the tracker reports for one face in one frame. Left and right are the subject's."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tracker.results.columns import MEASURES, SPANS, Measure, unmeasured
-from tracker.results.pose import HeadPose, relative_pose
+from tracker.results.columns import SPANS, unmeasured
+from tracker.results.pose import Facing, HeadPose, relative_pose
 from tracker.results.rest import apply_rest, rest_of
-from tracker.results.views import Expression
+from tracker.results.views import ARKIT_NAMES, ActionUnits, Box, Expression, Gaze
 
 __all__ = ["Expression", "Face", "HeadPose", "Zero"]
+
+type MaybeNone = Any
+"""As in typeshed: None is possible but rare, so type checkers do not demand a test for it."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Face:
-    """Each measure is an attribute too, such as `pose`. It is None if the model lacks it."""
+    """A measure is None only if the model lacks it. A part that cannot be seen is NaN within it.
+
+    >>> from tracker import Tracker, open_source
+    >>> (face,) = Tracker().find(next(iter(open_source("demo"))).image)
+    >>> face.landmarks.shape
+    (68, 2)
+    >>> abs(face.facing.yaw_deg) < 20 and face.blendshapes["mouthSmileLeft"] > 0.3
+    True
+    """
 
     id: int
     landmarks: np.ndarray
@@ -39,15 +50,57 @@ class Face:
     """The person's resting face, which expression is measured from. See `with_rest`."""
     _plain: Face | None = None
 
-    if TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any: ...
-
     def __reduce__(self) -> tuple[Any, ...]:
-        """`measures` may be a scheme's table, whose functions cannot be pickled."""
+        """Pickle only the names of `measures`, which may be a scheme's whole table of columns."""
         state = {each.name: getattr(self, each.name) for each in fields(self)}
         state["measures"] = {name for name in SPANS if name in self.measures}
         return Face, tuple(state.values())
+
+    @property
+    def box(self) -> Box:
+        """The bounding box of the landmarks, in pixels. It may reach outside the frame."""
+        low, high = self.landmarks.min(0), self.landmarks.max(0)
+        return Box(*low.tolist(), *(high - low).tolist())
+
+    @property
+    def pose(self) -> HeadPose | MaybeNone:
+        """The head's position and rotation: from the neutral if one is set, else the camera."""
+        return self._view("pose", lambda values: HeadPose._make(values.tolist()))
+
+    @property
+    def facing(self) -> Facing | MaybeNone:
+        """The head's rotation from its line of sight to the lens."""
+        return self._view("facing", lambda values: Facing._make(values.tolist()))
+
+    @property
+    def landmarks_3d(self) -> np.ndarray | MaybeNone:
+        """(68, 3) x, y, z in mm, in the camera's frame."""
+        return self._view("landmarks_3d", lambda values: values.reshape(3, -1).T)
+
+    @property
+    def blendshapes(self) -> dict[str, float] | MaybeNone:
+        """ARKit's 52 weights by name, from 0 to 1."""
+        return self._view("blendshapes", lambda v: dict(zip(ARKIT_NAMES, v.tolist(), strict=True)))
+
+    @property
+    def gaze(self) -> Gaze | MaybeNone:
+        """Where the eyes look, and the probability of eye contact."""
+        return self._view("gaze", Gaze.of)
+
+    @property
+    def expression(self) -> Expression | MaybeNone:
+        """How open the eyes and mouth are, the smile, the brows, and blinks."""
+        return self._view("expression", Expression.of)
+
+    @property
+    def irises(self) -> np.ndarray | MaybeNone:
+        """(2, 2) x, y of the iris centres, the subject's right first."""
+        return self._view("irises", lambda values: values.reshape(2, 2))
+
+    @property
+    def action_units(self) -> ActionUnits | MaybeNone:
+        """FACS intensities by name, from 0 to 5. Their `present` has the flags."""
+        return self._view("action_units", ActionUnits.of)
 
     @property
     def plain(self) -> Face:
@@ -55,7 +108,7 @@ class Face:
         return self._plain or self
 
     @property
-    def camera_pose(self) -> HeadPose | None:
+    def camera_pose(self) -> HeadPose | MaybeNone:
         """The pose in the camera's frame, whatever the neutral."""
         return self.plain.pose
 
@@ -82,23 +135,13 @@ class Face:
         fit = self.landmarks, self.raw_landmarks, self.confidence, self.point_confidence
         return Face(self.id, *fit, values, self.readings, self.measures, neutral, rest, plain)
 
+    def _view[T](self, name: str, view: Callable[[np.ndarray], T]) -> T | None:
+        values = self.values[SPANS[name]]
+        return view(values) if name in self.measures or not np.isnan(values).all() else None
+
 
 class Zero(NamedTuple):
     """What Set neutral takes from a face: the arguments of `Face.measured_from`."""
 
     neutral: HeadPose | None
     rest: np.ndarray | None
-
-
-def _attribute(measure: Measure) -> property:
-    name, span, view = measure.name, SPANS[measure.name], measure.view
-
-    def read(face: Face) -> Any:
-        values = face.values[span]
-        return view(values) if name in face.measures or not np.isnan(values).all() else None
-
-    return property(read)
-
-
-for _measure in MEASURES:
-    setattr(Face, _measure.name, _attribute(_measure))

@@ -1,9 +1,15 @@
-"""A head's pose, and one pose as seen from another."""
+"""Head poses as Euler angles, R = Rx Ry Rz, and their matrices, quaternions and differences.
+
+These run on every frame, where scalar arithmetic is many times as fast as SciPy's Rotation.
+"""
 
 from collections.abc import Sequence
-from math import atan2, cos, hypot, sin
+from math import atan2, cos, degrees, hypot, sin
 from typing import NamedTuple
 
+import numpy as np
+
+Quaternion = tuple[float, float, float, float]
 Vector = tuple[float, float, float]
 
 
@@ -16,6 +22,41 @@ class HeadPose(NamedTuple):
     rx_rad: float
     ry_rad: float
     rz_rad: float
+
+    @property
+    def pitch_deg(self) -> float:
+        """`rx_rad` in degrees: positive is nose down."""
+        return degrees(self.rx_rad)
+
+    @property
+    def yaw_deg(self) -> float:
+        """`ry_rad` in degrees: positive is nose to the subject's right."""
+        return degrees(self.ry_rad)
+
+    @property
+    def roll_deg(self) -> float:
+        """`rz_rad` in degrees: positive is clockwise in the image."""
+        return degrees(self.rz_rad)
+
+
+class Facing(NamedTuple):
+    """The head's rotation from the line of sight, with the signs of HeadPose. 0 faces the lens."""
+
+    rx_rad: float
+    ry_rad: float
+    rz_rad: float
+
+    @property
+    def pitch_deg(self) -> float:
+        return degrees(self.rx_rad)
+
+    @property
+    def yaw_deg(self) -> float:
+        return degrees(self.ry_rad)
+
+    @property
+    def roll_deg(self) -> float:
+        return degrees(self.rz_rad)
 
 
 def relative_pose(pose: Sequence[float], neutral: Sequence[float]) -> HeadPose:
@@ -31,6 +72,22 @@ def relative_pose(pose: Sequence[float], neutral: Sequence[float]) -> HeadPose:
         atan2(-_dot(y, back), _dot(z, back)),
         atan2(_dot(x, back), hypot(r00, r01)),
         atan2(-r01, r00),
+    )
+
+
+def matrix(rx: float, ry: float, rz: float) -> np.ndarray:
+    return np.array(_axes(rx, ry, rz)).T
+
+
+def quaternion(rx: float, ry: float, rz: float) -> Quaternion:
+    """x, y, z, w."""
+    cx, cy, cz = cos(rx / 2), cos(ry / 2), cos(rz / 2)
+    sx, sy, sz = sin(rx / 2), sin(ry / 2), sin(rz / 2)
+    return (
+        sx * cy * cz + cx * sy * sz,
+        cx * sy * cz - sx * cy * sz,
+        cx * cy * sz + sx * sy * cz,
+        cx * cy * cz - sx * sy * sz,
     )
 
 

@@ -1,5 +1,6 @@
-"""What the pipeline makes of one frame."""
+"""What the pipeline makes of one frame, and the interface of the sinks that receive it."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -41,3 +42,42 @@ class Result:
     comparisons: tuple[Comparison, ...] = ()
     unfollowed: int = 0
     """How many more faces showed."""
+
+
+class Setup(NamedTuple):
+    """How things stand when a sink gets its first result from a source."""
+
+    source_name: str
+    settings: dict[str, str | float | None]
+    scheme: Scheme
+    is_camera: bool = False
+    """A camera cannot be made to wait, and a recording of it is whole at any length."""
+
+
+class Sink(ABC):
+    """The loop calls `begin`, `write` for each frame, and `end`, for one source after another.
+
+    None of them may wait for a device, or raise because one failed. Any thread may call `note`
+    and `close`.
+    """
+
+    closed = False
+    """The loop lets go of a sink that is closed."""
+    is_file = False
+    """A file numbers its own faces and markers, and its columns cannot change."""
+
+    def begin(self, setup: Setup) -> None:
+        return
+
+    @abstractmethod
+    def write(self, result: Result) -> None: ...
+
+    def note(self, event: Event) -> None:
+        return
+
+    def end(self, whole: bool) -> None:
+        """The source is over. It is not `whole` if it failed, or was damaged or interrupted."""
+        return
+
+    def close(self) -> None:
+        self.closed = True

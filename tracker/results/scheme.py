@@ -1,7 +1,7 @@
 """What one model's results hold: enough to draw them, store them and measure them again."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -44,10 +44,6 @@ class Scheme:
             model.scheme.parts,
             extra | dict(model.readings),
         )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Without the cached `measures`, whose functions cannot be pickled."""
-        return Scheme, tuple(getattr(self, each.name) for each in fields(self))
 
     @cached_property
     def measures(self) -> dict[str, Measure]:

@@ -1,4 +1,4 @@
-"""The forms in which a Face gives its measures. Left and right are the subject's."""
+"""The types of a Face's measures. Left and right are the subject's."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,15 @@ ACTION_UNITS = tuple(
 PRESENT_UNITS = (*ACTION_UNITS[:-1], "AU28", "AU45")
 PRESENT_FROM = 1.0
 """The intensity from which an action unit counts as present: FACS's "trace"."""
+
+
+class Box(NamedTuple):
+    """The top left corner and the size, in pixels."""
+
+    x: float
+    y: float
+    width: float
+    height: float
 
 
 class Expression(NamedTuple):
@@ -31,14 +40,6 @@ class Expression(NamedTuple):
         cells = values.tolist()
         cells[-1] = cells[-1] == 1
         return cls._make(cells)
-
-
-class Facing(NamedTuple):
-    """The head's turn from the line of sight, with the signs of HeadPose. 0 faces the lens."""
-
-    rx_rad: float
-    ry_rad: float
-    rz_rad: float
 
 
 class Gaze(NamedTuple):

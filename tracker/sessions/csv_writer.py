@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.results.result import Event, Result
-from tracker.results.sink import Setup
+from tracker.results.result import Event, Result, Setup
 from tracker.results.table import Table
 from tracker.sessions import kinds
 from tracker.sessions.disk_sink import DiskSink, Entry

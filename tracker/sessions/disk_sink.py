@@ -1,7 +1,9 @@
-"""A sink with a queue and a thread of its own, so that a slow disk delays nothing else."""
+"""A sink with a bounded queue and a thread of its own, so a slow disk delays nothing else."""
 
 import threading
 from abc import abstractmethod
+from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,12 +12,65 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.errors import AamtrackError
-from tracker.results.result import Event, Result
-from tracker.results.sink import Setup, Sink
-from tracker.sessions.backlog import Backlog
-from tracker.sessions.drafts import kept_in
-from tracker.sessions.files import writing
+from tracker.results.result import Event, Result, Setup, Sink
+from tracker.sessions.drafts import kept_in, writing
 from tracker.sessions.relabelling import FinalIds
+
+IDLE_S = 0.05
+
+
+class Backlog[Item]:
+    """Any thread puts, and one takes. Its lock is never held while the disk is touched."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        """The bytes that wait or are being written."""
+        self.closed = False
+        self._items: deque[tuple[Item, int]] = deque()
+        self._changed = threading.Condition()
+
+    def put(self, item: Item, size: int, *, urgent: bool) -> bool:
+        """False if it came too late. What is not urgent waits for company, up to `IDLE_S`."""
+        with self._changed:
+            if self.closed:
+                return False
+            self._items.append((item, size))
+            self.size += size
+            if urgent:
+                self._changed.notify_all()
+            return True
+
+    def wait_for_room(self, most: int) -> None:
+        with self._changed:
+            if self.size > most:
+                self._changed.notify_all()
+                self._changed.wait_for(lambda: self.size <= most // 2 or self.closed)
+
+    def close(self) -> None:
+        with self._changed:
+            self.closed = True
+            self._changed.notify_all()
+
+    def clear(self) -> None:
+        with self._changed:
+            self._items.clear()
+            self.size = 0
+
+    def batches(self, most_items: int) -> Iterator[list[Item]]:
+        """Everything that was put before `close`, in order."""
+        while True:
+            with self._changed:
+                if not self._items and not self.closed:
+                    self._changed.wait(IDLE_S)
+                if not self._items and self.closed:
+                    return
+                taken = [self._items.popleft() for _ in range(min(len(self._items), most_items))]
+            if taken:
+                yield [item for item, _ in taken]
+                with self._changed:
+                    self.size -= sum(size for _, size in taken)
+                    self._changed.notify_all()
+
 
 BACKLOG_BYTES = 256 * 2**20
 """Past this a file that plays in real time waits, and a camera's pictures are left out."""

@@ -1,17 +1,23 @@
-"""A session as an OpenFace CSV file."""
+"""A session as an OpenFace CSV file, or as an MP4 with the landmarks drawn on."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from tracker.errors import AamtrackError
 from tracker.progress import Progress
+from tracker.results.result import Result
 from tracker.results.table import Table
 from tracker.sessions import kinds
 from tracker.sessions.drafts import whole_or_partial
+from tracker.sessions.layer import Layer
 from tracker.sessions.lines import heading, lines
+from tracker.sessions.overlay import FaceColours, Overlay, Projection, draw_face
+from tracker.sessions.replay import Replay
 from tracker.sessions.rows import BLOCK_ROWS
 from tracker.sessions.session import Session
 
@@ -54,3 +60,81 @@ def export_csv(
 def _in_blocks(rows: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
     while block := list(islice(rows, BLOCK_ROWS)):
         yield np.array(block)
+
+
+TEXT_BGR = (255, 255, 255)
+MARKER_SHOWN_S = 1.0
+CRASH_MS = 1000
+"""A crash may leave rows without pictures for this long, and that is no further damage."""
+
+
+def export_video(
+    replay: Replay,
+    path: Path,
+    *,
+    overlay: Overlay | None = None,
+    overwrite: bool = False,
+    progress: Progress = lambda done, total: None,
+) -> None:
+    """One video frame for each of the session's, at its own time.
+
+    The usual overlay has ids only if the session has several people.
+    If the session's video is damaged, this raises AamtrackError and leaves a partial file.
+    """
+    from tracker.sessions.video_file import VideoWriter
+
+    session, lost = replay.session, []
+    if overlay is None:
+        overlay = Overlay(ids=len(np.unique(session.face_id[session.success])) > 1)
+    colours = FaceColours()
+    markers = sorted(event for event in session.events if event.kind == "marker")
+    marker_times_s = np.array([marker.timestamp_s for marker in markers])
+    times_ms = (session["video_ms"][session.first_rows] - session["video_ms"][0]).astype(int)
+    size, time_ms = (int(session["width"][0]), int(session["height"][0])), -1
+    with (
+        whole_or_partial(path, kinds.VIDEO, overwrite) as draft,
+        closing(VideoWriter(draft, "mp4", size, kinds.TITLE)) as video,
+    ):
+        for index in range(len(replay)):
+            result = replay[index]
+            now_s = result.frame.timestamp_s
+            first, last = np.searchsorted(marker_times_s, (now_s - MARKER_SHOWN_S, now_s), "right")
+            caption = [result.mode, *(marker.label for marker in markers[first:last])]
+            if index in replay.missing_pictures:
+                lost.append(index)
+                caption.insert(0, "picture lost")
+            time_ms = max(time_ms + 1, int(times_ms[index]))
+            image = _with_overlay(result, overlay, colours.of(result.faces), "  ".join(caption))
+            video.write(image, time_ms)
+            progress(index + 1, len(replay))
+        if lost:
+            lack = f"the video of {session.path} lacks {len(lost)} of {len(replay)} pictures"
+            if not (session.is_partial and lost[0] and times_ms[lost[0]] >= time_ms - CRASH_MS):
+                raise AamtrackError(lack)
+            session.warnings.append(f"{lack}, at its end")
+
+
+def _with_overlay(result: Result, overlay: Overlay, colours: list[str], caption: str) -> np.ndarray:
+    image = cv2.cvtColor(result.frame.image, cv2.COLOR_BGR2BGRA)
+    layer = Layer(image.view(np.uint32)[..., 0])
+    # Landmarks count from pixel centres.
+    projection = Projection((1, 1), (0.5, 0.5), len(image))
+    thickness = max(1, round(min(image.shape[:2]) / 600))
+    for face, colour in zip(result.faces, colours, strict=True):
+        draw_face(layer, face, result.scheme, projection, overlay, colour)
+        if overlay.ids:
+            left, top = projection.apply(face.landmarks).min(axis=0).astype(int).tolist()
+            above = max(left, 0), max(top - 10 * thickness, 15 * thickness)
+            _put_text(image, f"Face {face.id}", above, thickness)
+    _put_text(image, caption[:200], (8, len(image) - 10), thickness)
+    return cv2.cvtColor(image, cv2.COLOR_BGRA2BGR)
+
+
+def _put_text(image: np.ndarray, text: str, origin: tuple[int, int], thickness: int) -> None:
+    """With a shadow, to be legible on any background."""
+    text = text.encode(errors="replace").decode()  # A lone surrogate would crash OpenCV.
+    for shift, colour in ((thickness, (0, 0, 0)), (0, TEXT_BGR)):
+        at = (origin[0] + shift, origin[1] + shift)
+        cv2.putText(
+            image, text, at, cv2.FONT_HERSHEY_SIMPLEX, thickness / 2, colour, 1, cv2.LINE_AA
+        )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tracker.results.table import Table
-from tracker.sessions.files import as_text_cell
+from tracker.sessions.drafts import as_text_cell
 
 
 def heading(table: Table, names_files: bool = False, *, spaced: bool = False) -> bytes:

@@ -5,10 +5,10 @@ from functools import lru_cache
 from itertools import count, pairwise
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from tracker.results.face import Face, HeadPose
+from tracker.results.pose import matrix
 from tracker.results.scheme import Scheme
 from tracker.sessions.layer import Layer
 
@@ -166,8 +166,7 @@ def _extent(values: list[float]) -> float:
 
 def pose_axes(landmarks: np.ndarray, nose_tip: int, pose: HeadPose) -> np.ndarray:
     """The nose tip, then the ends of axes to the subject's left, up, and out of the face."""
-    about_x, about_y, about_z = (cv2.Rodrigues(turn)[0] for turn in np.diag(pose[3:]))
-    directions = (about_x @ about_y @ about_z * (1, -1, -1))[:2].T
+    directions = (matrix(*pose[3:]) * (1, -1, -1))[:2].T
     length = 0.45 * _size(landmarks)
     return landmarks[nose_tip] + length * np.vstack([(0, 0), directions])
 

@@ -152,14 +152,17 @@ def in_order(clocks: np.ndarray, sheet: Sheet) -> np.ndarray | None:
         return None
     kept = np.argsort(clocks[:, 0], kind="stable")
     for times in clocks.T[1:]:
-        kept = kept[_longest_rising(times[kept].tolist())]
+        kept = kept[_longest_non_decreasing(times[kept].tolist())]
     if len(kept) < len(clocks):
         sheet.leave_out("a time is out of order", len(clocks) - len(kept))
     return kept
 
 
-def _longest_rising(values: list[float]) -> list[int]:
-    """The indices of a longest subsequence that never falls, by patience sorting."""
+def _longest_non_decreasing(values: list[float]) -> list[int]:
+    """The indices of a longest non-decreasing subsequence, by patience sorting.
+
+    A running maximum or a test of neighbours would lose the sound rows after a run of late times.
+    """
     ends: list[int] = []
     before = []
     for index, value in enumerate(values):

@@ -1,4 +1,4 @@
-"""A recorded session as arrays."""
+"""Reading a recorded session: its rows as arrays, and its events."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tracker.errors import AamtrackError
-from tracker.results.columns import MEASURED, SPANS
+from tracker.results.columns import MEASURED
 from tracker.results.face import Face
+from tracker.results.result import Event
 from tracker.results.table import Table
 from tracker.sessions import header as layout
-from tracker.sessions.events import FramedEvents, labels_of, read_events
+from tracker.sessions.drafts import from_text_cell
 from tracker.sessions.header import Header, read_header
-from tracker.sessions.rows import BLOCK_ROWS, Rows
+from tracker.sessions.rows import BLOCK_ROWS, MAX_CELL, Rows
+from tracker.sessions.spreadsheet import MISSING, open_sheet
 from tracker.settings import as_label
 
 if TYPE_CHECKING:
@@ -24,6 +26,19 @@ _MEASURED = {column.name for column in MEASURED}
 _COUNTS = ("frame", "face_id", "success", "marker", "dropped")
 
 
+def _block(name: str) -> cached_property[np.ndarray]:
+    """A property that gives the (rows, columns) of one of the table's spans, as reported."""
+
+    def read(session: Session) -> np.ndarray:
+        block = session.rows.block(name)
+        for position, column in enumerate(session.columns[session.table.spans[name]]):
+            if column in session._zeroed:
+                block[:, position] = session._zeroed[column]
+        return block
+
+    return cached_property(read)
+
+
 class Session:
     """Arrays have one entry for each row: a face in a frame, or a frame with no face (NaN).
 
@@ -31,6 +46,18 @@ class Session:
     and each measure is an attribute, such as `expression`. Both are as they were reported: from
     the neutral and the rest wherever those were set. `rows` has the plain values.
     """
+
+    pose = _block("pose")
+    facing = _block("facing")
+    landmarks_3d = _block("landmarks_3d")
+    blendshapes = _block("blendshapes")
+    gaze = _block("gaze")
+    expression = _block("expression")
+    irises = _block("irises")
+    action_units = _block("action_units")
+    point_confidence = _block("point_confidence")
+    neutral = _block("neutral")
+    rest = _block("rest")
 
     def __init__(
         self,
@@ -69,16 +96,6 @@ class Session:
             zeroed = self._zeroed.get(column) if column in _MEASURED else None
             self._columns[column] = self.rows.column(column) if zeroed is None else zeroed
         return self._columns[column]
-
-    def __getattr__(self, name: str) -> np.ndarray:
-        if name not in SPANS and name not in ("point_confidence", "neutral", "rest"):
-            raise AttributeError(f"a Session has no {name!r}", name=name, obj=self)
-        block = self.rows.block(name)
-        for position, column in enumerate(self.columns[self.table.spans[name]]):
-            if column in self._zeroed:
-                block[:, position] = self._zeroed[column]
-        setattr(self, name, block)
-        return block
 
     @property
     def frame_count(self) -> int:
@@ -199,7 +216,13 @@ class Session:
 
 
 def read_session(folder: str | Path) -> Session:
-    """Read a session, also one that a crash cut short. Raises AamtrackError if nothing is left."""
+    """Read a session, also one that a crash cut short. Raises AamtrackError if nothing is left.
+
+    >>> from tracker import track
+    >>> _ = track("demo", max_frames=3, record="demo-session")
+    >>> read_session("demo-session").landmarks.shape
+    (3, 68, 2)
+    """
     folder = Path(folder)
     header = read_header(folder)
     rows = Rows.read(folder / layout.RESULTS_FILE, Table(header.scheme, session=True))
@@ -208,3 +231,39 @@ def read_session(folder: str | Path) -> Session:
     session = Session(folder, header, rows, read_events(folder, warnings), is_partial=is_partial)
     session.warnings += warnings
     return session
+
+
+FramedEvents = list[tuple[int, Event]]
+"""Each after the number of the frame that follows it."""
+
+
+def read_events(folder: Path, warnings: list[str]) -> FramedEvents:
+    """Damage is passed over, and added to `warnings`."""
+    path = folder / layout.EVENTS_FILE
+    events: FramedEvents = []
+    try:
+        with open_sheet(path) as sheet:
+            for *times, kind, label in sheet.rows(layout.EVENT_COLUMNS):
+                try:
+                    frame, timestamp_s = map(sheet.number, times)
+                    if not (abs(timestamp_s) < MAX_CELL and 1 <= frame < MAX_CELL and kind):
+                        raise ValueError("it needs a frame, a time and a kind")
+                except ValueError as error:
+                    sheet.leave_out_line(error)
+                    continue
+                kind, label = kind.strip(), from_text_cell(label)
+                if kind in ("fov_deg", "light") and label in MISSING:  # As older sessions have it.
+                    label = ""
+                events.append((int(frame), Event(timestamp_s, kind, label)))
+        if sheet.damaged:
+            warnings.append(f"{path}: {sheet.damage}")
+        if any("\ufffd" in event.label for _, event in events):
+            warnings.append(f"{path} is not in UTF-8, so some of its labels are garbled")
+    except AamtrackError as error:
+        warnings.append(f"{error}; the markers and mode changes are lost")
+    return sorted(events, key=lambda pair: pair[0])
+
+
+def labels_of(events: FramedEvents, kind: str) -> dict[int, str]:
+    """By frame number."""
+    return {frame: event.label for frame, event in events if event.kind == kind}

@@ -10,8 +10,7 @@ import numpy as np
 
 from tracker.errors import AamtrackError
 from tracker.progress import Progress
-from tracker.sessions.drafts import check_new_folder
-from tracker.sessions.files import writing
+from tracker.sessions.drafts import check_new_folder, writing
 from tracker.sessions.replay import Replay
 from tracker.sessions.session import Session
 

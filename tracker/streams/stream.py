@@ -6,7 +6,7 @@ from typing import ClassVar
 from urllib.parse import parse_qsl
 
 from tracker.errors import AamtrackError
-from tracker.results.sink import Sink
+from tracker.results.result import Sink
 from tracker.streams import protocols
 from tracker.streams.tuning import Tuning
 

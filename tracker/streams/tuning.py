@@ -16,7 +16,7 @@ from tracker.results.pose import HeadPose, relative_pose
 from tracker.results.rest import REST_COLUMNS
 from tracker.results.result import Result
 from tracker.results.views import ARKIT_NAMES
-from tracker.streams.steadying import PoseSteadier
+from tracker.streams.filters import PoseSteadier
 
 LEAST_RANGE = 0.15
 """A narrower range would turn noise into movement."""

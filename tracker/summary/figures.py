@@ -7,8 +7,7 @@ import numpy as np
 
 from tracker.errors import AamtrackError
 from tracker.results.views import ACTION_UNITS
-from tracker.summary.blinks import blink_lengths_s
-from tracker.summary.head import NOD, SHAKE, HeadMotion
+from tracker.summary.movements import NOD, SHAKE, HeadMotion, blink_lengths_s
 from tracker.summary.recording import Recording
 from tracker.summary.series import Series
 

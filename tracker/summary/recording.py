@@ -14,9 +14,9 @@ from tracker.results.columns import MEASURED, SPANS
 from tracker.results.table import Table
 from tracker.results.views import ACTION_UNITS
 from tracker.sessions import header as layout
-from tracker.sessions.events import labels_of, read_events
 from tracker.sessions.header import Header, read_header
 from tracker.sessions.rows import MAX_CELL, RANGES, in_order, passing
+from tracker.sessions.session import labels_of, read_events
 from tracker.sessions.spreadsheet import Sheet, open_sheet
 from tracker.sources.folders import VIDEO_SUFFIXES
 

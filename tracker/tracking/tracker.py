@@ -38,7 +38,16 @@ class Tracker:
     `model` is the path of a trained model, which then decides the mode. `steadiness` runs from
     0, the raw fits, to 1. `fov_deg` is the camera's horizontal field of view, for head pose,
     and `turn_deg` says how far the frames have been turned since the camera took them.
+
+    >>> from tracker import open_source
+    >>> tracker, frame = Tracker(max_faces=2), next(iter(open_source("demo")))
+    >>> [face.id for face in tracker.process(frame.image, frame.timestamp_s)]
+    [0]
     """
+
+    _settings: Settings
+    _model: Model
+    _manager: TrackManager
 
     def __init__(
         self,

@@ -14,8 +14,7 @@ from tracker.gui.context import Context
 from tracker.gui.controls import action
 from tracker.progress import Progress
 from tracker.sessions import read_session
-from tracker.sessions.export import export_csv
-from tracker.sessions.export_video import export_video
+from tracker.sessions.export import export_csv, export_video
 from tracker.sessions.overlay import Overlay
 from tracker.sessions.replay import Replay
 from tracker.sources.source import Frame

@@ -10,7 +10,7 @@ from tracker.gui.commands.sending import Sending
 from tracker.gui.context import Context
 from tracker.gui.controls import action, ask
 from tracker.profiles import Profile, delete_profile, load_profile, save_profile
-from tracker.profiles.files import profile_path
+from tracker.profiles.profile import profile_path
 from tracker.results.face import Face
 from tracker.results.rest import REST_COLUMNS
 from tracker.results.views import ARKIT_NAMES

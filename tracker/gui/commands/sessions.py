@@ -14,7 +14,7 @@ from PyQt6.QtWidgets import QInputDialog, QMenu
 from tracker.errors import AamtrackError
 from tracker.gui.context import Context
 from tracker.gui.controls import action, menu_text, tip_text
-from tracker.sessions.files import same_path, writing
+from tracker.sessions.drafts import same_path, writing
 
 MOST_RECENT = 10
 LONGEST_NAME = 50  # Letters take up to 4 bytes of the 255 that a folder's name may have.

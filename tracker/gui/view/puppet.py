@@ -8,8 +8,8 @@ import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
+from tracker.results.pose import matrix
 from tracker.streams import SentFace
-from tracker.streams.rotations import matrix
 
 # None is near a backdrop's colour, so that a chroma key leaves the puppet whole.
 SKIN, SHADE, HAIR, SHIRT = map(QColor, ("#ffdfba", "#ffc596", "#6b4a38", "#7d838f"))

@@ -13,8 +13,7 @@ from tracker.aam.model import ibug
 from tracker.errors import AamtrackError
 from tracker.limits import MAX_FACES
 from tracker.results.columns import CONFIDENCE, MEASURED, Column
-from tracker.results.result import Event, Result
-from tracker.results.sink import Setup
+from tracker.results.result import Event, Result, Setup
 from tracker.streams.stream import Stream
 
 _HEAD = Column("frame"), Column("face_id"), CONFIDENCE, Column("success")

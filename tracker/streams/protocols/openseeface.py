@@ -14,10 +14,9 @@ import numpy as np
 from tracker.aam.model import ibug
 from tracker.results.columns import SPANS
 from tracker.results.face import Face
-from tracker.results.pose import HeadPose
+from tracker.results.pose import HeadPose, matrix, quaternion
 from tracker.results.result import Result
 from tracker.results.scheme import Scheme
-from tracker.streams.rotations import matrix, quaternion
 from tracker.streams.tuning import SentFace, Tuner
 from tracker.streams.udp import UdpStream
 

@@ -5,7 +5,7 @@ from math import asin, atan2, cos, degrees, isnan, sin
 
 from tracker.results.pose import HeadPose, relative_pose
 from tracker.results.result import Result
-from tracker.streams.steadying import PoseSteadier
+from tracker.streams.filters import PoseSteadier
 from tracker.streams.udp import UdpStream
 
 

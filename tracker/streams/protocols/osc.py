@@ -11,9 +11,8 @@ from pythonosc.parsing.osc_types import write_string
 from tracker.results.columns import osc_spans
 from tracker.results.face import Face
 from tracker.results.result import Result
-from tracker.streams.bundles import bundled, element_start
-from tracker.streams.holding import HeldValues
-from tracker.streams.udp import UdpStream
+from tracker.streams.filters import HeldValues
+from tracker.streams.udp import UdpStream, bundled, element_start
 
 MOST_BYTES = 9216
 """macOS sends no longer datagram, so a face with more takes several bundles."""

@@ -13,12 +13,11 @@ from typing import ClassVar
 
 from tracker.aam.model.blendshapes import twin_of
 from tracker.errors import AamtrackError
+from tracker.results.pose import quaternion
 from tracker.results.result import Result
 from tracker.results.views import ARKIT_NAMES
-from tracker.streams.bundles import bundled, element_start
-from tracker.streams.rotations import quaternion
 from tracker.streams.tuning import AT_REST, SentFace, Tuner
-from tracker.streams.udp import UdpStream
+from tracker.streams.udp import UdpStream, bundled, element_start
 
 MOST_BYTES = 1400
 """The specification allows 1500, which must hold the IP and UDP headers too."""

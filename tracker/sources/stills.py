@@ -1,4 +1,4 @@
-"""One image, or a folder of photographs or numbered frames."""
+"""Still images as a source: one, or a folder of photographs or numbered frames."""
 
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,9 +1,30 @@
-"""The sent pose's own steadiness."""
+"""Filters for what is sent: sample-and-hold over NaN, and an adaptive low-pass for the pose."""
 
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
+from tracker.results.columns import MEASURED
+from tracker.results.face import Face
 from tracker.results.pose import HeadPose
+
+_AT_REST = np.array([column.rests_at or 0.0 for column in MEASURED])
+
+
+class HeldValues:
+    """For one place in a stream. Another face there starts from a face at rest."""
+
+    def __init__(self) -> None:
+        self._id: int | None = None
+        self._values = _AT_REST
+
+    def of(self, face: Face) -> np.ndarray:
+        """`face.values`, with no NaN."""
+        last = self._values if face.id == self._id else _AT_REST
+        self._id, self._values = face.id, np.where(np.isnan(face.values), last, face.values)
+        return self._values
+
 
 _SLOWEST_S = 0.4
 _SMALL_MOVES = 6.0, 6.0, 20.0, *3 * (math.radians(2),)
