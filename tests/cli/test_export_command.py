@@ -87,7 +87,9 @@ def test_an_export_of_a_session_that_is_not_whole_is_partial(harm, capsys):
         Path("s/results.csv").write_bytes(Path("s/results.csv").read_bytes()[:-50])
     assert run(["export", "s", "--csv", "a.csv", "--video", "a.mp4"]) == 1
     assert "kept in a.csv.partial" in capsys.readouterr().err
-    assert not Path("a.csv").exists() and list(Path().glob("a.mp4*"))
+    assert sorted(path.name for path in Path().glob("a.*")) == ["a.csv.partial", "a.mp4.partial"]
+    assert run(["export", "s", "--video", "b.mp4"]) == 1
+    assert "kept in b.mp4.partial" in capsys.readouterr().err
     assert run(["summarize", "a.csv.partial", "--csv", "table.csv"]) == 0
     assert pd.read_csv("table.csv").is_whole.tolist() == [0]
     assert "is partial" in capsys.readouterr().err

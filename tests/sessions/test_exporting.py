@@ -61,13 +61,13 @@ def test_lost_pictures_make_the_video_partial(tmp_path, kept_share):
     assert len(video_times(tmp_path / "a.mp4.partial")) == 90 and not (tmp_path / "a.mp4").exists()
 
 
-def test_the_last_pictures_that_a_crash_took_are_only_a_warning(tmp_path):
-    video = record(tmp_path / "s", map(result, range(90)), whole=False) / "video.mkv"
-    os.truncate(video, video.stat().st_size - 300)
-    with closing(Replay(video.parent)) as replay:
+def test_the_video_of_a_killed_session_is_partial_and_has_every_frame(tmp_path):
+    with (
+        closing(Replay(record(tmp_path / "s", map(result, range(9)), whole=False))) as replay,
+        pytest.raises(AamtrackError, match=r"cut short.*a\.mp4\.partial"),
+    ):
         export_video(replay, tmp_path / "a.mp4")
-        assert "at its end" in replay.session.warnings[-1]
-    assert len(video_times(tmp_path / "a.mp4")) == 90
+    assert len(video_times(tmp_path / "a.mp4.partial")) == 9 and not (tmp_path / "a.mp4").exists()
 
 
 def test_an_export_cannot_replace_the_sessions_own_files(replay):

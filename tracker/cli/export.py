@@ -92,9 +92,12 @@ def export(
                 except AamtrackError as error:  # What there is of the video is still wanted.
                     failures.append(error)
             if video is not None:
-                with progress_bar(video.name) as progress:
-                    export_video(replay, video, overwrite=overwrite, progress=progress)
-                say(f"{video}: {len(replay)} frames")
+                try:
+                    with progress_bar(video.name) as progress:
+                        export_video(replay, video, overwrite=overwrite, progress=progress)
+                    say(f"{video}: {len(replay)} frames")
+                except AamtrackError as error:
+                    failures.append(error)
         finally:
             for warning in replay.session.warnings:
                 if not any(warning in str(failure) for failure in failures):

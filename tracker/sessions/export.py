@@ -64,8 +64,6 @@ def _in_blocks(rows: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
 
 TEXT_BGR = (255, 255, 255)
 MARKER_SHOWN_S = 1.0
-CRASH_MS = 1000
-"""A crash may leave rows without pictures for this long, and that is no further damage."""
 
 
 def export_video(
@@ -79,7 +77,7 @@ def export_video(
     """One video frame for each of the session's, at its own time.
 
     The usual overlay has ids only if the session has several people.
-    If the session's video is damaged, this raises AamtrackError and leaves a partial file.
+    If the session or its video is not whole, this raises AamtrackError and leaves a partial file.
     """
     from tracker.sessions.video_file import VideoWriter
 
@@ -108,10 +106,9 @@ def export_video(
             video.write(image, time_ms)
             progress(index + 1, len(replay))
         if lost:
-            lack = f"the video of {session.path} lacks {len(lost)} of {len(replay)} pictures"
-            if not (session.is_partial and lost[0] and times_ms[lost[0]] >= time_ms - CRASH_MS):
-                raise AamtrackError(lack)
-            session.warnings.append(f"{lack}, at its end")
+            lack = f"lacks {len(lost)} of {len(replay)} pictures"
+            raise AamtrackError(f"the video of {session.path} {lack}")
+        session.check_whole()
 
 
 def _with_overlay(result: Result, overlay: Overlay, colours: list[str], caption: str) -> np.ndarray:
