@@ -5,6 +5,7 @@ import pytest
 
 from helpers.heads import WITH_WEIGHTS, covering, reading
 from tracker.pipeline.trackers import RestingStretch
+from tracker.results.columns import MEASURED
 from tracker.results.result import Result
 from tracker.results.table import Table
 from tracker.sources.source import Frame
@@ -36,6 +37,13 @@ def test_a_blink_or_a_cover_at_that_moment_sets_no_zero_for_its_part():
     face = plain.with_rest(rest)
     assert face.expression.left_eye_open == plain.expression.left_eye_open
     assert face.blendshapes["jawOpen"] == plain.blendshapes["jawOpen"]
+
+
+@pytest.mark.parametrize(("closure", "flag"), [(0.0, 1), (0.9, 0)])
+def test_a_rest_leaves_the_blink_flag_alone(closure, flag):
+    plain = reading(eyeBlinkLeft=closure, eyeBlinkRight=closure)
+    plain.values[[column.name for column in MEASURED].index("AU45_c")] = flag
+    assert plain.with_rest(reading(**BUILD).as_zero().rest).action_units.present["AU45"] == flag
 
 
 def test_a_stretch_gives_each_person_their_mean():

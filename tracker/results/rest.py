@@ -11,7 +11,9 @@ from tracker.results.views import ACTION_UNITS, PRESENT_FROM
 REST_COLUMNS = tuple(column for column in MEASURED if column.rests_at is not None)
 _PLACE = {column.name: place for place, column in enumerate(MEASURED)}
 _RESTED = np.array([_PLACE[column.name] for column in REST_COLUMNS])
-_INTENSITIES, _FLAGS = (np.array([_PLACE[f"{u}_{kind}"] for u in ACTION_UNITS]) for kind in "rc")
+# AU45's flag marks a blink, which does not depend on the resting face.
+_UNITS = [unit for unit in ACTION_UNITS if unit != "AU45"]
+_INTENSITIES, _FLAGS = (np.array([_PLACE[f"{unit}_{kind}"] for unit in _UNITS]) for kind in "rc")
 
 _USUAL = np.array([column.rests_at for column in REST_COLUMNS])
 # The far end of a scale stays where it is: a shut eye at 0, a full weight at 1.
