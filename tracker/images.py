@@ -1,9 +1,10 @@
-"""Still images from disk."""
+"""Reading still images, and the lens in their EXIF data."""
 
+import math
 import struct
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,8 @@ _DECODING_ERRORS = (
     OSError, EOFError, IndexError, RuntimeError, SyntaxError, TypeError, ValueError, struct.error,
     cv2.error,
 )  # fmt: skip
+_FILM_DIAGONAL_MM = math.hypot(36, 24)
+_CAMERA_ASPECTS = (4 / 3, 3 / 2, 16 / 9)
 _LIMIT = f"{MAX_FRAME_SIDE} pixels a side and {MAX_FRAME_PIXELS // 10**6} megapixels"
 
 
@@ -52,6 +55,31 @@ def read_image(path: Path) -> np.ndarray:
         if image is None:
             raise ValueError
     return eight_bits(image, path)
+
+
+def read_focal_px(path: Path) -> float | None:
+    """The focal length that EXIF gives, or None if it gives none or a crop has made it unknown."""
+    from PIL import ExifTags, Image
+
+    tag = ExifTags.Base
+    with opened_image(path) as image, suppress(*_DECODING_ERRORS):
+        # PNG's own getexif would decode all the pixels.
+        exif = Image.Image.getexif(image).get_ifd(ExifTags.IFD.Exif)
+        focal_mm = float(exif.get(tag.FocalLengthIn35mmFilm, 0))  # 0 stands for unknown.
+        stated = exif.get(tag.ExifImageWidth), exif.get(tag.ExifImageHeight)
+        # Sorted sides are the same whichever way the picture was turned.
+        short, long = sorted(image.size)
+        full_short, full_long = sorted(stated) if all(stated) else (short, long)
+        aspect = full_long / full_short
+        # An editor may write the size of its crop into the tags, and then only the shape shows it.
+        if not (1 <= focal_mm <= 5000 and np.isclose(aspect, _CAMERA_ASPECTS, 0.015).any()):
+            return None
+        if math.isclose(long / short, aspect, rel_tol=0.01):  # Whole, though perhaps resized.
+            return focal_mm * math.hypot(short, long) / _FILM_DIAGONAL_MM
+        # A crop that keeps a whole side was not resized, so the focal length in pixels stands.
+        if {short, long} & {full_short, full_long} and short <= full_short and long <= full_long:
+            return focal_mm * math.hypot(full_short, full_long) / _FILM_DIAGONAL_MM
+    return None
 
 
 @contextmanager

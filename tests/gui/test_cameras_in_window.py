@@ -129,7 +129,9 @@ def test_dropped_frames_are_counted(open_window, cameras, monkeypatch):
     window = open_window("0")
     tracked(window)
     monkeypatch.setattr(
-        window.engine.pipeline.tracker, "process", lambda *_: threading.Event().wait(0.1) or []
+        window.engine.pipeline.tracker,
+        "process",
+        lambda *_, **__: threading.Event().wait(0.1) or [],
     )
     until(lambda: int(window.status.readings["Dropped frames"].text().split()[1]) > 5)
 

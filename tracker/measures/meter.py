@@ -92,17 +92,18 @@ def measure_again(
     """
     fovs = np.broadcast_to(np.nan if fov_deg is None else fov_deg, len(rows))
     turns = np.broadcast_to(turn_deg, len(rows))
-    cells = [table.positions[name] for name in ("success", "timestamp", "width", "height", "cut")]
+    names = "success", "timestamp", "width", "height", "cut", "focal_px"
+    cells = [table.positions[name] for name in names]
     meters: dict[int, FaceMeter] = defaultdict(partial(FaceMeter, table.scheme))
     frame = None
     for stored, fov, turn in zip(rows, fovs, turns, strict=True):
         row = stored.copy()
-        success, time_s, width, height, cut = row[cells].tolist()
+        success, time_s, width, height, cut, focal = row[cells].tolist()
         if cut == 1 and row[0] != frame:
             meters.clear()
         frame = row[0]
         if success == 1:
-            face = table.face(row)
+            face, angle = table.face(row), None if math.isnan(fov) else float(fov)
             extra = face.readings.get(EXTRA_POINTS, np.empty(0)).reshape(-1, 3)
             raw_points = np.concatenate((face.raw_landmarks, extra[:, :2]))
             seen = Observation(
@@ -110,7 +111,7 @@ def measure_again(
                 raw_points,
                 np.concatenate((face.point_confidence, extra[:, 2]), dtype=np.float32),
                 time_s,
-                Lens.of((width, height), None if math.isnan(fov) else float(fov), int(turn)),
+                Lens.of((width, height), angle, int(turn), focal if focal > 0 else None),
                 face.readings,
             )
             again = meters[face.id].face(face.id, face.confidence, seen)

@@ -16,14 +16,20 @@ class Lens(NamedTuple):
     centre_y: float
 
     @classmethod
-    def of(cls, frame_size: tuple[int, int], fov_deg: float | None, turn_deg: int = 0) -> Lens:
-        """With no field of view, a typical webcam: OpenFace's 500 px at 640 × 480.
+    def of(
+        cls,
+        frame_size: tuple[int, int],
+        fov_deg: float | None,
+        turn_deg: int = 0,
+        focal_px: float | None = None,
+    ) -> Lens:
+        """From `fov_deg`, else `focal_px`, else a typical webcam: OpenFace's 500 px at 640 × 480.
 
         The angle spans the camera's own horizontal side: a frame's height after a quarter turn.
         """
         width, height = frame_size
         if fov_deg is None:
-            focal = 250 * (width / 640 + height / 480)
+            focal = focal_px or 250 * (width / 640 + height / 480)
         else:
             focal = (height if turn_deg % 180 else width) / 2 / math.tan(math.radians(fov_deg) / 2)
         return cls(focal, width / 2, height / 2)

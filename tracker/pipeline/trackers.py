@@ -126,5 +126,5 @@ class Trackers:
 
 def _timed_fit(tracker: Tracker, frame: Frame) -> tuple[list[Face], float]:
     start_s = time.perf_counter()
-    faces = tracker.process(frame.image, frame.timestamp_s)
+    faces = tracker.process(frame.image, frame.timestamp_s, focal_px=frame.focal_px)
     return faces, 1000 * (time.perf_counter() - start_s)

@@ -15,6 +15,7 @@ from tracker.results.result import Result
 from tracker.results.scheme import Scheme
 
 _POSE, _EXPRESSION = SPANS["pose"], SPANS["expression"]
+_FOCAL = Column("focal_px", 2)
 _SCALES, _REST_SCALES = (
     10.0 ** np.array([column.session_decimals for column in columns])
     for columns in (MEASURED, REST_COLUMNS)
@@ -61,7 +62,7 @@ def _session_blocks(scheme: Scheme) -> dict[str, Sequence[Column]]:
         ],
         "rest": [Column(f"rest_{c.name}", c.session_decimals) for c in REST_COLUMNS],
         # The last cell is one digit, so a row that a crash cut short never parses as whole.
-        "tail": (FIT_MS, *map(Column, ("video_ms", "width", "height", "cut"))),
+        "tail": (_FOCAL, FIT_MS, *map(Column, ("video_ms", "width", "height", "cut"))),
     }
 
 
@@ -103,7 +104,8 @@ class Table:
         rows[:, spans["left_out"]] = result.unfollowed, 0
         if self._session:
             height, width = frame.image.shape[:2]
-            rows[:, spans["tail"]] = result.fit_ms, video_ms, width, height, frame.cut
+            focal_px = frame.focal_px or np.nan
+            rows[:, spans["tail"]] = focal_px, result.fit_ms, video_ms, width, height, frame.cut
         for index, face in enumerate(result.faces):
             self.put(face, rows[index])
         return rows

@@ -91,6 +91,7 @@ class Replay:
 
     def _frame(self, index: int, image: np.ndarray) -> Frame:
         session, row = self.session, self.session.first_rows[index]
+        focal_px = float(session["focal_px"][row])
         return Frame(
             image,
             index,
@@ -100,6 +101,7 @@ class Replay:
             cut=bool(session["cut"][row]) or index == 0,
             file=session.files.get(int(session.frame[row])),
             markers=tuple(self._markers.get(index, ())),
+            focal_px=focal_px if focal_px > 0 else None,
         )
 
 

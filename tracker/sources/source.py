@@ -39,6 +39,8 @@ class Frame:
     """How far it was turned clockwise since the camera, by a video's tag and by the user."""
     is_photograph: bool = False
     """An image that neither continues the one before, nor is continued by the next."""
+    focal_px: float | None = None
+    """The lens's focal length, if the image file states it."""
 
 
 class Status(NamedTuple):

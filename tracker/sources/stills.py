@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from tracker.errors import AamtrackError
-from tracker.images import read_image
+from tracker.images import read_focal_px, read_image
 from tracker.sources.folders import DIGITS
 from tracker.sources.source import Frame, Frames
 from tracker.sources.stored import StoredSource
@@ -44,8 +44,15 @@ class ImageSource(StoredSource):
             if cut and index + 1 < len(self._files):
                 with suppress(AamtrackError):  # It is reported in its turn.
                     is_alone = not read(self._files[index + 1]).continues(still)
-            time_s = index / self._fps
-            yield Frame(still.image, index, time_s, cut=cut, file=path.name, is_photograph=is_alone)
+            yield Frame(
+                still.image,
+                index,
+                index / self._fps,
+                cut=cut,
+                file=path.name,
+                is_photograph=is_alone,
+                focal_px=still.focal_px,
+            )
             last = still
         if failure is not None and last is None and start == 0:
             raise failure
@@ -55,11 +62,12 @@ class _Still(NamedTuple):
     image: np.ndarray
     series: str
     thumbnail: np.ndarray
+    focal_px: float | None
 
     @classmethod
     def read(cls, path: Path) -> _Still:
-        image = read_image(path)
-        return cls(image, DIGITS.sub("0", path.stem.casefold()), _thumbnail(image))
+        image, series = read_image(path), DIGITS.sub("0", path.stem.casefold())
+        return cls(image, series, _thumbnail(image), read_focal_px(path))
 
     def continues(self, last: _Still) -> bool:
         alike = self.thumbnail @ last.thumbnail >= SAME_SCENE_CORRELATION

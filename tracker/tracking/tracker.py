@@ -11,7 +11,7 @@ import numpy as np
 from tracker.aam.features.modes import DEFAULT_MODE
 from tracker.aam.model_file import Model, load_model, shipped_model
 from tracker.errors import AamtrackError
-from tracker.images import read_image
+from tracker.images import read_focal_px, read_image
 from tracker.measures.meter import FaceMeter
 from tracker.measures.observation import Lens, Observation
 from tracker.results.face import Face
@@ -203,21 +203,33 @@ class Tracker:
 
         warm_up(self._model)
 
-    def process(self, frame_bgr: np.ndarray, timestamp_s: float) -> list[Face]:
-        """The likely faces in a uint8 frame: the chosen one first, then the oldest."""
+    def process(
+        self, frame_bgr: np.ndarray, timestamp_s: float, *, focal_px: float | None = None
+    ) -> list[Face]:
+        """The likely faces in a uint8 frame: the chosen one first, then the oldest.
+
+        `focal_px` is this frame's focal length, which counts unless `fov_deg` is set.
+        """
         frame, manager = as_bgr(frame_bgr), self._manager
         if not (isinstance(timestamp_s, (float, Real)) and math.isfinite(timestamp_s)):
             raise AamtrackError(f"a timestamp must be a number of seconds, not {timestamp_s!r}")
+        if not (focal_px is None or (isinstance(focal_px, Real) and 0 < focal_px < math.inf)):
+            raise AamtrackError(f"a focal length must be a positive number, not {focal_px!r}")
         shot = Shot(self._model, frame, float(timestamp_s))
         manager.advance(shot, float(self._settings.steadiness))
-        return [self._report(slot, shot) for slot in manager.slots]
+        return [self._report(slot, shot, focal_px) for slot in manager.slots]
 
     def find(self, photograph: np.ndarray | Path | str) -> list[Face]:
         """Every face of one picture, large and central ones first. It leaves tracking as it was."""
-        image = read_image(Path(photograph)) if isinstance(photograph, Path | str) else photograph
-        shot = Shot(self._model, as_bgr(image), 0.0)
+        focal_px = None
+        if isinstance(photograph, Path | str):
+            path = Path(photograph)
+            photograph, focal_px = read_image(path), read_focal_px(path)
+        shot = Shot(self._model, as_bgr(photograph), 0.0)
         return [
-            FaceMeter(self._scheme).face(number, track.confidence, self._observe(track, shot))
+            FaceMeter(self._scheme).face(
+                number, track.confidence, self._observe(track, shot, focal_px)
+            )
             for number, track in enumerate(faces_of_photograph(shot))
         ]
 
@@ -238,18 +250,19 @@ class Tracker:
         else:  # The two would cut different looks from one face.
             self.cut()
 
-    def _observe(self, track: Track, shot: Shot) -> Observation:
-        fit, lens = track.fit, _lens_of(shot.size, self._settings.fov_deg, self._settings.turn_deg)
+    def _observe(self, track: Track, shot: Shot, focal_px: float | None) -> Observation:
+        fit, settings = track.fit, self._settings
+        lens = _lens_of(shot.size, settings.fov_deg, settings.turn_deg, focal_px)
         points = track.points.copy(), fit.points.copy()
-        readings = fit.readings, float(self._settings.steadiness)
+        readings = fit.readings, float(settings.steadiness)
         return Observation(*points, fit.point_confidence, shot.time_s, lens, *readings)
 
-    def _report(self, slot: Slot, shot: Shot) -> Face:
+    def _report(self, slot: Slot, shot: Shot, focal_px: float | None) -> Face:
         track, person = slot.track, slot.association.person
         if slot.meter is None or slot.meter.scheme is not self._scheme:
             slot.meter = FaceMeter(self._scheme)
         face_id = self._manager.people.count(person, self._manager.frame_s)
-        face = slot.meter.face(face_id, track.confidence, self._observe(track, shot))
+        face = slot.meter.face(face_id, track.confidence, self._observe(track, shot, focal_px))
         if self._neutrals.is_set:
             face = self._neutrals.applied(person, face, alone=self._manager.size == 1)
         slot.face = face
