@@ -1,4 +1,4 @@
-"""Nobody is left out, joined or measured from another zero without a word."""
+"""Each face that is dropped, merged or left without a personal zero gets a warning."""
 
 import warnings
 from pathlib import Path

@@ -41,7 +41,7 @@ def run_jobs(jobs: list[Job], open_named: Callable[[str], Source], workers: int)
 
 
 def _watch(running: set[Future[None]], jobs: list[Job]) -> None:
-    """A camera's run has no end to wait for, so what goes wrong in it is said at once."""
+    """Show progress. A camera never ends, so its failures are reported at once."""
     live = [(job, job.source) for job in jobs if job.source and job.source.live]
     states = {camera: camera.status.state for _, camera in live}
     failed_files = set()
@@ -111,7 +111,7 @@ def _shortfalls(job: Job, name_it: bool) -> list[str]:
         for error in job.errors
     ]
     lines = lines or [f"{job.name}: {'interrupted' if job.frame_count else 'not begun'}"]
-    # A file that failed names its own remains.
+    # A failed file's error already names its partial file.
     if kept := [str(file.partial) for file in job.files if file.partial and not file.has_failed]:
         lines[0] += f"; {kept_in(' and '.join(kept))}"
     return lines

@@ -1,4 +1,4 @@
-"""What `train` and `evaluate` share."""
+"""The dataset options that `train` and `evaluate` share."""
 
 from collections.abc import Iterator
 from pathlib import Path

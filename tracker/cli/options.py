@@ -40,7 +40,7 @@ Backend = Annotated[
 
 
 def check_table_and_plot(csv: Path | None, kind: Kind, plot: Path | None, overwrite: bool) -> None:
-    """Before the work that they are to show."""
+    """Check the outputs before any work is done."""
     from tracker.sessions import kinds
     from tracker.sessions.drafts import check_output, same_path
 

@@ -47,7 +47,7 @@ def say(message: str) -> None:
 
 @contextmanager
 def saying_if_interrupted() -> Iterator[None]:
-    """With where a partial file was left."""
+    """Report a Ctrl-C, and where it left a partial file."""
     try:
         yield
     except KeyboardInterrupt as interruption:

@@ -1,4 +1,4 @@
-"""One source tracked from start to end, with nobody watching."""
+"""A batch job: one source tracked from start to end into its outputs."""
 
 import math
 import traceback
@@ -51,9 +51,9 @@ class Job:
     spaced: bool = False
     """OpenFace's space after each comma of the CSV file."""
     hindsight: bool = True
-    """Unless it is a camera, join each person's pieces afterwards, and drop strays."""
+    """Unless it is a camera, merge tracklets offline, and drop false detections."""
     people: int | None = None
-    """How many series that is to leave."""
+    """The number of ids that merging must leave."""
     settings: Settings = field(default_factory=Settings)
     source: Source | None = None
     """By default `name` is opened."""
@@ -145,7 +145,7 @@ class Job:
             at_end = None
             if has_hindsight:
                 pipeline.attach(hindsight := Hindsight(self.people))
-                at_end = partial(self._look_back, hindsight, tracker)
+                at_end = partial(self._merge_ids, hindsight, tracker)
             self.is_done = pipeline.run(
                 source, self.max_frames, must_finish=not source.live, at_end=at_end
             )
@@ -183,7 +183,7 @@ class Job:
         for sink in chain(self.sinks, (open_stream(url, self.tuning) for url in self.urls)):
             pipeline.attach(sink)
 
-    def _look_back(self, hindsight: Hindsight, tracker: Tracker) -> None:
+    def _merge_ids(self, hindsight: Hindsight, tracker: Tracker) -> None:
         self.final_ids, forced = hindsight.settle(tracker)
         self._warn(self.tally.forced(forced, self.people))
         self.frames_with_face -= self.tally.frames_emptied_by(self.final_ids)
@@ -208,11 +208,11 @@ class Job:
 
         def leave_after_it(result: Result) -> None:
             if result.frame.timestamp_s >= rest.end_s and first_pass.frame_count >= least_frames:
-                raise _StretchIsOver
+                raise _StopPass
 
         first_pass = Pipeline(tracker, rest=rest, on_result=leave_after_it)
         first_pass.attach(hindsight := Hindsight(self.people))
-        with suppress(_StretchIsOver):
+        with suppress(_StopPass):
             first_pass.run(source)
         if with_hindsight:
             rest.join(hindsight.settle(tracker)[0].new)
@@ -236,7 +236,7 @@ class Job:
             self.stop()  # Every output has failed.
 
 
-class _StretchIsOver(Exception):
+class _StopPass(Exception):
     pass
 
 

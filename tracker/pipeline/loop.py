@@ -141,7 +141,7 @@ class Pipeline:
         self._requests.append(lambda: self._neutral(self.tracker.clear_neutral, "cleared"))
 
     def choose(self, face: int | tuple[float, float] | None) -> None:
-        """As `Tracker.choose`. Compared modes have ids of their own, so they heed only a point."""
+        """As `Tracker.choose`. Compared modes have ids of their own, so they take only a point."""
         self._requests.append(lambda: self._trackers.choose(face))
 
     def compare(self, modes: Sequence[str]) -> None:

@@ -25,8 +25,8 @@ def plan_outputs(
 ) -> list[Outputs]:
     """For each of the sources that were found.
 
-    What `csv` and `record` name does not hang on how many files a pattern matched, as far as their
-    names and contents can tell.
+    What `csv` and `record` name does not depend on how many files a pattern matched, as far as
+    their names and contents can tell.
     """
     with writing(csv or record or Path()):
         csv_is_file = csv is not None and _names_a_file(csv)
@@ -51,7 +51,7 @@ def plan_outputs(
 
 
 def output_names(typed: Sequence[str], sources: Sequence[str]) -> list[PurePath]:
-    """Each source's path from the folder that holds them all, less an ending that it can spare."""
+    """Each source's path from their common folder, without its suffix if it stays unique."""
     places = [_place(name) for name in sources]
     folders = {folder for place in places if place for folder in place.parents}
     # Images that share a folder with videos get a name inside it, like those.
@@ -92,7 +92,7 @@ def _place(name: str) -> Path | None:
 def _common_folder(folders: list[Path]) -> Path | None:
     try:
         return Path(os.path.commonpath(folders))
-    except ValueError:  # There are none, or they are on several drives.
+    except ValueError:  # No paths, or paths on several drives.
         return None
 
 

@@ -1,4 +1,4 @@
-"""From what the user typed or chose to a source."""
+"""Finding and opening sources by name or path."""
 
 import os
 import re

@@ -36,7 +36,7 @@ class Sinks:
         return any(sink.is_file and not sink.closed for sink in self._begun)
 
     def begin(self, setup: Setup) -> list[Sink]:
-        """Begins those that waited, and gives them. Those that are closed are let go."""
+        """Begin the new sinks and return them. Closed sinks are removed."""
         for sink in list(self._all):
             if sink.closed:
                 del self._all[sink]

@@ -16,18 +16,18 @@ if TYPE_CHECKING:
 class Hindsight(Sink):
     def __init__(self, people: int | None) -> None:
         self._people = people
-        self._last_began_anew = self._has_photograph = False
+        self._last_was_new_image = self._has_photograph = False
 
     def write(self, result: Result) -> None:
         frame = result.frame
-        self._has_photograph |= self._last_began_anew and frame.cut
-        self._last_began_anew = frame.cut and frame.file is not None
+        self._has_photograph |= self._last_was_new_image and frame.cut
+        self._last_was_new_image = frame.cut and frame.file is not None
 
     def settle(self, tracker: Tracker) -> tuple[FinalIds, list[Forced]]:
-        """Empty for photographs of people whom nobody has counted: there no face is a stray."""
+        """Merge tracklets. Photographs are left alone unless the number of people is given."""
         from tracker.tracking.people.hindsight import merge
 
-        if self._people is None and (self._has_photograph or self._last_began_anew):
+        if self._people is None and (self._has_photograph or self._last_was_new_image):
             return FinalIds(), []
         final, forced = merge(tracker.pieces(), self._people)
         joined = (face_id for one in forced if one.joined_to is not None for face_id in one.ids)

@@ -11,7 +11,7 @@ from tracker.results.views import ARKIT_NAMES
 from tracker.streams.tuning import LEAST_RANGE, Tuning, weights_in
 
 READING_S, HOLDING_S = 1.5, 1.5
-"""Each step gives time to read its prompt, and then watches."""
+"""Each step shows its prompt for a while, and then measures."""
 _LONGEST_FRAME_S = 0.25
 _REACH = 0.9
 """This share of a person's fullest move is sent as 1, so that they reach it without strain."""
@@ -21,7 +21,7 @@ class Step(NamedTuple):
     name: str
     prompt: str
     shapes: tuple[str, ...] = ()
-    """Those that it finds the far end of."""
+    """The blendshapes whose maximum this step measures."""
 
 
 def _both(*names: str) -> tuple[str, ...]:

@@ -117,7 +117,7 @@ def _neutral(value: Any) -> HeadPose | None:
 MOST_BYTES = 65536
 _MOST_NAME_BYTES = 120
 _UNFIT_NAME = re.compile(r'[<>:"/\\|?*]|^\.|^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)', re.IGNORECASE)
-"""What some system's disks refuse or hide, so that a profile can be copied to any of them."""
+"""Names that some file system refuses or hides. A profile must be portable to all."""
 
 
 def profile_folder() -> Path:
@@ -157,7 +157,7 @@ def load_profile(name: str) -> Profile:
 def save_profile(profile: Profile) -> Path:
     """It replaces the profile of that name, but never a file that cannot be read as one."""
     path, data = profile_path(profile.name), to_text(profile).encode(errors="backslashreplace")
-    from_text(profile.name, data)  # What is saved must open again.
+    from_text(profile.name, data)  # Refuse to save what could not be loaded.
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
     kind = Kind("a profile", lambda old: bool(_read(old)))

@@ -45,7 +45,7 @@ class Result:
 
 
 class Setup(NamedTuple):
-    """How things stand when a sink gets its first result from a source."""
+    """The source and settings at a sink's first result."""
 
     source_name: str
     settings: dict[str, str | float | None]
@@ -62,7 +62,7 @@ class Sink(ABC):
     """
 
     closed = False
-    """The loop lets go of a sink that is closed."""
+    """The loop removes a sink that is closed."""
     is_file = False
     """A file numbers its own faces and markers, and its columns cannot change."""
 

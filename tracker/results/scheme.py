@@ -1,4 +1,4 @@
-"""What one model's results hold: enough to draw them, store them and measure them again."""
+"""A model's landmark scheme: enough to draw, store and measure its results again."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

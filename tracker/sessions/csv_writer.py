@@ -52,7 +52,7 @@ class CsvWriter(DiskSink):
         self._file.flush()
 
     def _relabel(self) -> None:
-        if self._draft is not None and self._draft.path != self.path:  # A pipe has been read.
+        if self._draft is not None and self._draft.path != self.path:  # Not a pipe.
             relabel_file(self._draft.path, self._table, self.final_ids)
 
     def _finish(self) -> None:

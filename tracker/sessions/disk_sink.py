@@ -30,7 +30,7 @@ class Backlog[Item]:
         self._changed = threading.Condition()
 
     def put(self, item: Item, size: int, *, urgent: bool) -> bool:
-        """False if it came too late. What is not urgent waits for company, up to `IDLE_S`."""
+        """False once closed. Items that are not urgent are batched for up to `IDLE_S`."""
         with self._changed:
             if self.closed:
                 return False

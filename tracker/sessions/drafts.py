@@ -87,7 +87,7 @@ def check_folder_can_hold(path: Path, folder: Path) -> None:
 
 
 def partial_names(path: Path) -> Iterator[Path]:
-    """The ending comes last, so that a script that reads *.csv passes over what is not whole."""
+    """`.partial` comes last, so that a script that reads *.csv skips incomplete files."""
     yield path.with_name(f"{path.name}.partial")
     yield from (path.with_name(f"{path.name}.{n}.partial") for n in count(2))
 
@@ -126,7 +126,7 @@ class Draft:
         self.path = self.final
 
     def keep(self) -> Path | None:
-        """Leave what was written under its partial name, and give that, unless it is nothing."""
+        """Keep the draft under its partial name and return that. An empty one is removed."""
         with suppress(OSError):
             if self.path != self.final and self.path.stat().st_size:
                 return self.path
@@ -145,7 +145,7 @@ def kept_in(partial: Path | str) -> str:
 
 @contextmanager
 def whole_or_absent(path: Path, kind: Kind, overwrite: bool) -> Iterator[Path]:
-    """The draft to write, for a file of which a part is of no use."""
+    """The draft to write, for a file that is useless unless it is complete."""
     draft = Draft(path, kind, overwrite)
     try:
         with writing(path):
@@ -157,7 +157,7 @@ def whole_or_absent(path: Path, kind: Kind, overwrite: bool) -> Iterator[Path]:
 
 @contextmanager
 def whole_or_partial(path: Path, kind: Kind, overwrite: bool) -> Iterator[Path]:
-    """The draft to write. Whatever ends the work early, but for `Cancelled`, says where it is."""
+    """The draft to write. Any exception but `Cancelled` gets the path of the partial file."""
     draft = Draft(path, kind, overwrite)
     try:
         with writing(path):

@@ -33,7 +33,7 @@ def check_session_folder(folder: Path) -> None:
 
 
 class SessionClock:
-    """Is shown each frame of a session in turn."""
+    """Gives each frame of a session a strictly rising video time."""
 
     def __init__(self) -> None:
         self.start: Event
@@ -97,7 +97,7 @@ class Recorder(DiskSink):
                 self._files.add_event(item)
 
     def _create(self, files: ExitStack) -> _SessionFiles:
-        if layout.is_session(self.path):  # Another recording came first.
+        if layout.is_session(self.path):  # Another recording took the folder meanwhile.
             check_session_folder(self.path)
         is_new = not self.path.exists()
         self.path.mkdir(parents=True, exist_ok=True)
@@ -128,7 +128,7 @@ class Recorder(DiskSink):
 
 
 class _SessionFiles:
-    """Each row reaches the system as it is written."""
+    """Each row is flushed as it is written."""
 
     def __init__(self, folder: Path, header: Header, table: Table, files: ExitStack) -> None:
         layout.write_header(folder, header)

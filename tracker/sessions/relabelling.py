@@ -23,7 +23,7 @@ class FinalIds:
     new: Mapping[int, int | None] = field(default_factory=dict)
     """For each id that was reported, the one that it becomes, or None if its rows are dropped."""
     forced: frozenset[int] = frozenset()
-    """The reported ids that only the count of people joined to another."""
+    """The reported ids that were merged only to reach the given number of people."""
 
     @property
     def changes_rows(self) -> bool:
@@ -81,7 +81,7 @@ def _relabelled_lines(file: BinaryIO, table: Table, final_ids: FinalIds) -> Iter
     keyed = ((cells[0], int(cells[1]) if int(cells[4]) else None, cells) for cells in split)
     width = len(table.names)
     for cells, changes in _survivors(keyed, final_ids):
-        if changes.keys() - {"face_id"}:  # Most rows need no more than their first cells split.
+        if changes.keys() - {"face_id"}:  # Most rows skip this full split.
             cells = b",".join(cells).split(b",", width)
         if "success" in changes:
             row = np.array([float(cell) for cell in cells[:width]])

@@ -110,7 +110,7 @@ class Rows:
         for cells in self._cells, self._clocks:
             for start in range(0, cells.shape[1], 32):
                 cells[: len(kept), start : start + 32] = cells[kept, start : start + 32]
-        del cells  # An array that is in view cannot shrink.
+        del cells  # A bytearray cannot shrink while an array views it.
         count = len(self)
         for held in self._cell_bytes, self._clock_bytes:
             del held[len(held) // count * len(kept) :]

@@ -79,7 +79,7 @@ class Sheet:
         for block in self._blocks():
             try:
                 batches = arrow.read_csv(pa.BufferReader(block.encode()), *options).to_batches()
-            except pa.ArrowInvalid:  # It takes a block whole or not at all.
+            except pa.ArrowInvalid:  # pyarrow rejects a whole block for one bad row.
                 yield self._sound_rows_of(block, positions)
                 continue
             for batch in filter(len, batches):

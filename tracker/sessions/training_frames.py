@@ -93,7 +93,7 @@ def spread_rows(session: Session, count: int) -> Iterator[tuple[int, np.ndarray]
     for share in np.array_split(rows, min(count, len(rows))) if len(rows) else ():
         shapes = (points[share] - points[share].mean(axis=1, keepdims=True)).reshape(len(share), -1)
         shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-9
-        # They have unit length, so the greatest product is with the nearest.
+        # For unit vectors, the largest dot product marks the nearest shape.
         best = (shapes @ taken.T).max(axis=1).argmin() if len(taken) else len(share) // 2
         taken = np.vstack([taken, shapes[best]])
         yield int(share[best]), points[share[best]]

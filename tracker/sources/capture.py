@@ -135,7 +135,7 @@ class Capture(threading.Thread):
 
 
 def being_released(device: Device) -> bool:
-    """Whether a connection that this process gave up still holds the camera."""
+    """Whether an abandoned connection of this process still holds the camera."""
     return any(
         isinstance(thread, Capture) and thread.device == device and thread.abandoned.is_set()
         for thread in threading.enumerate()

@@ -52,7 +52,7 @@ def list_cameras(backend: str | None = None) -> list[Device]:
 
 
 def find_again(device: Device, neighbours: list[Device], now: list[Device]) -> Device | None:
-    """`device` among `now`, whose numbers may have changed. A twin among `neighbours` is not it."""
+    """`device` among `now`, whose numbers may have changed. Identical `neighbours` never match."""
 
     def alike(other: Device) -> bool:
         return (other.name, other.model) == (device.name, device.model)

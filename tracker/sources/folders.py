@@ -1,4 +1,4 @@
-"""What a folder holds."""
+"""Listing a folder's images, videos and subfolders in natural order."""
 
 import re
 from dataclasses import dataclass, field
@@ -31,7 +31,7 @@ class Contents:
 def contents_of(folder: Path) -> Contents:
     contents = Contents()
     for path in sorted(folder.iterdir(), key=lambda path: natural_key(path.name)):
-        # What macOS and Windows leave in folders is not the user's.
+        # Skips the metadata files that macOS and Windows leave in folders.
         if path.name.startswith("._") or path.name in (".DS_Store", "Thumbs.db", "desktop.ini"):
             continue
         if path.name.startswith("."):

@@ -1,4 +1,4 @@
-"""What OpenCV leaves undone for cameras on macOS. Imported only there."""
+"""Camera listing, rates and permission on macOS, which OpenCV lacks. Imported only there."""
 
 import threading
 from contextlib import suppress

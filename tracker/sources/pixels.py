@@ -1,4 +1,4 @@
-"""From a decoded frame to the picture that a player would show."""
+"""Colour conversion, aspect ratio and rotation of decoded video frames."""
 
 import av
 import cv2

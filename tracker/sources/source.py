@@ -1,4 +1,4 @@
-"""What every source has in common: its frames, and the controls that steer it."""
+"""Frame, and the base class of sources with its playback controls."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -54,7 +54,7 @@ Frames = Generator[Frame | None]
 class Source(ABC):
     """Iterate over it for its frames; each reading starts again from the first.
 
-    Any thread may use the controls, and none of them blocks. A live source heeds only `stop`.
+    Any thread may use the controls, and none of them blocks. A live source obeys only `stop`.
     """
 
     kind: Literal["camera", "video", "images", "session", "demo"]
@@ -123,7 +123,7 @@ class Source(ABC):
             self.end_reading()
 
     def end_reading(self) -> None:
-        """Any `stop` so far was meant for this reading. One who reads ahead calls it again."""
+        """Mark any `stop` so far as consumed by this reading. `read_ahead` calls it again."""
         self._stop_is_spent = self.stopped.is_set()
 
     def in_real_time(self, *, loop: bool = False, hold: bool = False) -> Self:

@@ -30,7 +30,7 @@ class ImageSource(StoredSource):
 
     def frames_from(self, start: int) -> Frames:
         start = min(start, len(self._files) - 1)
-        read = lru_cache(maxsize=1)(_Still.read)  # A look at the next image is not wasted.
+        read = lru_cache(maxsize=1)(_Still.read)  # The look-ahead image is decoded only once.
         last, failure = None, None
         for index, path in enumerate(self._files[start:], start):
             try:
@@ -42,7 +42,7 @@ class ImageSource(StoredSource):
                 continue
             is_alone = cut = last is None or not still.continues(last)
             if cut and index + 1 < len(self._files):
-                with suppress(AamtrackError):  # It is reported in its turn.
+                with suppress(AamtrackError):  # The next iteration reports it.
                     is_alone = not read(self._files[index + 1]).continues(still)
             yield Frame(
                 still.image,

@@ -93,14 +93,14 @@ class StoredSource(Source):
         while self._sought is None:
             left_s = reading.due_s - time.perf_counter()
             if not self.paused and left_s <= 0:
-                # A delay is not followed by a rush.
+                # Do not catch up after a delay.
                 reading.due_s = max(reading.due_s, time.perf_counter() - HEARTBEAT_S)
                 return
             yield from self._wait(HEARTBEAT_S if self.paused else min(left_s, HEARTBEAT_S))
         reading.due_s = time.perf_counter()
 
     def _wait(self, seconds: float) -> Generator[None]:
-        """A control ends it early."""
+        """A seek, pause or stop ends the wait early."""
         with self._steering:
             if self._sought is None and not self.stopped.is_set():
                 self._steering.wait(seconds)

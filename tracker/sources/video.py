@@ -189,7 +189,7 @@ def _decoded(
             try:
                 frames = packet.decode()
             except av.FFmpegError:
-                # Just after a key frame may come frames that lean on those before it.
+                # In an open GOP, frames after a key frame may refer to ones before it.
                 if stamp is None or (packet.pts or 0) >= stamp:
                     damaged()
                 continue

@@ -13,7 +13,7 @@ _AT_REST = np.array([column.rests_at or 0.0 for column in MEASURED])
 
 
 class HeldValues:
-    """For one place in a stream. Another face there starts from a face at rest."""
+    """Holds the last finite values, as receivers cannot use NaN. A new id starts from rest."""
 
     def __init__(self) -> None:
         self._id: int | None = None
@@ -32,7 +32,7 @@ _SMALL_MOVES = 6.0, 6.0, 20.0, *3 * (math.radians(2),)
 
 
 class PoseSteadier:
-    """A low-pass filter that is the quicker the further it lags, so a turn is hardly delayed."""
+    """A low-pass filter whose cutoff rises with its lag, so that a turn is hardly delayed."""
 
     def __init__(self) -> None:
         self._last: HeadPose | None = None

@@ -1,4 +1,4 @@
-"""What every protocol has in common, and from an address to its protocol."""
+"""The base class of streams, and opening one by its URL."""
 
 from importlib import import_module
 from pkgutil import iter_modules

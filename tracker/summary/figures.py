@@ -47,7 +47,7 @@ def summary_rows(recording: Recording, *, split: bool = False) -> Iterator[dict[
 
 
 def cautions(recording: Recording) -> list[str]:
-    """What makes a recording's rows other than one for each person, on one scale."""
+    """Warnings that a recording's rows may not be one for each person, or not comparable."""
     frames, lengths_s = recording.first_rows, recording.lengths_s
 
     def length(chosen: np.ndarray) -> str:
@@ -85,7 +85,7 @@ class _Groups:
         return self.sum(np.where(chosen, self._lengths_s, 0))
 
     def mean(self, values: np.ndarray, *, over_time: bool = True) -> np.ndarray:
-        """Of those that are known."""
+        """Ignores NaN."""
         weights = ~np.isnan(values) * (self._weights if over_time else 1.0)
         return _ratio(self.sum(np.nan_to_num(values) * weights), self.sum(weights))
 

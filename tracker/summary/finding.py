@@ -1,4 +1,4 @@
-"""From what the user typed to result files and sessions, each with its name in the table."""
+"""Finding the result files and sessions to summarize, and naming each for the table."""
 
 import os
 from collections.abc import Sequence

@@ -76,14 +76,14 @@ class HeadMotion:
         steps_mm = np.diff(position_mm, append=position_mm[:, -1:])
         shifts = np.hypot(*steps_mm[:2]) > _SHIFT_MM_PER_S * np.fmin(series.lengths_s, _RATE_OVER_S)
         jumps = np.linalg.norm(steps_mm, axis=0) > _JUMP_MM_PER_S * series.lengths_s
-        jumps |= shifts & ~np.roll(shifts, 1) & ~np.roll(shifts, -1)  # A head needs time to start.
+        jumps |= shifts & ~np.roll(shifts, 1) & ~np.roll(shifts, -1)  # No head starts so abruptly.
         self.angles_deg = np.degrees(_from_each_place(series, angles_rad, shifts | jumps))
         """Pitch, yaw and roll."""
         self._stretches = stretches = Stretches(series.lengths_s, series.continues & ~jumps)
         velocity = [stretches.rate(axis, _RATE_OVER_S) for axis in position_mm]
         self.speed_mm_per_s = np.linalg.norm(velocity, axis=0)
         self._rates = [stretches.rate(angle, _RATE_OVER_S) for angle in np.degrees(angles_rad)]
-        # With R = Rx Ry Rz, the axes of pitch and roll are not square to each other.
+        # With R = Rx Ry Rz, the axes of pitch and roll are not orthogonal.
         pitch, yaw, roll = self._rates
         squared = pitch**2 + yaw**2 + roll**2 + 2 * pitch * roll * np.sin(angles_rad[1])
         self.turn_deg_per_s = np.sqrt(np.abs(squared))

@@ -32,7 +32,7 @@ class Sample(NamedTuple):
 def choose_samples(
     recording: Recording, series: Series, people: np.ndarray
 ) -> list[tuple[int, bool]]:
-    """Rows spread evenly over each person's time, then the least sure; and whether each is that."""
+    """Rows spread evenly over each person's time, then the least confident, which are flagged."""
     if not (recording.points.size and len(series)):
         return []
     drawable = np.isfinite(recording.points.sum(axis=(1, 2)))[series.rows]

@@ -1,11 +1,11 @@
-"""The rows that have a face, one person after another, as stretches of unbroken time."""
+"""Each person's time series: the rows that have a face, in gap-free runs."""
 
 import numpy as np
 
 from tracker.summary.recording import Recording
 
 BRIDGED_S = 0.1
-"""A face that is back this soon was never away, as under a strobing lamp."""
+"""A gap this short, as under a strobing lamp, does not count as an absence."""
 _ROUNDING_S = 0.0015
 _APART_S = 10.0
 
@@ -47,7 +47,7 @@ class Stretches:
         self._last_s = self.clock_s[lasts[self.number]]
 
     def rate(self, values: np.ndarray, over_s: float) -> np.ndarray:
-        """Change a second, across that long about each row. So frame rate hardly matters."""
+        """The rate of change over a centred window, which hardly depends on the frame rate."""
         before_s = np.maximum(self.clock_s - over_s / 2, self._first_s)
         after_s = np.minimum(self.clock_s + over_s / 2, self._last_s)
         before, after = (np.interp(at_s, self.clock_s, values) for at_s in (before_s, after_s))

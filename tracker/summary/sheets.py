@@ -44,7 +44,7 @@ class _Person(NamedTuple):
 
 
 class Sheet:
-    """Holds little, so that a whole study's sheets can wait to be drawn."""
+    """Kept small, as a whole study's sheets are held until they are drawn."""
 
     def __init__(self, name: str, recording: Recording) -> None:
         series = Series(recording)

@@ -247,7 +247,7 @@ class Tracker:
             return
         if model.scheme.begins_with_ibug and old.scheme.begins_with_ibug:
             self._manager.interrupt()
-        else:  # The two would cut different looks from one face.
+        else:  # The two would give different embeddings of one face.
             self.cut()
 
     def _observe(self, track: Track, shot: Shot, focal_px: float | None) -> Observation:

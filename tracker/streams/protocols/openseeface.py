@@ -88,7 +88,7 @@ def _points(face: Face, solid: np.ndarray, gaze: tuple[float, float], scheme: Sc
     sureness[:n], flat[:n] = face.point_confidence[places], face.landmarks[places]
     sureness[n:] = _EYE_MIDDLES @ sureness[:n]
     flat[n:] = irises = face.values[SPANS["irises"]].reshape(2, 2)
-    if math.isnan(irises.sum()):  # A shut eye shows none.
+    if math.isnan(irises.sum()):  # A shut eye has no pupil to report.
         flat[n:] = np.where(np.isnan(irises), _EYE_MIDDLES @ flat[:n], irises)
 
     own = (solid[_KEPT] - solid[_NOSE_TIP]) @ matrix(*face.plain.pose[3:])

@@ -141,7 +141,7 @@ def presets(shapes: dict[str, float]) -> list[float]:
         shapes["eyeBlinkLeft"],
         shapes["eyeBlinkRight"],
         0.0,
-        # A mood takes over the face, and many people's features rest part of the way there.
+        # An emotion preset overrides the whole face, and many resting faces partly match one.
         past(0.5, both("browDown")),
         past(0.5, both("mouthFrown")),
         smile,
