@@ -1,7 +1,7 @@
 import numpy as np
 from PyQt6.QtWidgets import QInputDialog, QMessageBox, QSlider
 
-from helpers.window import control, more_frames, pixels, press, tracked, until
+from helpers.window import control, more_frames, pick, pixels, press, tracked, until
 from tracker.gui.commands import neutral, sending
 from tracker.gui.view import puppet
 from tracker.profiles import Profile, calibration, load_profile, save_profile
@@ -165,3 +165,12 @@ def test_lsl_opens_only_after_its_notice_is_accepted(open_window, still, monkeyp
     answer(window, "Send")
     until(lambda: window.windowTitle().startswith("Sending"))
     assert opened == ["lsl://a"]
+
+
+def test_any_shapes_can_be_chosen_on_a_port_with_another_default(open_window):
+    output = open_window().panels.output
+    output.address.setEditText("vmc://127.0.0.1:39570")
+    for shapes, query in (("VRM presets", "?shapes=presets"), ("VRM 1 presets", "")):
+        pick(output.options.shapes, shapes)
+        assert output.address.currentText() == f"vmc://127.0.0.1:39570{query}"
+        assert output.options.shapes.currentText() == shapes

@@ -55,7 +55,7 @@ class VmcOptions(QWidget):
 
     def _write(self, **changed: str) -> None:
         url = self._address.currentText().strip()
-        options, usual = vmc.Sender.options_in(url) | changed, vmc.Sender.options_in("")
+        options, usual = vmc.Sender.options_in(url) | changed, vmc.Sender.defaults_for(url)
         query = urlencode({name: each for name, each in options.items() if each != usual[name]})
         self._address.setEditText(url.partition("?")[0] + (query and f"?{query}"))
 
