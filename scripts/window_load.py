@@ -27,8 +27,8 @@ import numpy as np
 from PyQt6.QtCore import QEventLoop, QSettings, QTimer
 from PyQt6.QtWidgets import QApplication
 
+from tracker.gui.main_window import MainWindow
 from tracker.gui.preferences import Preferences
-from tracker.gui.window import MainWindow
 from tracker.sources.demo import DemoSource
 from tracker.sources.devices import Device
 

@@ -9,8 +9,8 @@ from helpers.media import portrait
 from helpers.window import until
 from tracker.gui.commands.modes import MAIN_MODES
 from tracker.gui.engine import warm_tracker
+from tracker.gui.main_window import MainWindow
 from tracker.gui.preferences import Preferences
-from tracker.gui.window import MainWindow
 from tracker.settings import Settings
 
 

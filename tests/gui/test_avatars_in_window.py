@@ -82,13 +82,13 @@ def test_a_calibration_tunes_the_streams_and_names_what_it_missed(
     monkeypatch.setattr(calibration, "weights_in", lambda _: np.zeros(len(ARKIT_NAMES)))
     window = open_window(urls=[receiver("vmc")[1]])
     (stream,) = until(lambda: window.commands.sending.streams)
-    until(window.commands.calibrating.start.isEnabled)
+    until(window.commands.calibration.start.isEnabled)
     press(window, "Shift+C")
     press(window, "Esc")
     more_frames(window, 10)
     assert not prompt(window) and stream.tuning == Tuning()
     press(window, "Shift+C")
-    assert "relax" in window.commands.calibrating.prompt.text
+    assert "relax" in window.commands.calibration.prompt.text
     until(lambda: "Not calibrated" in window.banner.text)
     assert stream.tuning == Tuning() and window.banner.button.text() == "Try again"
 
@@ -97,7 +97,7 @@ def test_a_calibration_tunes_the_streams_and_names_what_it_missed(
 
     def opens_only_her_mouth(values):
         weights = np.zeros(len(ARKIT_NAMES))
-        weights[jaw_place] = 0.6 * (window.commands.calibrating.prompt.text == gaping)
+        weights[jaw_place] = 0.6 * (window.commands.calibration.prompt.text == gaping)
         return weights
 
     monkeypatch.setattr(calibration, "weights_in", opens_only_her_mouth)

@@ -34,7 +34,7 @@ def test_a_click_or_a_key_chooses_a_face_and_either_undoes_it(open_window, tmp_p
     assert canvas.chosen_id == window.engine.latest.faces[0].id
     press(window, "K")
     follows(large, chosen=True)
-    until(window.commands.choosing.undo.isEnabled)
+    until(window.commands.selection.undo.isEnabled)
     press(window, "Shift+K")
     follows(large, chosen=False)
     click(large)

@@ -11,7 +11,7 @@ from helpers.avatars import AHEAD, acting, at
 from helpers.heads import IBUG, project
 from helpers.window import bgr_of
 from tracker.gui.view import puppet
-from tracker.gui.view.overlay import Placement
+from tracker.gui.view.drawing import Placement
 from tracker.gui.view.surface import Surface
 from tracker.results.columns import SPANS
 from tracker.sessions.overlay import UNSURE_COLOUR, Overlay, draw_face, gaze_rays
@@ -22,7 +22,7 @@ AREA = QRectF(0, 0, 640, 480)
 
 def painted(draw, near=1):
     """A function that gives the x, y of a colour's pixels."""
-    surface = Surface().lay_over(AREA, 1)
+    surface = Surface().cover(AREA, 1)
     surface.fill(QColor("black"))
     draw(surface)
     bgr = bgr_of(surface.image)

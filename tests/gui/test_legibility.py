@@ -8,7 +8,7 @@ from PyQt6.QtCore import QRectF
 from PyQt6.QtWidgets import QDialogButtonBox
 
 from helpers.window import pixels, press, tracked, until
-from tracker.gui.panels.plot_chooser import PlotChooser
+from tracker.gui.panels.charts import PlotChooser
 from tracker.sessions.overlay import Overlay
 
 

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QApplication, QScrollArea
 from helpers import results
 from helpers.window import control, pixels, press, tracked, until
 from tracker.gui.panels import charts
-from tracker.gui.panels.plot_chooser import PlotChooser
+from tracker.gui.panels.charts import PlotChooser
 from tracker.results.columns import Column, Measure
 from tracker.results.result import Event
 

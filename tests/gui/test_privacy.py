@@ -20,7 +20,7 @@ from helpers.window import (
     tracked,
     until,
 )
-from tracker.gui.view.figure import SKIN
+from tracker.gui.view.drawing import SKIN
 from tracker.sessions.replay import Replay
 
 

@@ -37,7 +37,7 @@ def test_a_replays_frames_and_markers_go_out_in_order_after_a_seek(open_window, 
 
     items = [results.result(0), Event(5.01, "marker", "Go"), results.result(1), results.result(2)]
     window = open_window(results.record(tmp_path / "s", items))
-    until(lambda: window.commands.playing.play.isEnabled() and window.engine.source.finished)
+    until(lambda: window.commands.playback.play.isEnabled() and window.engine.source.finished)
     window.engine.pipeline.attach(listener := Listener("test://"))
     press(window, "Space")
     until(lambda: len(listener.heard) == 4)

@@ -16,7 +16,7 @@ places = st.tuples(st.floats(-30, 110), st.floats(-30, 90))
 
 
 def black(ratio=1, area=(0, 0, 80, 60)):
-    surface = Surface().lay_over(QRectF(*area), ratio)
+    surface = Surface().cover(QRectF(*area), ratio)
     surface.fill(QColor("black"))
     return surface
 

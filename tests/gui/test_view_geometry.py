@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from PyQt6.QtCore import QRectF
 
 from tracker.gui.controls import clock
-from tracker.gui.view.grid import grid
-from tracker.gui.view.overlay import Placement
+from tracker.gui.view.drawing import Placement, grid
 from tracker.gui.view.surface import Surface
 from tracker.results.face import HeadPose
 from tracker.sessions.overlay import FaceColours, pose_axes
@@ -32,7 +31,7 @@ def test_cells_fit_keep_their_shape_and_never_overlap(width, height, count, aspe
 def test_a_landmark_lands_where_its_pixel_is_drawn(width, x, y, mirror):
     rows, columns = np.mgrid[:160, :240]
     spot = (255 * np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / 72)).astype(np.uint8)
-    surface = Surface().lay_over(area := QRectF(0, 0, width, width * 2 // 3), 1)
+    surface = Surface().cover(area := QRectF(0, 0, width, width * 2 // 3), 1)
     surface.fill_with(spot, mirror=mirror)
     drawn = (surface.pixels & 255).astype(float)
     centre = (np.indices(drawn.shape) * drawn).sum((1, 2))[::-1] / drawn.sum() + 0.5

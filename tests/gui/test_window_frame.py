@@ -12,8 +12,8 @@ from PyQt6.QtWidgets import (
 )
 
 from helpers.window import drop, more_frames, pixels, press, start_recording, tracked, until
+from tracker.gui.main_window import MainWindow
 from tracker.gui.manual import Manual
-from tracker.gui.window import MainWindow
 
 
 def test_settings_and_panels_are_remembered(open_window):

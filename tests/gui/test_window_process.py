@@ -10,7 +10,7 @@ import pytest
 
 from helpers.waiting import wait_until
 from tracker.errors import AamtrackError
-from tracker.gui.system import prepare_for_qt
+from tracker.gui import prepare_for_qt
 from tracker.sessions import read_session
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="about X11")
@@ -22,7 +22,7 @@ def xdotool(*arguments):
 
 def test_the_window_is_on_screen_before_numba_is_imported(tmp_path):
     program = (
-        "import os, sys, tracker.gui.window as module\n"
+        "import os, sys, tracker.gui.main_window as module\n"
         "def start(window, *_):\n"
         "    print(window.isVisible(), 'numba' in sys.modules, window.centre.notice.text[:9])\n"
         "    sys.stdout.flush(); os._exit(0)\n"

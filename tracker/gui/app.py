@@ -13,9 +13,9 @@ from PyQt6.QtCore import QSettings, QTimer
 from PyQt6.QtGui import QIcon
 from PyQt6.QtWidgets import QApplication
 
-from tracker.gui.background import any_running
+from tracker.gui.main_window import MainWindow
 from tracker.gui.preferences import Preferences
-from tracker.gui.window import MainWindow
+from tracker.gui.tasks import any_running
 from tracker.profiles import Profile
 from tracker.resources import ASSETS
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from PyQt6.QtWidgets import QWidget
 
-from tracker.gui.background import Background
-from tracker.gui.banner import Banner
 from tracker.gui.engine import Engine
+from tracker.gui.messages import Banner
 from tracker.gui.preferences import Preferences
+from tracker.gui.tasks import TaskRunner
 
 
 @dataclass(frozen=True)
@@ -17,4 +17,4 @@ class Context:
     engine: Engine
     preferences: Preferences
     banner: Banner
-    background: Background
+    tasks: TaskRunner

@@ -8,8 +8,8 @@ from PyQt6.QtCore import QObject, Qt
 from PyQt6.QtGui import QAction, QActionGroup, QKeySequence
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QLabel, QMenu, QMessageBox, QToolButton, QWidget
 
-from tracker.gui.icons import set_glyph
 from tracker.gui.preferences import Preference
+from tracker.gui.theme import set_icon
 
 NAME_WIDTH = 150
 
@@ -19,17 +19,17 @@ def action(
     text: str,
     run: Callable[[], object],
     key: str = "",
-    tip: str = "",
-    glyph: str = "",
+    tooltip: str = "",
+    icon: str = "",
 ) -> QAction:
     made = QAction(text, parent)
     made.triggered.connect(lambda: run())
     made.setShortcut(key)
     made.setAutoRepeat(False)
     keys = made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-    made.setToolTip((tip or made.iconText()) + (f" ({keys})" if key else ""))
-    if glyph:
-        set_glyph(made, glyph)
+    made.setToolTip((tooltip or made.iconText()) + (f" ({keys})" if key else ""))
+    if icon:
+        set_icon(made, icon)
         made.setIconVisibleInMenu(False)
     return made
 
@@ -129,7 +129,7 @@ def short_name(widget: QWidget, name: str) -> str:
     return widget.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, NAME_WIDTH)
 
 
-def tip_text(text: str) -> str:
+def tooltip_text(text: str) -> str:
     """Tooltips have no plain mode, and wrap only as rich text."""
     return f"<p>{html.escape(text)}</p>"
 

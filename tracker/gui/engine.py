@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from tracker.errors import AamtrackError
-from tracker.gui.background import Worker, explain
-from tracker.gui.recorded import Recorded
+from tracker.gui.replay_data import ReplayData
+from tracker.gui.tasks import Worker, explain
 from tracker.gui.view import surface
 from tracker.pipeline import Pipeline, Traces
 from tracker.results.result import Result
@@ -30,7 +30,7 @@ class Engine(QObject):
     """Use it from the GUI thread, where its signals also arrive."""
 
     ready = pyqtSignal()
-    """`pipeline` and `modes` are there."""
+    """`pipeline` and `modes` have been loaded."""
     source_changed = pyqtSignal()
     advanced = pyqtSignal()
     """`latest` is new. Results that come faster than they are shown share one signal."""
@@ -49,7 +49,7 @@ class Engine(QObject):
         """The folder of the session on show, if the source is a replay."""
         self.problem = ""
         """Why nothing is running, after the source or the tracker failed."""
-        self._latest: tuple[Source | None, Result | None, Recorded | None] = (None, None, None)
+        self._latest: tuple[Source | None, Result | None, ReplayData | None] = (None, None, None)
         self._announced = False
         self._tasks: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
         self._waiting: Callable[[], object] | None = None
@@ -57,7 +57,7 @@ class Engine(QObject):
         self._worker: Worker | None = None
         self._loaded.connect(self._take_pipeline)
         self._published.connect(self._announce)
-        self._source_failed.connect(self._give_up)
+        self._source_failed.connect(self._fail)
 
     def start(self, choices: Sequence[Settings]) -> None:
         """Load the first of these settings that works."""
@@ -92,7 +92,7 @@ class Engine(QObject):
         return result if source is self.source else None
 
     @property
-    def recorded(self) -> Recorded | None:
+    def recorded(self) -> ReplayData | None:
         """Of the replay on show, from its first frame on."""
         source, _, recorded = self._latest
         return recorded if source is self.source else None
@@ -138,14 +138,14 @@ class Engine(QObject):
 
         self.pipeline, self.modes = pipeline, MODES
         self.ready.emit()
-        if self._waiting is not None:  # Only now, so that settings hold from the first frame.
+        if self._waiting is not None:  # After `ready`, so settings apply from the first frame.
             self._tasks.put(self._waiting)
 
     def _announce(self) -> None:
         self._announced = False
         self.advanced.emit()
 
-    def _give_up(self, source: Source | None, message: str) -> None:
+    def _fail(self, source: Source | None, message: str) -> None:
         if source is None or source is self.source:
             self.problem = message
         else:
@@ -156,7 +156,7 @@ class Engine(QObject):
     def _work(self, choices: Sequence[Settings]) -> None:
         try:
             pipeline = Pipeline(
-                self._first_that_loads(choices),
+                self._load_tracker(choices),
                 on_result=self._publish,
                 on_error=lambda error: self.failed.emit(str(error)),
             )
@@ -167,7 +167,7 @@ class Engine(QObject):
         while (task := self._tasks.get()) is not None:
             task()
 
-    def _first_that_loads(self, choices: Sequence[Settings]) -> Tracker:
+    def _load_tracker(self, choices: Sequence[Settings]) -> Tracker:
         for choice in choices:
             try:
                 return warm_tracker(choice)
@@ -192,10 +192,10 @@ class Engine(QObject):
         recorded = None
         for result in self.pipeline.replay(source):
             assert source.replay is not None
-            recorded = recorded or Recorded(source.replay)
+            recorded = recorded or ReplayData(source.replay)
             self._publish(result, recorded)
 
-    def _publish(self, result: Result, recorded: Recorded | None = None) -> None:
+    def _publish(self, result: Result, recorded: ReplayData | None = None) -> None:
         self._latest = self._running, result, recorded
         if not self._announced:
             self._announced = True

@@ -1,4 +1,4 @@
-"""The keyboard's focus: a ring that shows it, and the keys that belong to whatever has it."""
+"""Keyboard focus: a ring around the focused widget, and keys that override the shortcuts."""
 
 from PyQt6 import sip
 from PyQt6.QtCore import QEvent, QObject, QRectF, Qt
@@ -16,8 +16,8 @@ from PyQt6.QtWidgets import (
 
 Key = Qt.Key
 _MOVES = {Key.Key_Left, Key.Key_Right, Key.Key_Home, Key.Key_End}
-# The window uses these too, to pause and to step.
-OWN_KEYS: dict[type[QWidget], set[Qt.Key]] = {
+# These keys are also playback shortcuts. A focused widget of that class gets them instead.
+SHORTCUT_OVERRIDES: dict[type[QWidget], set[Qt.Key]] = {
     QAbstractButton: {Key.Key_Space},
     QComboBox: {Key.Key_Space, Key.Key_Home, Key.Key_End},
     QAbstractItemView: {Key.Key_Space, *_MOVES},
@@ -26,8 +26,8 @@ OWN_KEYS: dict[type[QWidget], set[Qt.Key]] = {
 }
 
 
-class Ring(QWidget):
-    """Lies over its parent. Unlike a style sheet's rules, it serves every kind of control."""
+class FocusRing(QWidget):
+    """A child drawn over its parent, so it works for widgets that a style sheet cannot outline."""
 
     def __init__(self, control: QWidget) -> None:
         super().__init__(control)
@@ -49,20 +49,20 @@ class Ring(QWidget):
             self.resize(control.size())
         elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
             plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
-            kinds = (kind for kind, keys in OWN_KEYS.items() if event.key() in keys)
+            kinds = (kind for kind, keys in SHORTCUT_OVERRIDES.items() if event.key() in keys)
             if plain and isinstance(control, tuple(kinds)):
                 event.accept()
                 return True
         return False
 
 
-class FocusKeeper(QObject):
-    """Rings the focused control of `window` and its dialogs. `home` has the keys otherwise."""
+class FocusTracker(QObject):
+    """Keeps a FocusRing on the focused widget of `window` and its dialogs, except on `home`."""
 
     def __init__(self, window: QWidget, home: QWidget) -> None:
         super().__init__(window)
         self._window, self._home = window, home
-        self._ring: Ring | None = None
+        self._ring: FocusRing | None = None
         app = QApplication.instance()
         assert isinstance(app, QApplication)
         app.focusChanged.connect(self._follow)
@@ -75,7 +75,7 @@ class FocusKeeper(QObject):
         if control is None or control is self._home or control.isWindow():
             return
         if self._window in _ancestors(control) and is_tab_stop(control):
-            self._ring = Ring(control)
+            self._ring = FocusRing(control)
 
 
 def is_tab_stop(widget: QWidget) -> bool:
@@ -83,7 +83,7 @@ def is_tab_stop(widget: QWidget) -> bool:
     return takes_tab and widget.isEnabled() and widget.isVisible()
 
 
-def is_behind_a_tab(widget: QWidget) -> bool:
+def is_in_hidden_tab(widget: QWidget) -> bool:
     """Qt moves such a dock out of sight, but still counts it as visible and as Tab stops.
 
     It does the same with the tab bar of a group in which only one dock is open.

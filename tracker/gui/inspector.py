@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tracker.aam.model_file import Model
     from tracker.tracking.inspection import FaceView
 
-REMEMBERED_ERRORS = 1200
+ERROR_HISTORY = 1200
 
 
 class Inspector:
@@ -22,10 +22,10 @@ class Inspector:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.errors: deque[tuple[float, float]] = deque(maxlen=REMEMBERED_ERRORS)
+        self.errors: deque[tuple[float, float]] = deque(maxlen=ERROR_HISTORY)
         """Timestamp and fit error of the frames that were inspected; NaN with no face."""
-        self._forget()
-        engine.source_changed.connect(self._forget)
+        self._reset()
+        engine.source_changed.connect(self._reset)
 
     def inspect(self, result: Result) -> None:
         from tracker.tracking.inspection import inspect_face
@@ -51,7 +51,7 @@ class Inspector:
                 self.errors.clear()  # After a seek.
             self.errors.append((result.frame.timestamp_s, view.error if self.view else math.nan))
 
-    def _forget(self) -> None:
+    def _reset(self) -> None:
         self.view = None
         self.why_no_view = ""
         self.exposure = "ok"

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QTextBrowser, QWi
 from tracker.resources import DOCS
 
 FIRST_PAGE = "app.md"
-WIDEST_IMAGE = 540
+MAX_IMAGE_WIDTH = 540
 
 
 class Page(QTextBrowser):
@@ -32,7 +32,7 @@ class Page(QTextBrowser):
         if type != QTextDocument.ResourceType.ImageResource.value:
             return super().loadResource(type, name)
         image = QImage(self.source().resolved(name).toLocalFile())
-        image.setDevicePixelRatio(max(image.width() / WIDEST_IMAGE, 1))
+        image.setDevicePixelRatio(max(image.width() / MAX_IMAGE_WIDTH, 1))
         return image
 
     def _scroll_to(self, fragment: str) -> None:

@@ -1,12 +1,21 @@
-"""The menu bar, which holds every command."""
+"""The menu bar, which holds every command, and the toolbar."""
 
 import re
 from collections.abc import Iterable
 from importlib import metadata
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QAction, QKeySequence
-from PyQt6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QWidget
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtGui import QAction, QKeySequence, QResizeEvent
+from PyQt6.QtWidgets import (
+    QMainWindow,
+    QMenu,
+    QMenuBar,
+    QMessageBox,
+    QSizePolicy,
+    QToolBar,
+    QToolButton,
+    QWidget,
+)
 
 from tracker.gui.commands import Commands
 from tracker.gui.controls import action, choice_menu
@@ -22,12 +31,16 @@ The demo's portrait is NASA's, in the public domain.</p>"""
 
 Entry = QAction | QMenu | None
 """None is a separator."""
+WITH_TEXT, ICON_ONLY = (
+    Qt.ToolButtonStyle.ToolButtonTextBesideIcon,
+    Qt.ToolButtonStyle.ToolButtonIconOnly,
+)
 
 
 def build_menus(
     window: QMainWindow, commands: Commands, panels: Panels, preferences: Preferences
 ) -> QMenuBar:
-    sources, playing, recording = commands.sources, commands.playing, commands.recording
+    sources, playback, recording = commands.sources, commands.playback, commands.recording
     overlays, sessions = commands.overlays, commands.sessions
     spans = {span: f"{span} seconds" for span in PLOT_SPANS_S}
     menus: dict[str, list[Entry]] = {
@@ -45,10 +58,10 @@ def build_menus(
         ],
         "S&ession": [
             *(recording.record, recording.mark, None),
-            *(commands.choosing.next, commands.choosing.undo, None),
+            *(commands.selection.next, commands.selection.undo, None),
             *(commands.neutral.set, commands.neutral.clear),
-            *(commands.calibrating.start, commands.profiles.save, None),
-            *(playing.play, playing.loop, *playing.moves, None),
+            *(commands.calibration.start, commands.profiles.save, None),
+            *(playback.play, playback.loop, *playback.moves, None),
             *(commands.jobs.whole_file, commands.jobs.again_menu, commands.jobs.cancel),
         ],
         "&View": [
@@ -92,8 +105,8 @@ def _flip_full_screen(window: QWidget) -> None:
 
 def _show_shortcuts(window: QWidget) -> None:
     keys = {
-        made.shortcut().toString(QKeySequence.SequenceFormat.NativeText): made.text()
-        for made in window.findChildren(QAction)
+        command.shortcut().toString(QKeySequence.SequenceFormat.NativeText): command.text()
+        for command in window.findChildren(QAction)
     }
     keys = {key: text for key, text in keys.items() if not re.fullmatch(r"(.*\b\d)?", key)}
     keys["1 to 9"] = "Add a marker named after the key"
@@ -105,15 +118,77 @@ def _show_shortcuts(window: QWidget) -> None:
     half = (len(cells) + 1) // 2
     rows = "".join(f"<tr>{''.join(cells[row::half])}</tr>" for row in range(half))
     style = 'style="white-space: pre"'
-    _tell(window, "Keyboard shortcuts", f'<table cellpadding="2" {style}>{rows}</table>')
+    _show_message(window, "Keyboard shortcuts", f'<table cellpadding="2" {style}>{rows}</table>')
 
 
 def _show_about(window: QWidget) -> None:
-    _tell(window, "About aamtrack", ABOUT.format(version=metadata.version("aamtrack")))
+    _show_message(window, "About aamtrack", ABOUT.format(version=metadata.version("aamtrack")))
 
 
-def _tell(window: QWidget, title: str, rich_text: str) -> None:
+def _show_message(window: QWidget, title: str, rich_text: str) -> None:
     box = QMessageBox(QMessageBox.Icon.NoIcon, title, rich_text, parent=window)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setModal(False)
     box.show()
+
+
+class Toolbar(QToolBar):
+    """In a narrow window, buttons lose their text before any has to go."""
+
+    def __init__(self, commands: Commands) -> None:
+        super().__init__("Toolbar")
+        self.setObjectName("Toolbar")
+        self.setMovable(False)
+        if (hide := self.toggleViewAction()) is not None:
+            hide.setVisible(False)  # No menu would bring it back.
+        self.setIconSize(QSize(18, 18))
+        self.setToolButtonStyle(WITH_TEXT)
+        popup = QToolButton.ToolButtonPopupMode
+        self._add(commands.sources.current, "dropdown", commands.sources.menu, popup.InstantPopup)
+        self.addSeparator()
+        self.addWidget(commands.modes.box)
+        compare = self._add(
+            commands.modes.compare, "compare", commands.modes.compare_menu, popup.MenuButtonPopup
+        )
+        self.addSeparator()
+        record = self._add(commands.recording.record, "record")
+        record.setMinimumWidth(record.sizeHint().width() + 10)  # It must not move as it changes.
+        mark = self._add(commands.recording.mark)
+        space = QWidget()
+        space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.addWidget(space)
+        overlays = [self._add(toggle) for toggle in commands.overlays.toggles.values()]
+        self._shrinking = [overlays, [mark, compare]]
+        commands.sources.current.changed.connect(self._fit)
+        if (modes := commands.modes.box.model()) is not None:
+            modes.rowsInserted.connect(self._fit, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._fit()
+        super().resizeEvent(event)
+
+    def _fit(self) -> None:
+        for group in self._shrinking:
+            for button in group:
+                button.setToolButtonStyle(WITH_TEXT)
+        for group in self._shrinking:
+            if self.sizeHint().width() > self.width():
+                for button in group:
+                    button.setToolButtonStyle(ICON_ONLY)
+
+    def _add(
+        self,
+        command: QAction,
+        name: str = "",
+        menu: QMenu | None = None,
+        popup: QToolButton.ToolButtonPopupMode = QToolButton.ToolButtonPopupMode.DelayedPopup,
+    ) -> QToolButton:
+        self.addAction(command)
+        button = self.widgetForAction(command)
+        assert isinstance(button, QToolButton)
+        button.setObjectName(name)
+        button.setAccessibleName(command.iconText())
+        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        button.setMenu(menu)
+        button.setPopupMode(popup)
+        return button

@@ -63,7 +63,7 @@ class StatusBar(QStatusBar):
         size = "{1} × {0}".format(*result.frame.image.shape) if result else ""
         frame = (
             f"   Frame {engine.source.position + 1}"
-            if engine.source and result and self._commands.playing.has_timeline
+            if engine.source and result and self._commands.playback.has_timeline
             else ""
         )
         self.picture_size.setText(size + frame)
@@ -79,7 +79,7 @@ class StatusBar(QStatusBar):
             state = f"REC {clock(recorder.duration_s)} · {video}"
         _show(self.recording, state)
 
-        # The figures make way for the rest, and never widen the window.
+        # Hide the readings that do not fit, so that the bar never widens the window.
         labels = (self.picture_size, self.sending, self.recording, *(t[1] for t in self._tasks))
         room = self.width() - sum(each.sizeHint().width() + 30 for each in labels if each.text())
         for reading, text in zip(self.readings.values(), self._figures(), strict=True):
@@ -109,10 +109,10 @@ class StatusBar(QStatusBar):
             delay = f"{median(shown.delay_ms for shown in recent):.0f} ms"
         return f"{fps} fps", f"Fit {fit}", f"Delay {delay}", f"Dropped {dropped}"
 
-    def _add(self, name: str, widest: str, tip: str) -> QLabel:
+    def _add(self, name: str, widest: str, tooltip: str) -> QLabel:
         reading = label()
         reading.setAccessibleName(name)
-        reading.setToolTip(tip)
+        reading.setToolTip(tooltip)
         reading.setMinimumWidth(reading.fontMetrics().horizontalAdvance(widest) + 24)
         self.addPermanentWidget(reading)
         return reading

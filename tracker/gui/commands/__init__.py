@@ -1,16 +1,15 @@
 """What the user can ask for, by topic. Each class owns its actions and keeps them up to date."""
 
-from tracker.gui.commands.calibrating import Calibrating
-from tracker.gui.commands.choosing import Choosing
+from tracker.gui.commands.calibration import GuidedCalibration
 from tracker.gui.commands.exporting import Exporting
 from tracker.gui.commands.jobs import Jobs
-from tracker.gui.commands.lighting import Lighting
-from tracker.gui.commands.modes import Modes
+from tracker.gui.commands.modes import Lighting, Modes
 from tracker.gui.commands.neutral import Neutral
 from tracker.gui.commands.overlays import Overlays
-from tracker.gui.commands.playing import Playing
+from tracker.gui.commands.playback import Playback
 from tracker.gui.commands.profiles import Profiles
 from tracker.gui.commands.recording import Recording
+from tracker.gui.commands.selection import FaceSelection
 from tracker.gui.commands.sending import Sending
 from tracker.gui.commands.sessions import Sessions
 from tracker.gui.commands.settings import keep_tracker_set
@@ -25,22 +24,22 @@ class Commands:
         self.modes = Modes(context, self.lighting.menu)
         keep_tracker_set(context)
         self.neutral = Neutral(context)
-        self.choosing = Choosing(context)
+        self.selection = FaceSelection(context)
         self.overlays = Overlays(context)
         self.sessions = Sessions(context, self.sources.open)
         self.recording = Recording(context, self.sessions, self.sources.open)
-        self.playing = Playing(context, self.recording)
+        self.playback = Playback(context, self.recording)
         self.jobs = Jobs(
             context, self.sources, self.recording, self.sessions, self.modes, self.lighting
         )
         self.exporting = Exporting(context)
         self.sending = Sending(context)
         self.profiles = Profiles(context, self.sending)
-        self.calibrating = Calibrating(context, self.neutral, self.sending, self.profiles)
-        self.sources.turn.triggered.connect(self.playing.show_again)
+        self.calibration = GuidedCalibration(context, self.neutral, self.sending, self.profiles)
+        self.sources.turn.triggered.connect(self.playback.show_again)
 
     def cancel_prompts(self) -> None:
-        self.calibrating.cancel()
+        self.calibration.cancel()
         self.neutral.cancel()
 
     def refresh(self) -> None:

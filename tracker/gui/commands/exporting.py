@@ -9,9 +9,9 @@ from pathlib import Path
 from PyQt6.QtWidgets import QFileDialog
 
 from tracker.errors import Cancelled
-from tracker.gui.background import Worker
 from tracker.gui.context import Context
 from tracker.gui.controls import action
+from tracker.gui.tasks import Worker
 from tracker.progress import Progress
 from tracker.sessions import read_session
 from tracker.sessions.export import export_csv, export_video
@@ -42,7 +42,7 @@ class Exporting:
             self._ask_for_video,
             "Ctrl+Shift+E",
         )
-        self.cancel = action(window, "Cancel export", self.cancelled.set, glyph="close")
+        self.cancel = action(window, "Cancel export", self.cancelled.set, icon="close")
 
     @property
     def progress(self) -> str:
@@ -78,7 +78,7 @@ class Exporting:
         if name:
             self.percent = 0
             self.cancelled.clear()
-            self._worker = self._context.background.run(
+            self._worker = self._context.tasks.run(
                 lambda: export(session, Path(name), self._advance),
                 lambda _: self._finish(f"Exported {name}", failed=False),
                 lambda message: self._finish(message, failed=not self.cancelled.is_set()),

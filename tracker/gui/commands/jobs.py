@@ -6,15 +6,14 @@ from pathlib import Path
 from PyQt6.QtWidgets import QMenu
 
 from tracker.errors import AamtrackError
-from tracker.gui.background import Worker
-from tracker.gui.commands.lighting import Lighting
-from tracker.gui.commands.modes import Choice, Modes
+from tracker.gui.commands.modes import Choice, Lighting, Modes
 from tracker.gui.commands.recording import Recording
 from tracker.gui.commands.sessions import Sessions
 from tracker.gui.commands.settings import with_preferences
 from tracker.gui.commands.sources import Sources
 from tracker.gui.context import Context
 from tracker.gui.controls import action, menu_text
+from tracker.gui.tasks import Worker
 from tracker.pipeline.jobs import Job
 from tracker.sessions.recorder import Recorder
 from tracker.settings import Settings
@@ -50,8 +49,8 @@ class Jobs:
         )
         self.again_menu = QMenu("Track &again", window)
         self.again_menu.aboutToShow.connect(self._list_modes)
-        self.cancel = action(window, "Stop tracking the file", self._stop, glyph="close")
-        context.preferences.record_video.changed.connect(lambda _: self._follow_video_choice())
+        self.cancel = action(window, "Stop tracking the file", self._stop, icon="close")
+        context.preferences.record_video.changed.connect(lambda _: self._sync_video_setting())
 
     @property
     def progress(self) -> str:
@@ -62,12 +61,12 @@ class Jobs:
         return f"Tracking {100 * job.frame_count // job.expected_frames}%"
 
     def start(self, choice: Choice) -> None:
-        """For the file or the session on show."""
+        """Track the current file or session with this mode or model."""
         engine, preferences = self._engine, self._context.preferences
         if (shown := engine.source) is None or self.job is not None:
             return
         try:
-            source = self._sources.open_twin()
+            source = self._sources.open_again()
             folder = self._sessions.new_folder(
                 _subject(shown, choice, again=not engine.is_tracking)
             )
@@ -86,7 +85,7 @@ class Jobs:
         if not (shown.finished or self._recording.is_on):
             shown.paused = True  # It would only slow the job.
         finish = partial(self._finish, job, shown)
-        self._worker = self._context.background.run(job.run, finish, finish)
+        self._worker = self._context.tasks.run(job.run, finish, finish)
         self.refresh()
 
     def refresh(self) -> None:
@@ -95,7 +94,7 @@ class Jobs:
         self.whole_file.setEnabled(free and is_file and engine.latest is not None)
         self.again_menu.setEnabled(free and bool(engine.recorded and engine.recorded.has_video))
         self.cancel.setEnabled(not free)
-        self._follow_video_choice()  # It may have changed just as the job made its recorder.
+        self._sync_video_setting()  # It may have changed just as the job made its recorder.
 
     def close(self) -> None:
         """Waits, so that what was tracked is kept, as partial."""
@@ -103,7 +102,7 @@ class Jobs:
         if self._worker is not None and self.job is not None and self.job.files:
             self._worker.join(STOP_WAIT_S)
 
-    def _follow_video_choice(self) -> None:
+    def _sync_video_setting(self) -> None:
         if (job := self.job) is not None:
             job.video = self._context.preferences.record_video.value
             for file in job.files:

@@ -1,5 +1,6 @@
-"""Choosing the mode, a model of one's own, and the modes to compare."""
+"""Choosing the mode, a custom model, the modes to compare, and simulated harsh light."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
@@ -7,10 +8,11 @@ from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QComboBox, QFileDialog, QMenu
 
 from tracker.gui.context import Context
-from tracker.gui.controls import action, short_name, tip_text
+from tracker.gui.controls import action, short_name, tooltip_text
 from tracker.gui.engine import warm_tracker
 from tracker.resources import MODELS
 from tracker.settings import Settings
+from tracker.sources.light import LIGHTS
 
 MAIN_MODES = ("i1i2i3", "distance-map")
 Choice = str | Path
@@ -23,7 +25,7 @@ class Modes:
         self._lights = lights
         self.chosen: Choice = ""
         self._displayed: Choice = ""
-        """In a replay it is the picture's mode, and `chosen` waits for the next source."""
+        """What the combo box shows. In a replay that is the frame's mode, not `chosen`."""
         self.choices: dict[Choice, str] = {}
         """Each with its title."""
         window = context.window
@@ -72,7 +74,7 @@ class Modes:
             self.choose(path)
 
         banner.note(f"Loading {path.name}…", stays=True)
-        self._context.background.run(lambda: warm_tracker(Settings(model=path)), use, banner.error)
+        self._context.tasks.run(lambda: warm_tracker(Settings(model=path)), use, banner.error)
 
     def refresh(self) -> None:
         usable = self._engine.pipeline is not None and self._engine.session is None
@@ -89,7 +91,7 @@ class Modes:
             for each in (entry, other):
                 each.setCheckable(True)
                 each.setData(name)
-                each.setToolTip(tip_text(mode.description))
+                each.setToolTip(tooltip_text(mode.description))
             entry.triggered.connect(lambda _, name=name: self.choose(name))
             other.setChecked(name in compared)
             other.triggered.connect(self._change_compared)
@@ -108,7 +110,7 @@ class Modes:
         self.choices[choice] = title
         self.box.addItem(title)
         self.box.setItemData(
-            self.box.count() - 1, tip_text(description), Qt.ItemDataRole.ToolTipRole
+            self.box.count() - 1, tooltip_text(description), Qt.ItemDataRole.ToolTipRole
         )
 
     def _show_model_in_use(self) -> None:
@@ -159,3 +161,47 @@ class Modes:
         name, _ = QFileDialog.getOpenFileName(window, "Open a model", start, "Models (*.npz)")
         if name:
             self.open_model(Path(name))
+
+
+class Lighting:
+    """Applied before tracking. It changes results, so it is never remembered."""
+
+    def __init__(self, context: Context) -> None:
+        self._engine = context.engine
+        self.light: str | None = None
+        self.menu = QMenu("&Harsh light", context.window)
+        self._entries = QActionGroup(self.menu)
+        for name, title in [
+            (None, "Off"),
+            *((name, light.title) for name, light in LIGHTS.items()),
+        ]:
+            entry = QAction(title, self._entries)
+            entry.setCheckable(True)
+            entry.setChecked(name is None)
+            entry.setData(name)
+        self._entries.triggered.connect(lambda entry: self._choose(entry.data()))
+        self.next = action(context.window, "&Next harsh light", self._choose_next, "Shift+L")
+        self.menu.addActions(self._entries.actions())
+        self.menu.addSeparator()
+        self.menu.addAction(self.next)
+
+    def title_at(self, timestamp_s: float) -> str:
+        """Of the light on the picture on show, also in a replay. Empty if there is none."""
+        recorded = self._engine.recorded
+        name = self.light if recorded is None else recorded.setting_at("light", timestamp_s)
+        return LIGHTS[name].title if name in LIGHTS else ""
+
+    def refresh(self) -> None:
+        usable = self._engine.pipeline is not None and self._engine.is_tracking
+        for control in (self._entries, self.next):
+            control.setEnabled(usable)
+
+    def _choose_next(self) -> None:
+        entries = self._entries.actions()
+        present = [entry.data() for entry in entries].index(self.light)
+        entries[(present + 1) % len(entries)].trigger()
+
+    def _choose(self, name: str | None) -> None:
+        if (pipeline := self._engine.pipeline) is not None:
+            self.light = name
+            pipeline.configure(lambda old: replace(old, light=name))

@@ -5,14 +5,14 @@ import time
 
 from tracker.gui.context import Context
 from tracker.gui.controls import action
-from tracker.gui.prompt import Prompt
+from tracker.gui.messages import Prompt
 from tracker.results.face import Face, HeadPose
 
 COUNTDOWN_S, CONFIRMED_S = 3.0, 2.0
 
 
 class Neutral:
-    """Someone at a camera gets time to look up from the keys. In a file, this frame counts."""
+    """With a camera, a countdown lets the user look up. A file uses the current frame."""
 
     def __init__(self, context: Context) -> None:
         self._engine = context.engine

@@ -13,10 +13,10 @@ class Overlays:
                 text,
                 getattr(context.preferences, name),
                 key=key,
-                tip=tip,
-                glyph=name,
+                tooltip=tooltip,
+                icon=name,
             )
-            for name, text, key, tip in (
+            for name, text, key, tooltip in (
                 ("points", "&Points", "P", "Landmarks; orange rings are out of sight"),
                 ("contours", "&Contours", "O", "Outlines of the jaw, brows, nose, eyes and lips"),
                 ("mesh", "M&esh", "G", "The triangles that warp the face to its texture"),
@@ -31,7 +31,7 @@ class Overlays:
             "Pri&vacy view",
             context.preferences.private,
             key="V",
-            tip="Hide the camera's picture everywhere, and show only the mesh or the puppet",
+            tooltip="Hide the camera's picture everywhere, and show only the mesh or the puppet",
         )
         self.clean_window = action(
             context.window,
@@ -52,7 +52,7 @@ class Overlays:
             self.gaze.setEnabled(result.faces[0].irises is not None)
 
     def _flip_puppet(self) -> None:
-        """If no figure is on show, the privacy view comes on, or nothing would seem to happen."""
+        """The puppet needs the privacy view or the clean window, so turn the first on."""
         puppet, private = self._preferences.puppet, self._preferences.private
         if private.value or self.clean_window.isChecked():
             puppet.set(not puppet.value)

@@ -31,19 +31,19 @@ class Profiles:
         self.save = action(window, "Sa&ve profile", self._save, "Ctrl+S")
         self.save_as = action(window, "Save profile as…", self._ask_for_name)
         self.delete = action(window, "Delete profile", self._ask_to_delete)
-        for made, text in (
+        for command, text in (
             (self.save, "Save"),
             (self.save_as, "Save as…"),
             (self.delete, "Delete"),
         ):
-            made.setIconText(text)
+            command.setIconText(text)
 
     @property
     def present(self) -> Profile:
         """What Save would write."""
         tuning, result = self._sending.tuning, self._context.engine.latest
         if result is not None and result.faces and self._context.engine.is_tracking:
-            tuning = _with_zero_of(result.faces[0], tuning)
+            tuning = _with_neutral_of(result.faces[0], tuning)
         return replace(self.saved, tuning=tuning, streams=tuple(self._sending.addresses))
 
     def start(self, profile: Profile | None) -> None:
@@ -132,8 +132,8 @@ class Profiles:
             self._context.banner.error(str(error))
 
 
-def _with_zero_of(face: Face, tuning: Tuning) -> Tuning:
-    """What Set neutral took, as a tuning's neutral and the low ends of its ranges."""
+def _with_neutral_of(face: Face, tuning: Tuning) -> Tuning:
+    """Copy the face's neutral into the tuning: its pose, and the low end of each range."""
     if face.neutral is None or face.rest is None:
         return tuning
     ranges = dict(tuning.ranges)

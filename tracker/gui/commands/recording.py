@@ -7,11 +7,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tracker.gui.background import explain
 from tracker.gui.commands.sessions import Sessions
 from tracker.gui.context import Context
 from tracker.gui.controls import action, clock
-from tracker.gui.icons import set_glyph
+from tracker.gui.tasks import explain
+from tracker.gui.theme import set_icon
 from tracker.sessions.recorder import Recorder
 
 QUIT_WAIT_S = 60.0
@@ -29,7 +29,7 @@ class Recording:
         self.last_marker = ("", -math.inf)
         """Its label, and `time.perf_counter()` when it was set."""
         self._request: object | None = None
-        """Stands for a recording whose folder is still being checked."""
+        """A token for a recording whose folder is still being checked."""
         window = context.window
         self.record = action(
             window, "&Record", self._toggle, "R", "Start or stop recording a session", "record"
@@ -43,7 +43,7 @@ class Recording:
         ]
         window.addActions(self._numbered_marks)
         self._engine.source_changed.connect(self.stop)
-        context.preferences.record_video.changed.connect(self._follow_video_choice)
+        context.preferences.record_video.changed.connect(self._sync_video_setting)
 
     @property
     def is_on(self) -> bool:
@@ -55,11 +55,11 @@ class Recording:
             self._engine.pipeline.detach(recorder)
             self.saving.append(recorder)
             report = partial(self._report, recorder)
-            self._context.background.run(recorder.finished.result, report, report)
+            self._context.tasks.run(recorder.finished.result, report, report)
         self.refresh()
 
     def close(self) -> None:
-        """The one wait for the disk, once the window has gone."""
+        """Block until the recordings are on disk. The window is hidden by then."""
         self.stop()
         for recorder in self.saving:
             try:
@@ -81,7 +81,7 @@ class Recording:
         self.record.setEnabled(live)
         self.record.setChecked(self.is_on)
         self.record.setIconText("Stop" if self.is_on else "Record")
-        set_glyph(self.record, "stop" if self.is_on else "record")
+        set_icon(self.record, "stop" if self.is_on else "record")
         for mark in (self.mark, *self._numbered_marks):
             mark.setEnabled(live)
 
@@ -90,7 +90,7 @@ class Recording:
             self.stop()
             return
         self._request = request = object()
-        self._context.background.run(
+        self._context.tasks.run(
             lambda: Recorder(self._sessions.new_folder()),
             partial(self._begin, request),
             self._refuse,
@@ -100,13 +100,13 @@ class Recording:
     def _begin(self, request: object, recorder: Recorder) -> None:
         if request is self._request and self._engine.pipeline is not None:
             self.recorder, self._request = recorder, None
-            self._follow_video_choice(self._context.preferences.record_video.value)
+            self._sync_video_setting(self._context.preferences.record_video.value)
             self._engine.pipeline.attach(recorder)
             self._context.banner.hide()
         else:
             recorder.close()
 
-    def _follow_video_choice(self, video: bool) -> None:
+    def _sync_video_setting(self, video: bool) -> None:
         if self.recorder is not None:
             self.recorder.saves_video = video
 

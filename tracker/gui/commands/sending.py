@@ -19,7 +19,7 @@ class Sending:
         """The receivers in the list, whether or not they are sent to now."""
         self.tuning = Tuning()
         self._opening: dict[str, object] = {}
-        """What stands for each address's newest request. One that is gone was called off."""
+        """A token for each address's newest request. Removing it cancels the request."""
         self._reported: set[Stream] = set()
         self._restart_tuner()
         self._engine.source_changed.connect(self._restart_tuner)
@@ -29,7 +29,7 @@ class Sending:
         return self._engine.pipeline.streams if self._engine.pipeline else []
 
     def sent_face(self) -> SentFace:
-        """The face on show, as an avatar gets it. Only what is on screen asks for it."""
+        """The current face after tuning, computed on demand for the puppet and the panels."""
         result = self._engine.latest
         return AT_REST if result is None else self._tuner.sent(result, self.tuning)
 
@@ -91,7 +91,7 @@ class Sending:
             self._engine.ready.connect(partial(self._open, url, request))
         else:  # Looking up a host's name can take seconds.
             attach = partial(self._attach, request)
-            context.background.run(partial(open_stream, url), attach, context.banner.error)
+            context.tasks.run(partial(open_stream, url), attach, context.banner.error)
 
     def _attach(self, request: object, stream: Stream) -> None:
         url = stream.url

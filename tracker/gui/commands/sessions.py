@@ -13,11 +13,11 @@ from PyQt6.QtWidgets import QInputDialog, QMenu
 
 from tracker.errors import AamtrackError
 from tracker.gui.context import Context
-from tracker.gui.controls import action, menu_text, tip_text
+from tracker.gui.controls import action, menu_text, tooltip_text
 from tracker.sessions.drafts import same_path, writing
 
-MOST_RECENT = 10
-LONGEST_NAME = 50  # Letters take up to 4 bytes of the 255 that a folder's name may have.
+MAX_RECENT = 10
+MAX_NAME_LENGTH = 50  # Letters take up to 4 bytes of the 255 that a folder's name may have.
 # What Windows forbids, everywhere: sessions get copied from one system to another.
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|\..*|.*\.", re.IGNORECASE)
@@ -28,7 +28,7 @@ class Sessions:
         self._context, self._engine = context, context.engine
         self._recent, self._replay = context.preferences.recent_sessions, replay
         self.name = ""
-        """Of the sessions to come. Not remembered, as it may be the last participant's."""
+        """For new sessions. It is not saved, since it may name the last participant."""
         window = context.window
         self.recent_menu = QMenu("&Recent sessions", window)
         self.recent_menu.setToolTipsVisible(True)
@@ -40,7 +40,7 @@ class Sessions:
     def new_folder(self, about: str = "") -> Path:
         """Unused, and named after the user's words, `about` and the time."""
         parent = Path(self._context.preferences.sessions_folder.value)
-        about = _FORBIDDEN.sub("_", about).strip(". ")[:LONGEST_NAME]
+        about = _FORBIDDEN.sub("_", about).strip(". ")[:MAX_NAME_LENGTH]
         now = datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
         stem = "_".join(filter(None, (self.name.strip() and checked_name(self.name), about, now)))
         folders = (parent / (stem if n == 1 else f"{stem}_{n}") for n in count(1))
@@ -50,7 +50,7 @@ class Sessions:
     def remember(self, folder: Path, instead_of: Path | None = None) -> None:
         gone = {str(each.absolute()) for each in (folder, instead_of) if each}
         others = [each for each in self._recent.value if each not in gone]
-        self._recent.set([str(folder.absolute()), *others][:MOST_RECENT])
+        self._recent.set([str(folder.absolute()), *others][:MAX_RECENT])
 
     def refresh(self) -> None:
         self.rename.setEnabled(self._engine.session is not None)
@@ -65,7 +65,7 @@ class Sessions:
             old.deleteLater()
         for folder in map(Path, folders):
             entry = action(self.recent_menu, menu_text(folder.name), partial(self._replay, folder))
-            entry.setToolTip(tip_text(str(folder)))
+            entry.setToolTip(tooltip_text(str(folder)))
             self.recent_menu.addAction(entry)
         self.recent_menu.setEnabled(bool(folders))
 
@@ -85,7 +85,7 @@ class Sessions:
         if not accepted or name.strip() == old.name:
             return
         try:
-            new = old.with_name(checked_name(name, 2 * LONGEST_NAME))
+            new = old.with_name(checked_name(name, 2 * MAX_NAME_LENGTH))
             with writing(new):
                 if new.exists() and not same_path(new, old):
                     raise AamtrackError(f"{new} already exists")
@@ -103,14 +103,14 @@ class Sessions:
             self.remember(new, instead_of=session)
             self._replay(new)
 
-        def give_up(message: str) -> None:
+        def fail(message: str) -> None:
             self._replay(old)
             self._context.banner.error(message)
 
-        self._context.background.run(rename, reopen, give_up)
+        self._context.tasks.run(rename, reopen, fail)
 
 
-def checked_name(typed: str, longest: int = LONGEST_NAME) -> str:
+def checked_name(typed: str, longest: int = MAX_NAME_LENGTH) -> str:
     name = typed.strip()
     if forbidden := _FORBIDDEN.search(name):
         raise AamtrackError(f"a session's name is a folder's, and cannot hold {forbidden[0]!r}")

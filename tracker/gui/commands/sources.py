@@ -30,7 +30,7 @@ class Sources:
         self.menu = QMenu("&Source", window)
         self.menu.aboutToShow.connect(self.list_cameras)
         self.current = action(
-            window, "Source", self.menu.show, tip="Choose a source", glyph="source"
+            window, "Source", self.menu.show, tooltip="Choose a source", icon="source"
         )
         self.cameras = QActionGroup(window)
         self.cameras.triggered.connect(lambda entry: self.open(entry.data()))
@@ -65,11 +65,11 @@ class Sources:
         start()
         self._tick_camera()
 
-    def open_twin(self) -> Source:
+    def open_again(self) -> Source:
         """The file or session on show once more, to be read from its start at full speed."""
         return self._source(self._context.engine.session or self._chosen or "", self._turn_deg)
 
-    def open_usual(self) -> None:
+    def open_default(self) -> None:
         """The last camera, else the first, else the demo."""
 
         def choose(cameras: list[devices.Device]) -> None:
@@ -116,7 +116,7 @@ class Sources:
 
     def _with_cameras(self, use: Callable[[list[devices.Device]], None]) -> None:
         find = partial(devices.list_cameras, self._preferences.camera_backend.value)
-        self._context.background.run(find, use, self._context.banner.error)
+        self._context.tasks.run(find, use, self._context.banner.error)
 
     def _show_cameras(self, cameras: list[devices.Device]) -> None:
         if cameras == self._listed:

@@ -36,7 +36,7 @@ class AvatarPanel(Form):
         self.resume.clicked.connect(profiles.set_resuming)
         self.rows.addRow(self.resume)
 
-        buttons = map(button_for, (commands.calibrating.start, commands.neutral.set))
+        buttons = map(button_for, (commands.calibration.start, commands.neutral.set))
         self.rows.addRow(side_by_side(*buttons))
         self._steadiness = Slider("Pose steadiness", PERCENTAGES, percent_or_off)
         self._steadiness.bar.valueChanged.connect(self._set_steadiness)

@@ -12,7 +12,7 @@ from tracker.gui.panels.charts import SERIES_PER_CHART, Chart
 from tracker.gui.theme import MARKED_EVENTS, Theme
 from tracker.results.result import Event
 
-AXIS_WIDTH, LEAST_VIEW_HEIGHT = 38, 24
+AXIS_WIDTH, MIN_VIEW_HEIGHT = 38, 24
 SWATCH_WIDTH = 7
 LEGEND_ENTRY_ROOM = SWATCH_WIDTH + 11
 """What an entry takes besides its text."""
@@ -45,7 +45,7 @@ class ChartItem(pg.GraphicsLayout):
     """In `view`, x is time in seconds, and y a value in the unit shown."""
 
     def __init__(self, chart: Chart, theme: Theme, font: QFont, density: float) -> None:
-        """`density` is the screen's pixels to a unit, in which pens are measured."""
+        """`density` is the device pixel ratio, since pen widths are in device pixels."""
         super().__init__()
         self.chart, self._theme, self._metrics = chart, theme, QFontMetrics(font)
         self.setContentsMargins(0, 0, 0, 0)
@@ -55,7 +55,7 @@ class ChartItem(pg.GraphicsLayout):
         self.addItem(self._header, 0, 1)
         self.view = self.addViewBox(1, 1, enableMouse=False, enableMenu=False)
         self.view.disableAutoRange()
-        self.view.setMinimumHeight(LEAST_VIEW_HEIGHT)
+        self.view.setMinimumHeight(MIN_VIEW_HEIGHT)
         self.axis = axis_item("left", theme, font)
         self.axis.setWidth(AXIS_WIDTH)
         self.addItem(self.axis, 1, 0)
@@ -111,7 +111,7 @@ class ChartItem(pg.GraphicsLayout):
                 lines.setData(np.repeat(times_s, 2) - origin_s, ends)
 
     def _show_range(self) -> None:
-        """Ticks too close to a more telling one go without a label."""
+        """A tick too close to one of higher priority gets no label."""
         chart = self.chart
         self.view.setYRange(chart.low, chart.high, padding=0)
         apart = (self._metrics.capHeight() + 2) * (chart.high - chart.low)

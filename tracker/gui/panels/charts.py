@@ -1,20 +1,25 @@
-"""The table's columns that can be plotted, and how the chosen ones are shared among charts."""
+"""Which columns are plotted, how they are grouped into charts, and the dialog that picks them."""
 
 import math
 from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
+from PyQt6.QtCore import QSortFilterProxyModel, Qt
+from PyQt6.QtGui import QStandardItem, QStandardItemModel
+from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QTreeView, QVBoxLayout, QWidget
 
+from tracker.gui.preferences import USUAL_PLOTS, Preference
 from tracker.results.columns import CONFIDENCE, FIT_MS, MEASURED, Column
 from tracker.results.scheme import Scheme
 
 FIT_ERROR = Column("fit_error", plot=FIT_MS.plot, label="error")
-"""Measured by the window alone."""
+"""Computed by the window, and not recorded."""
 OF_ANY_MODEL = (CONFIDENCE, FIT_MS, FIT_ERROR)
 SERIES_PER_CHART = 3
 _SHOWN_UNITS = {"rad": ("°", math.degrees(1))}
 _OVERSHOOT, _EDGE = 0.25, 0.03
+State = Qt.CheckState
 
 
 class Series(NamedTuple):
@@ -29,7 +34,7 @@ class Chart(NamedTuple):
     low: float
     high: float
     ticks: tuple[float, ...]
-    """Most telling first."""
+    """In order of priority."""
 
 
 def plottable() -> dict[str, list[Column]]:
@@ -55,8 +60,8 @@ def charts_of(chosen: Container[str], scheme: Scheme) -> list[Chart]:
     return charts
 
 
-def grown(chart: Chart, columns: dict[str, np.ndarray]) -> Chart:
-    """Wide enough for its values. Time's doubles instead, and leaves out a few slow frames."""
+def autoscaled(chart: Chart, columns: dict[str, np.ndarray]) -> Chart:
+    """Widen the range to hold the values. Fit time doubles until it holds the 90th percentile."""
     if chart.series[0].column != FIT_MS.name:
         values = np.concatenate([series.scale * columns[series.column] for series in chart.series])
         values = values[np.isfinite(values)]
@@ -92,3 +97,71 @@ def _with_unit(text: str, unit: str) -> str:
 
 def _round(value: float) -> float:
     return float(f"{value:.0e}")
+
+
+class PlotChooser(QDialog):
+    """A tick takes effect at once. One on a heading counts for all below it."""
+
+    def __init__(self, window: QWidget, plotted: Preference[list[str]]) -> None:
+        super().__init__(window)
+        self.setWindowTitle("Choose plots")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(340, 520)
+        self._plotted = plotted
+        self._items: list[QStandardItem] = []
+        self._model = QStandardItemModel(self)
+        for title, columns in plottable().items():
+            heading = self._item(title, [column.name for column in columns])
+            for column in columns if len(columns) > 1 else ():
+                text = f"{column.label}  ({column.name})"
+                same = column.label in ("", column.name)
+                heading.appendRow(self._item(column.name if same else text, [column.name]))
+            self._model.appendRow(heading)
+        self._ticking = False
+        self._show_ticks(plotted.value)
+        plotted.changed.connect(self._show_ticks)
+        self._model.itemChanged.connect(self._take_tick)
+
+        found = QSortFilterProxyModel(self)
+        found.setSourceModel(self._model)
+        found.setFilterCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        found.setRecursiveFilteringEnabled(True)
+        found.setAutoAcceptChildRows(True)
+        self.search, self.tree = QLineEdit(), QTreeView()
+        self.search.setAccessibleName("Find a measure")
+        self.search.setPlaceholderText("Find a measure")
+        self.search.textChanged.connect(found.setFilterFixedString)
+        self.search.textChanged.connect(self.tree.expandAll)
+        self.tree.setAccessibleName("Measures")
+        self.tree.setHeaderHidden(True)
+        self.tree.setModel(found)
+        self.tree.expandAll()
+        kinds = QDialogButtonBox.StandardButton
+        buttons = QDialogButtonBox(kinds.Close | kinds.RestoreDefaults, self)
+        buttons.rejected.connect(self.close)
+        if (restore := buttons.button(kinds.RestoreDefaults)) is not None:
+            restore.setAutoDefault(False)
+            restore.clicked.connect(lambda: plotted.set(list(USUAL_PLOTS)))
+        column_layout = QVBoxLayout(self)
+        for widget in (self.search, self.tree, buttons):
+            column_layout.addWidget(widget)
+
+    def _item(self, text: str, names: list[str]) -> QStandardItem:
+        item = QStandardItem(text)
+        item.setCheckable(True)
+        item.setEditable(False)
+        item.setData(names)
+        self._items.append(item)
+        return item
+
+    def _show_ticks(self, plotted: list[str]) -> None:
+        self._ticking = True
+        for item in self._items:
+            ticked = [name in plotted for name in item.data()]
+            item.setCheckState(State(any(ticked) + all(ticked)))
+        self._ticking = False
+
+    def _take_tick(self, item: QStandardItem) -> None:
+        if not self._ticking:
+            others = [name for name in self._plotted.value if name not in item.data()]
+            self._plotted.set(others + (item.data() if item.checkState() == State.Checked else []))

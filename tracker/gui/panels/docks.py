@@ -11,17 +11,17 @@ from tracker.gui.focus import is_tab_stop
 from tracker.gui.inspector import Inspector
 from tracker.gui.panels.avatar import AvatarPanel
 from tracker.gui.panels.blendshapes import BlendshapePanel
-from tracker.gui.panels.camera import CameraPanel
+from tracker.gui.panels.camera_settings import CameraPanel
+from tracker.gui.panels.charts import PlotChooser
 from tracker.gui.panels.model_view import ModelView
 from tracker.gui.panels.output import OutputPanel
-from tracker.gui.panels.plot_chooser import PlotChooser
 from tracker.gui.panels.plots import Plots, ScrollingPlots
 from tracker.gui.panels.tracking import TrackingPanel
 
 COLUMN_WIDTH = 330
-MOST_AVATAR_SHARE = 0.37
+MAX_AVATAR_SHARE = 0.37
 """Of the window's height, so that making room never stretches the window."""
-ON_REQUEST = ("Blendshapes", "Avatar")
+HIDDEN_BY_DEFAULT = ("Blendshapes", "Avatar")
 
 
 class Panels:
@@ -51,7 +51,7 @@ class Panels:
             "C&hoose plots…",
             lambda: PlotChooser(window, context.preferences.plotted).show(),
             "Ctrl+P",
-            glyph="details",
+            icon="details",
         )
         self.docks = {
             title: _dock(window, title, panel, *[self.choose_plots] * (title == "Plots"))
@@ -71,7 +71,7 @@ class Panels:
                 window.tabifyDockWidget(plots, dock)
             elif dock is avatar:
                 window.tabifyDockWidget(model, dock)
-            dock.setVisible(dock.objectName() not in ON_REQUEST)
+            dock.setVisible(dock.objectName() not in HIDDEN_BY_DEFAULT)
         model.raise_()
         plots.raise_()
         window.resizeDocks([model], [COLUMN_WIDTH], Qt.Orientation.Horizontal)
@@ -99,7 +99,7 @@ def _on_screen(panel: QWidget) -> bool:
 
 
 def _toggle(window: QMainWindow, dock: QDockWidget, number: int) -> QAction:
-    """Unlike Qt's own, it brings a panel out from behind another's tab, and gives it the keys."""
+    """Unlike `toggleViewAction`, it raises a tabbed panel and gives it the focus."""
 
     def show_or_hide() -> None:
         dock.setVisible(toggle.isChecked())
@@ -118,10 +118,10 @@ def _toggle(window: QMainWindow, dock: QDockWidget, number: int) -> QAction:
 
 
 def _make_room(window: QMainWindow, panel: AvatarPanel) -> None:
-    """It shares the Model panel's place, which is too low. Qt keeps the height that it gave."""
+    """Grow the dock by a temporary minimum height, which Qt keeps after it is lifted."""
     page, layout = panel.widget(), window.layout()
     assert page is not None and layout is not None
-    most = int(MOST_AVATAR_SHARE * window.height())
+    most = int(MAX_AVATAR_SHARE * window.height())
     panel.setMinimumHeight(min(page.heightForWidth(panel.minimumWidth()), most))
     layout.activate()
     panel.setMinimumHeight(0)
@@ -142,12 +142,12 @@ def _dock(window: QMainWindow, title: str, panel: QWidget, *own: QAction) -> QDo
     row.setContentsMargins(10, 1, 3, 0)
     row.setSpacing(0)
     row.addWidget(label(title), 1)
-    for made in (
+    for command in (
         *own,
-        action(dock, "Float or dock", lambda: _float_or_dock(dock), glyph="float"),
-        action(dock, "Hide", dock.close, glyph="close"),
+        action(dock, "Float or dock", lambda: _float_or_dock(dock), icon="float"),
+        action(dock, "Hide", dock.close, icon="close"),
     ):
-        row.addWidget(tool_button(made, text=False))
+        row.addWidget(tool_button(command, text=False))
     dock.setTitleBarWidget(bar)
     dock.setWidget(panel)  # Last, so that Tab reaches it after the title's buttons.
     return dock

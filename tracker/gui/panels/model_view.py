@@ -5,11 +5,11 @@ from PyQt6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PyQt6.QtGui import QHelpEvent, QPainter, QPaintEvent, QPalette
 from PyQt6.QtWidgets import QToolTip, QWidget
 
-from tracker.gui.controls import sentence, tip_text
+from tracker.gui.controls import sentence, tooltip_text
 from tracker.gui.engine import Engine
 from tracker.gui.inspector import Inspector
 from tracker.gui.preferences import Preferences
-from tracker.gui.view.grid import grid
+from tracker.gui.view.drawing import grid
 from tracker.gui.view.surface import Surface
 
 MARGIN = 8
@@ -58,7 +58,7 @@ class ModelView(QWidget):
             for name, cell in self.cells().items():
                 if cell.contains(QPointF(event.pos())):
                     text = EXPLANATIONS.get(name, STEP_EXPLANATION)
-                    QToolTip.showText(event.globalPos(), tip_text(text), self)
+                    QToolTip.showText(event.globalPos(), tooltip_text(text), self)
             return True
         return super().event(event)
 
@@ -127,6 +127,6 @@ class ModelView(QWidget):
     def _draw(self, painter: QPainter, pixels: np.ndarray, cell: QRectF) -> None:
         painter.fillRect(cell, Qt.GlobalColor.black)
         (area,) = grid(cell, 1, pixels.shape[1] / pixels.shape[0], 0)
-        surface = Surface().lay_over(area, self.devicePixelRatioF())
+        surface = Surface().cover(area, self.devicePixelRatioF())
         surface.fill_with(pixels, mirror=self._mirror.value)
         surface.show(painter)

@@ -6,7 +6,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPushButton, QVBoxLayout, QWidget
 
 from tracker.gui.commands.sending import Sending
-from tracker.gui.commands.sessions import LONGEST_NAME, Sessions
+from tracker.gui.commands.sessions import MAX_NAME_LENGTH, Sessions
 from tracker.gui.controls import check_box, label
 from tracker.gui.panels.form import Form, side_by_side
 from tracker.gui.panels.receivers import PURPOSES, Receiver, VmcOptions, scheme_of
@@ -27,7 +27,7 @@ class OutputPanel(Form):
         name = QLineEdit()
         name.setAccessibleName("Name of the next session")
         name.setPlaceholderText("Name, such as P01; the time is added")
-        name.setMaxLength(LONGEST_NAME)
+        name.setMaxLength(MAX_NAME_LENGTH)
         name.textChanged.connect(lambda text: setattr(sessions, "name", text))
         name.returnPressed.connect(name.clearFocus)  # Or R would be typed, not start recording.
         self.rows.addRow(name)

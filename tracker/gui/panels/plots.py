@@ -15,13 +15,13 @@ from PyQt6.QtWidgets import QScrollArea
 from tracker.gui.context import Context
 from tracker.gui.inspector import Inspector
 from tracker.gui.panels.chart_item import AXIS_WIDTH, ChartItem, axis_item, signed
-from tracker.gui.panels.charts import FIT_ERROR, Chart, charts_of, grown
+from tracker.gui.panels.charts import FIT_ERROR, Chart, autoscaled, charts_of
 from tracker.gui.theme import DARK, MARKED_EVENTS, Theme
 from tracker.results.result import Event
 from tracker.results.scheme import Scheme
 
 RIGHT_MARGIN = 18
-MOST_MARKS = 60
+MAX_MARKS = 60
 
 
 class ScrollingPlots(QScrollArea):
@@ -62,7 +62,7 @@ class Plots(pg.GraphicsLayoutWidget):
         self.curves: dict[str, pg.PlotDataItem] = {}
         """Of the charts that are scrolled into view, by column."""
         self._span_s.changed.connect(lambda _: self.refresh())
-        self._plotted.changed.connect(lambda _: self._start_over())
+        self._plotted.changed.connect(lambda _: self._reset())
 
     @property
     def charts(self) -> list[Chart]:
@@ -71,7 +71,7 @@ class Plots(pg.GraphicsLayoutWidget):
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
         self.setBackground(theme.panel)
-        self._start_over()
+        self._reset()
 
     def refresh(self) -> None:
         """The present is at the right, or in the middle of a replay's charts."""
@@ -113,16 +113,16 @@ class Plots(pg.GraphicsLayoutWidget):
         errors = np.reshape(self._inspector.errors, (-1, 2))
         error_times_s, columns[FIT_ERROR.name] = errors[errors[:, 0] >= since_s].T
         events = [event for event in events if since_s <= event.timestamp_s <= until_s]
-        self.marks = [event for event in events if event.kind in MARKED_EVENTS][-MOST_MARKS:]
+        self.marks = [event for event in events if event.kind in MARKED_EVENTS][-MAX_MARKS:]
         gaps_s = [event.timestamp_s for event in events if event.kind == "gap"]
 
         self.curves = {}
         for item, chart in shown:
-            item.set_chart(grown(chart, columns))
+            item.set_chart(autoscaled(chart, columns))
             item.show_events(self.marks, origin_s)
             for name, _, scale in chart.series:
                 times_s = error_times_s if name == FIT_ERROR.name else columns["timestamp"]
-                times_s, values = _broken(times_s, scale * columns[name], gaps_s)
+                times_s, values = _with_gaps(times_s, scale * columns[name], gaps_s)
                 self.curves[name] = item.curves[name]
                 self.curves[name].setData(times_s - origin_s, values)
         self._label_marks([item.view for item, _ in shown], in_view)
@@ -139,7 +139,7 @@ class Plots(pg.GraphicsLayoutWidget):
             at = self.chart_items[0].view.mapSceneToView(self.mapToScene(event.pos()))
             source.seek(recorded.index_of(self.origin_s + at.x()))
 
-    def _start_over(self) -> None:
+    def _reset(self) -> None:
         self._scheme = None
         self.refresh()
 
@@ -235,7 +235,7 @@ class Plots(pg.GraphicsLayoutWidget):
         return QRectF(0, -self.y(), self.width(), around.height())
 
 
-def _broken(
+def _with_gaps(
     times_s: np.ndarray, values: np.ndarray, gaps_s: list[float]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Nothing joins the frames on either side of a gap."""

@@ -6,9 +6,9 @@ from PyQt6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from tracker.errors import AamtrackError
 from tracker.gui.commands.sending import Sending
-from tracker.gui.controls import action, label, tip_text, tool_button
-from tracker.gui.icons import set_glyph
+from tracker.gui.controls import action, label, tool_button, tooltip_text
 from tracker.gui.panels.form import side_by_side
+from tracker.gui.theme import set_icon
 from tracker.streams.protocols import vmc
 
 SHAPES = {"presets": "VRM presets", "arkit": "All 52 shapes", "vrm1": "VRM 1 presets"}
@@ -65,12 +65,12 @@ class Receiver(QWidget):
         super().__init__()
         self._url, self._sending = url, sending
         self._is_on: bool | None = None
-        self._switch = action(self, "Start sending", self._start_or_stop, glyph="play")
-        remove = action(self, "Remove", lambda: sending.remove(url), glyph="close")
+        self._switch = action(self, "Start sending", self._start_or_stop, icon="play")
+        remove = action(self, "Remove", lambda: sending.remove(url), icon="close")
         self._text = label(url)
         self._text.setMinimumWidth(100)
-        self._text.setToolTip(tip_text(url))
-        self.buttons = [tool_button(made, text=False) for made in (self._switch, remove)]
+        self._text.setToolTip(tooltip_text(url))
+        self.buttons = [tool_button(command, text=False) for command in (self._switch, remove)]
         row = side_by_side(self._text, *self.buttons)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(0)
@@ -81,7 +81,7 @@ class Receiver(QWidget):
             self._is_on, text = is_on, "Stop sending" if is_on else "Start sending"
             self._switch.setText(text)
             self._switch.setToolTip(text)
-            set_glyph(self._switch, "pause" if is_on else "play")
+            set_icon(self._switch, "pause" if is_on else "play")
             self.buttons[0].setAccessibleName(text)
             self._text.setText(self._url if is_on else f"Off · {self._url}")
 

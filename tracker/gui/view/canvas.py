@@ -9,9 +9,7 @@ from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QRegio
 from PyQt6.QtWidgets import QWidget
 
 from tracker.gui.preferences import Preferences
-from tracker.gui.view.figure import draw_figure
-from tracker.gui.view.grid import grid
-from tracker.gui.view.overlay import CHIP_COLOUR, Placement, draw_chip, draw_id
+from tracker.gui.view.drawing import CHIP_COLOUR, Placement, draw_chip, draw_figure, draw_id, grid
 from tracker.gui.view.panes import Pane
 from tracker.gui.view.puppet import draw_puppet
 from tracker.gui.view.surface import Surface
@@ -104,7 +102,7 @@ class Canvas(QWidget):
 
     def _draw_pane(self, painter: QPainter, pane: Pane, placement: Placement) -> None:
         area = placement.area
-        surface = self._surface.lay_over(area, self.devicePixelRatioF())
+        surface = self._surface.cover(area, self.devicePixelRatioF())
         if self._shown.private.value:
             surface.fill(NO_PICTURE)
         else:

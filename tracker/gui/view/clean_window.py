@@ -6,9 +6,7 @@ from PyQt6.QtWidgets import QWidget
 
 from tracker.gui.commands import Commands
 from tracker.gui.context import Context
-from tracker.gui.view.figure import draw_figure
-from tracker.gui.view.grid import grid
-from tracker.gui.view.overlay import Placement
+from tracker.gui.view.drawing import Placement, draw_figure, grid
 from tracker.gui.view.puppet import draw_puppet
 from tracker.gui.view.surface import Surface
 
@@ -49,7 +47,7 @@ class CleanWindow(QWidget):
             height, width = result.frame.image.shape[:2]
             (area,) = grid(QRectF(self.rect()), 1, width / height, 0)
             placement = Placement(area, (0, 0, width, height), mirror)
-            surface = self._surface.lay_over(QRectF(self.rect()), self.devicePixelRatioF())
+            surface = self._surface.cover(QRectF(self.rect()), self.devicePixelRatioF())
             surface.fill(backdrop)
             for face in result.faces:
                 draw_figure(surface, face, result.scheme, placement)

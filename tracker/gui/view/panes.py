@@ -9,16 +9,16 @@ import cv2
 import numpy as np
 
 from tracker.gui.engine import Engine
-from tracker.gui.view.overlay import Region
+from tracker.gui.view.drawing import Region
 from tracker.results.face import Face
 from tracker.results.result import Comparison, Result
 from tracker.results.scheme import Scheme
 
 AVERAGED_FRAMES = 30
-CLOSE_VIEW_PX = 192
-CLOSE_VIEW_PER_FACE = 1.55
-FOLLOWING = 0.2
-"""The share of the way to the face that the close view moves each frame."""
+CROP_PX = 192
+CROP_PER_FACE = 1.55
+CROP_SMOOTHING = 0.2
+"""The weight of the newest frame in the crop's exponential moving average."""
 
 
 class Pane(NamedTuple):
@@ -40,7 +40,7 @@ class Panes:
         self._recent: dict[tuple[str, bool], deque[tuple[float, float, float]]] = {}
         self._frame_index = -1
         self._square: np.ndarray | None = None
-        """The close view's centre and side."""
+        """The crop's centre and side."""
 
     def of(self, result: Result) -> list[Pane]:
         """In the order of the mode menu, so that choosing one does not move them."""
@@ -52,7 +52,7 @@ class Panes:
         main = Comparison(result.mode, result.faces, result.fit_ms)
         entries = (main, *result.comparisons)
         followed = next((entry.faces[0] for entry in entries if entry.faces), None)
-        region, close = self._close_view(image, followed)
+        region, close = self._face_crop(image, followed)
         order, panes, before = list(self._engine.modes), [], self._recent
         if result.frame.jumped or result.frame.index == self._frame_index:
             before = {}  # A paused frame's figures are its own.
@@ -76,21 +76,21 @@ class Panes:
             )
         return panes
 
-    def _close_view(self, image: np.ndarray, face: Face | None) -> tuple[Region, np.ndarray]:
+    def _face_crop(self, image: np.ndarray, face: Face | None) -> tuple[Region, np.ndarray]:
         """It stays where it was while no mode has a face."""
         height, width = image.shape[:2]
         if face is not None:
             low, high = face.landmarks.min(axis=0), face.landmarks.max(axis=0)
-            goal = np.append((low + high) / 2, CLOSE_VIEW_PER_FACE * (high - low).max())
+            goal = np.append((low + high) / 2, CROP_PER_FACE * (high - low).max())
             if self._square is None or np.abs(goal - self._square).max() > goal[2] / 6:
                 self._square = goal
-            self._square = self._square + FOLLOWING * (goal - self._square)
+            self._square = self._square + CROP_SMOOTHING * (goal - self._square)
         x, y, size = (width / 2, height / 2, height) if self._square is None else self._square
         side = max(round(size), 8)
         x, y = min(max(x, 0), width - 1), min(max(y, 0), height - 1)
         close = cv2.getRectSubPix(image, (side, side), (x, y))
-        shrinking = cv2.INTER_AREA if side > 2 * CLOSE_VIEW_PX else cv2.INTER_LINEAR
-        close = cv2.resize(close, (CLOSE_VIEW_PX, CLOSE_VIEW_PX), interpolation=shrinking)
+        shrinking = cv2.INTER_AREA if side > 2 * CROP_PX else cv2.INTER_LINEAR
+        close = cv2.resize(close, (CROP_PX, CROP_PX), interpolation=shrinking)
         return (x + 0.5 - side / 2, y + 0.5 - side / 2, side, side), close
 
     def _mode_picture(self, mode: str, close: np.ndarray) -> np.ndarray:

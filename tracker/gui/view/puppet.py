@@ -30,7 +30,7 @@ Weights = dict[str, float]
 
 def draw_puppet(painter: QPainter, sent: SentFace, area: QRectF, *, mirror: bool) -> None:
     pose, weights = sent.pose, sent.blendshapes
-    turn = matrix(*pose[3:])
+    rotation = matrix(*pose[3:])
     across, down = np.clip(np.array(pose[:2]) / _MM_PER_RADIUS, (-0.9, -0.4), (0.9, 0.4)).tolist()
     nearness = min(max(1 - pose.tz_mm / _DISTANCE_MM, 0.7), 1.25)
     radius = _RADIUS_PER_SIDE * min(area.width(), area.height()) * nearness
@@ -41,12 +41,12 @@ def draw_puppet(painter: QPainter, sent: SentFace, area: QRectF, *, mirror: bool
     painter.translate(across, down - 0.25)
     painter.setPen(Qt.PenStyle.NoPen)
     _draw_body(painter)
-    _draw_head(painter, turn, weights)
+    _draw_head(painter, rotation, weights)
     for side, sign in _SIDES:
-        _draw_eye(painter, turn, weights, side, sign, sent.gaze)
-        _draw_brow(painter, turn, weights, side, sign)
-    _draw_mouth(painter, turn, weights)
-    _draw_nose(painter, turn, weights)
+        _draw_eye(painter, rotation, weights, side, sign, sent.gaze)
+        _draw_brow(painter, rotation, weights, side, sign)
+    _draw_mouth(painter, rotation, weights)
+    _draw_nose(painter, rotation, weights)
     painter.restore()
 
 
@@ -57,60 +57,67 @@ def _draw_body(painter: QPainter) -> None:
     painter.drawRoundedRect(QRectF(-0.3, 0.5, 0.6, 1.2), 0.3, 0.25)
 
 
-def _draw_head(painter: QPainter, turn: np.ndarray, weights: Weights) -> None:
-    """The outline around a few balls, which looks right from any side."""
-    _draw_balls(painter, turn, HAIR, (0, -0.2, 0.16, 1.04))
+def _draw_head(painter: QPainter, rotation: np.ndarray, weights: Weights) -> None:
+    """The convex hull of a few spheres, which looks right from any side."""
+    _draw_spheres(painter, rotation, HAIR, (0, -0.2, 0.16, 1.04))
     for _, sign in _SIDES:
-        _draw_balls(painter, turn, SHADE, (sign, 0.1, 0.05, 0.17))
+        _draw_spheres(painter, rotation, SHADE, (sign, 0.1, 0.05, 0.17))
     sideways = 0.15 * (weights["jawLeft"] - weights["jawRight"])
     chin = sideways, 0.55 + 0.25 * weights["jawOpen"], -0.27, 0.6
     cheeks = [(sign * (0.4 + 0.3 * weights["cheekPuff"]), 0.42, -0.25, 0.42) for _, sign in _SIDES]
-    _draw_balls(painter, turn, SKIN, (0, 0, 0, 1), chin, *cheeks)
+    _draw_spheres(painter, rotation, SKIN, (0, 0, 0, 1), chin, *cheeks)
     for _, sign in _SIDES:
-        if sign * turn[2, 0] < -0.25:  # This ear is in front.
-            _draw_balls(painter, turn, SHADE, (sign, 0.1, 0.05, 0.17))
+        if sign * rotation[2, 0] < -0.25:  # This ear is in front.
+            _draw_spheres(painter, rotation, SHADE, (sign, 0.1, 0.05, 0.17))
 
 
-def _draw_balls(
-    painter: QPainter, turn: np.ndarray, colour: QColor, *balls: tuple[float, float, float, float]
+def _draw_spheres(
+    painter: QPainter,
+    rotation: np.ndarray,
+    colour: QColor,
+    *spheres: tuple[float, float, float, float],
 ) -> None:
-    rims = np.vstack([turn[:2] @ ball[:3] + ball[3] * _CIRCLE for ball in balls])
+    rims = np.vstack([rotation[:2] @ sphere[:3] + sphere[3] * _CIRCLE for sphere in spheres])
     painter.setBrush(colour)
     painter.drawConvexPolygon(_polygon(cv2.convexHull(rims.astype(np.float32))[:, 0]))
 
 
 def _draw_eye(
     painter: QPainter,
-    turn: np.ndarray,
+    rotation: np.ndarray,
     weights: Weights,
     side: str,
     sign: int,
     gaze: tuple[float, float],
 ) -> None:
-    if (turn @ (sign * _EYE_X, _EYE_Y, -0.92))[2] > 0.1:
+    if (rotation @ (sign * _EYE_X, _EYE_Y, -0.92))[2] > 0.1:
         return
     opening = 1 - weights[f"eyeBlink{side}"]
     lower = 0.12 - 0.07 * weights[f"eyeSquint{side}"]
     upper = lower - opening * (lower + 0.16 + 0.1 * weights[f"eyeWide{side}"])
     x = sign * _EYE_X + 0.2 * _ALONG
-    top, bottom = (_on_face(turn, x, _EYE_Y + lid * _ARCH) for lid in (upper, lower))
+    top, bottom = (_on_face(rotation, x, _EYE_Y + lid * _ARCH) for lid in (upper, lower))
     centre = sign * _EYE_X + 0.13 * gaze[0], _EYE_Y - 0.01 + 0.1 * gaze[1]
-    iris = _path(_on_face(turn, *(centre + 0.095 * _CIRCLE[::3]).T))
+    iris = _path(_on_face(rotation, *(centre + 0.095 * _CIRCLE[::3]).T))
     _fill_between(painter, top, bottom, WHITE, iris, IRIS)
     _stroke(painter, top, INK, 0.035)
 
 
-def _draw_brow(painter: QPainter, turn: np.ndarray, weights: Weights, side: str, sign: int) -> None:
-    if (turn @ (sign * _EYE_X, -0.45, -0.8))[2] > 0.1:
+def _draw_brow(
+    painter: QPainter, rotation: np.ndarray, weights: Weights, side: str, sign: int
+) -> None:
+    if (rotation @ (sign * _EYE_X, -0.45, -0.8))[2] > 0.1:
         return
     outwards, frown = (_ALONG + 1) / 2, weights[f"browDown{side}"]
     inner = 0.17 * (frown - weights["browInnerUp"])
     outer = 0.04 * frown - 0.15 * weights[f"browOuterUp{side}"]
     y = -0.4 - 0.05 * (1 - _ALONG**2) + inner + (outer - inner) * outwards
-    _stroke(painter, _on_face(turn, sign * (0.18 - 0.05 * frown + 0.4 * outwards), y), HAIR, 0.07)
+    _stroke(
+        painter, _on_face(rotation, sign * (0.18 - 0.05 * frown + 0.4 * outwards), y), HAIR, 0.07
+    )
 
 
-def _draw_mouth(painter: QPainter, turn: np.ndarray, weights: Weights) -> None:
+def _draw_mouth(painter: QPainter, rotation: np.ndarray, weights: Weights) -> None:
     def sided(name: str) -> np.ndarray:
         return np.interp(_ALONG, (-0.6, 0.6), (weights[f"{name}Right"], weights[f"{name}Left"]))
 
@@ -121,22 +128,22 @@ def _draw_mouth(painter: QPainter, turn: np.ndarray, weights: Weights) -> None:
     lifted = 0.06 * (sided("mouthUpperUp") + weights["mouthFunnel"])
     jaw = max(weights["jawOpen"] - weights["mouthClose"], 0)
     dropped = 0.4 * jaw + 0.07 * (sided("mouthLowerDown") + weights["mouthFunnel"])
-    top, bottom = (_on_face(turn, x, line + lip * _ARCH) for lip in (-lifted, dropped))
-    teeth = np.vstack([top, _on_face(turn, x, line + 0.05)[::-1]])
+    top, bottom = (_on_face(rotation, x, line + lip * _ARCH) for lip in (-lifted, dropped))
+    teeth = np.vstack([top, _on_face(rotation, x, line + 0.05)[::-1]])
     _fill_between(painter, top, bottom, MOUTH, _path(teeth), WHITE)
     _stroke(painter, np.vstack([top, bottom[::-1]]), LIPS, 0.045 + 0.03 * pursed)
 
 
-def _draw_nose(painter: QPainter, turn: np.ndarray, weights: Weights) -> None:
+def _draw_nose(painter: QPainter, rotation: np.ndarray, weights: Weights) -> None:
     y = 0.24 - 0.03 * (weights["noseSneerLeft"] + weights["noseSneerRight"])
     painter.setPen(Qt.PenStyle.NoPen)
-    _draw_balls(painter, turn, SHADE, (0, y, -1.06, 0.095), (0, 0.06, -0.98, 0.04))
+    _draw_spheres(painter, rotation, SHADE, (0, y, -1.06, 0.095), (0, 0.06, -0.98, 0.04))
 
 
-def _on_face(turn: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+def _on_face(rotation: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Where points of the face are drawn. Those that have turned out of sight stay on the rim."""
     z = -np.sqrt(np.maximum(1 - x**2 - np.minimum(y, 0.55) ** 2, 0))
-    turned = np.column_stack([x, y, z]) @ turn.T
+    turned = np.column_stack([x, y, z]) @ rotation.T
     flat, is_behind = turned[:, :2], turned[:, 2:] > 0
     return np.where(is_behind, flat / np.hypot(*flat.T).clip(1e-6, 1)[:, None], flat)
 

@@ -1,4 +1,4 @@
-"""The kernel that stretches a picture over (height, width) pixels of 0xFFRRGGBB.
+"""Bilinear scaling in SIMD, from BGR to (height, width) pixels of 0xFFRRGGBB.
 
 With no graphics card at work, it takes a quarter of the time of OpenCV's scaling.
 """
@@ -9,7 +9,7 @@ from tracker._numba import inner, kernel
 from tracker._numba.simd import cast, load, picker, store, viewed
 from tracker.aam.features.bilinear import ORDER, along, ordered_shares
 
-LEAST_WIDTH, LEAST_PICTURE_WIDTH = 8, 11
+MIN_WIDTH, MIN_PICTURE_WIDTH = 8, 11
 """Of what `stretch` writes and reads: 8 pixels and 32 bytes at a time."""
 
 _OPAQUE = 0xFF000000
@@ -17,7 +17,7 @@ _in_order = picker(np.argsort(ORDER))
 
 
 @inner
-def _between_pixels(place: int, count: int, known: int) -> tuple[int, int]:
+def _source_position(place: int, count: int, known: int) -> tuple[int, int]:
     """Which of `known` pixels lies before this one of `count`, and how far, out of 128."""
     at = int(128 * max((place + 0.5) * known / count - 0.5, 0.0) + 0.5)
     return at >> 7, at & 127 if at >> 7 < known - 1 else 0
@@ -29,11 +29,11 @@ def stretch(picture: np.ndarray, mirror: bool, pixels: np.ndarray) -> None:
     (height, width), pitch = pixels.shape, 3 * picture.shape[1]
     firsts, shares = np.empty(width, np.uint32), np.empty(width, np.int32)
     for x in range(width):
-        left, shares[x] = _between_pixels(width - 1 - x if mirror else x, width, picture.shape[1])
+        left, shares[x] = _source_position(width - 1 - x if mirror else x, width, picture.shape[1])
         firsts[x] = 3 * left
     line = np.empty(pitch + 8, np.uint8)
     for y in range(height):
-        top, down = _between_pixels(y, height, len(picture))
+        top, down = _source_position(y, height, len(picture))
         above, below = top * pitch, (top + (down > 0)) * pitch
         for step in range(0, pitch, 32):
             i = min(step, pitch - 32)

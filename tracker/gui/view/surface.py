@@ -1,4 +1,4 @@
-"""Pixels that stand for an area of a widget: drawn on by kernels, then handed to Qt whole."""
+"""An off-screen buffer for part of a widget. Kernels draw on it, and Qt blits it."""
 
 from functools import cache
 from types import ModuleType
@@ -16,7 +16,7 @@ _SUBPIXEL_BITS = 4
 
 
 class Surface(Layer):
-    """Places and lengths are the widget's, whatever the screen's density."""
+    """Coordinates are the widget's logical pixels, at any device pixel ratio."""
 
     def __init__(self) -> None:
         super().__init__(np.empty((0, 0), np.uint32))
@@ -24,8 +24,8 @@ class Surface(Layer):
         """The same memory as `pixels`."""
         self._area = QRectF()
 
-    def lay_over(self, area: QRectF, ratio: float) -> Surface:
-        """What it then shows is arbitrary, until it is filled."""
+    def cover(self, area: QRectF, ratio: float) -> Surface:
+        """Resize to `area`. The pixels are undefined until they are filled."""
         height, width = max(round(area.height() * ratio), 1), max(round(area.width() * ratio), 1)
         if self.pixels.shape != (height, width):
             self.image = QImage(width, height, QImage.Format.Format_RGB32)
@@ -45,14 +45,14 @@ class Surface(Layer):
     def fill_with(self, picture: np.ndarray, *, mirror: bool) -> None:
         """Stretch a grey or BGR picture over it."""
         (height, width), raster = self.pixels.shape, _raster()
-        if width < raster.LEAST_WIDTH:
+        if width < raster.MIN_WIDTH:
             self.fill(QColor("black"))
             return
         while picture.shape[1] >= 2 * width and picture.shape[0] >= 2 * height:
             # Exact halving is fast, and averages what a single linear step would skip.
             picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        if picture.shape[1] < raster.LEAST_PICTURE_WIDTH:
-            picture = cv2.resize(picture, (raster.LEAST_PICTURE_WIDTH, len(picture)))
+        if picture.shape[1] < raster.MIN_PICTURE_WIDTH:
+            picture = cv2.resize(picture, (raster.MIN_PICTURE_WIDTH, len(picture)))
         if picture.ndim == 2:
             picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
         raster.stretch(read_only(picture), mirror, self.pixels)
@@ -67,7 +67,7 @@ class Surface(Layer):
 
 def warm_up() -> None:
     """Load the kernels, so that the window's own thread never waits for them."""
-    surface = Surface().lay_over(QRectF(0, 0, 16, 16), 1)
+    surface = Surface().cover(QRectF(0, 0, 16, 16), 1)
     surface.fill_with(np.zeros((16, 16), np.uint8), mirror=False)
     surface.dots(np.zeros((1, 2)), "#ffffff", 1)
 

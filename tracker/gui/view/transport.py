@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QHBoxLayout, QMenu, QSlider, QStyle, QWidget
 from tracker.gui.commands import Commands
 from tracker.gui.controls import clock, label, menu_button, tool_button
 from tracker.gui.engine import Engine
-from tracker.gui.recorded import Recorded
+from tracker.gui.replay_data import ReplayData
 from tracker.gui.theme import DARK, MARKED_EVENTS, Theme
 
 HANDLE_WIDTH = 12
@@ -57,22 +57,22 @@ class Timeline(QSlider):
 class Transport(QWidget):
     def __init__(self, engine: Engine, commands: Commands) -> None:
         super().__init__()
-        self._engine, self._playing = engine, commands.playing
-        self._marked: Recorded | None = None
+        self._engine, self._playback = engine, commands.playback
+        self._marked: ReplayData | None = None
         self.timeline = Timeline()
-        self.timeline.valueChanged.connect(commands.playing.seek)
+        self.timeline.valueChanged.connect(commands.playback.seek)
         self.position = label(style="hint")
         self.position.setAccessibleName("Time")
         self.position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 
-        playing, jobs, exporting = commands.playing, commands.jobs, commands.exporting
-        order = (playing.marker_back, playing.back, playing.play, playing.forward)
-        steps = [tool_button(each, text=False) for each in (*order, playing.marker_forward)]
+        playback, jobs, exporting = commands.playback, commands.jobs, commands.exporting
+        order = (playback.marker_back, playback.back, playback.play, playback.forward)
+        steps = [tool_button(each, text=False) for each in (*order, playback.marker_forward)]
         formats = QMenu("Export", self)
         formats.addActions([exporting.csv, exporting.video])
         menus = [menu_button("Track again", jobs.again_menu), menu_button("Export", formats)]
         self._again = menus[0]
-        self._file_only = [tool_button(playing.loop, text=False), tool_button(jobs.whole_file)]
+        self._file_only = [tool_button(playback.loop, text=False), tool_button(jobs.whole_file)]
         self._file_only[1].setObjectName("filled")
         self._replay_only = [steps[0], steps[-1], *menus]
         row = QHBoxLayout(self)
@@ -94,11 +94,11 @@ class Transport(QWidget):
             button.hide()
         for button in self._file_only if engine.is_tracking else self._replay_only:
             button.show()
-        self.setVisible(self._playing.has_timeline)
+        self.setVisible(self._playback.has_timeline)
         if source is None or self.isHidden():
             return
         self._again.setEnabled(bool((menu := self._again.menu()) and menu.isEnabled()))
-        self.timeline.setEnabled(self._playing.can_seek)
+        self.timeline.setEnabled(self._playback.can_seek)
         if (recorded := engine.recorded) is not self._marked:
             self._marked = recorded
             self.timeline.marks = [] if recorded is None else _marks(recorded)
@@ -116,6 +116,6 @@ class Transport(QWidget):
         self.position.setText(text)
 
 
-def _marks(recorded: Recorded) -> list[tuple[int, str]]:
+def _marks(recorded: ReplayData) -> list[tuple[int, str]]:
     marked = (event for event in recorded.events if event.kind in MARKED_EVENTS)
     return [(recorded.index_of(event.timestamp_s), event.kind) for event in marked]

@@ -1,4 +1,4 @@
-"""Slow calls, kept off the GUI thread."""
+"""Worker threads for slow calls."""
 
 import threading
 import traceback
@@ -29,7 +29,7 @@ def explain(error: Exception) -> str:
     return f"internal error: {error!r}"
 
 
-class Background(QObject):
+class TaskRunner(QObject):
     """Runs each call on a thread of its own, and reports back on the GUI thread."""
 
     _finished = pyqtSignal(object, object)
@@ -56,7 +56,7 @@ class Background(QObject):
         return worker
 
     def close(self) -> None:
-        """Drop the reports that are still to come."""
+        """Discard the callbacks of tasks that are still running."""
         self._closed = True
 
     def _report(self, callback: Callable[[Any], object], outcome: object) -> None:

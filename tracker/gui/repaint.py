@@ -13,20 +13,20 @@ from tracker.gui.context import Context
 from tracker.gui.inspector import Inspector
 from tracker.gui.panels.docks import Panels
 from tracker.gui.status import StatusBar
-from tracker.gui.view.centre import Centre
+from tracker.gui.view.central import CentralWidget
 from tracker.results.result import Result
 
 PANEL_PERIOD_S, PLOT_PERIOD_S = 0.23, 0.06
 TICK_MS = 200
 
 
-class Refresher(QObject):
+class RepaintScheduler(QObject):
     def __init__(
         self,
         context: Context,
         commands: Commands,
         inspector: Inspector,
-        centre: Centre,
+        centre: CentralWidget,
         panels: Panels,
         status: StatusBar,
     ) -> None:
@@ -46,7 +46,7 @@ class Refresher(QObject):
         self._timer.start(TICK_MS)
         self._engine.advanced.connect(self._show_frame)
         self._engine.ready.connect(self.tick)
-        self._engine.source_changed.connect(self._start_over)
+        self._engine.source_changed.connect(self._reset)
         for dock in panels.docks.values():
             dock.visibilityChanged.connect(lambda _: QTimer.singleShot(0, self._show_panels))
 
@@ -54,12 +54,12 @@ class Refresher(QObject):
         self._timer.stop()
 
     def tick(self) -> None:
-        """Whatever can change with no new frame."""
+        """Update the state that can change without a new frame."""
         self._commands.refresh()
         self._panels.output.refresh()
         self._status.refresh_title()
         self._report_warnings()
-        if self._is_seen():
+        if self._is_exposed():
             self._inspect_if_due()
             self._centre.refresh()
             self._panels.camera.refresh()
@@ -67,7 +67,7 @@ class Refresher(QObject):
             self._status.refresh()
 
     def _show_frame(self) -> None:
-        if (result := self._engine.latest) is None or not self._is_seen():
+        if (result := self._engine.latest) is None or not self._is_exposed():
             return
         if self._inspected is None:  # The controls for a new source need not wait for a tick.
             self.tick()
@@ -94,7 +94,7 @@ class Refresher(QObject):
         self._plotted_s = time.perf_counter()
         self._panels.show_frame()
 
-    def _start_over(self) -> None:
+    def _reset(self) -> None:
         self._inspected, self._inspected_s, self._warning_count = None, 0.0, 0
         self._show_panels()
         self.tick()
@@ -105,7 +105,7 @@ class Refresher(QObject):
             self._warning_count = len(warnings)
             self._context.banner.note(warnings[-1])
 
-    def _is_seen(self) -> bool:
+    def _is_exposed(self) -> bool:
         window = self._context.window
         handle = window.windowHandle()
         shown = window.isVisible() and not window.isMinimized()

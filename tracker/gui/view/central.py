@@ -9,9 +9,8 @@ from tracker.gui.commands import Commands
 from tracker.gui.context import Context
 from tracker.gui.controls import label
 from tracker.gui.inspector import Inspector
-from tracker.gui.prompt import PromptCard
+from tracker.gui.messages import Notice, PromptCard
 from tracker.gui.view.canvas import IN_USE, Badge, Canvas
-from tracker.gui.view.notice import Notice
 from tracker.gui.view.panes import Panes
 from tracker.gui.view.transport import Transport
 from tracker.results.result import Result
@@ -28,7 +27,7 @@ EXPOSURE_ADVICE = {
 }
 
 
-class Centre(QWidget):
+class CentralWidget(QWidget):
     def __init__(self, context: Context, commands: Commands, inspector: Inspector) -> None:
         super().__init__()
         self._engine, self._commands, self._inspector = context.engine, commands, inspector
@@ -36,14 +35,14 @@ class Centre(QWidget):
         self._result: Result | None = None
         self._private = context.preferences.private
         self.canvas = Canvas(context.preferences, commands.sending.sent_face)
-        self.canvas.point_clicked.connect(commands.choosing.click)
+        self.canvas.point_clicked.connect(commands.selection.click)
         self.canvas.mode_clicked.connect(commands.modes.choose)
         self.caption = label(COMPARING, "caption", wrap=True)
         self.notice = Notice()
         self.notice.retry.clicked.connect(lambda: commands.sources.reopen())
         self.transport = Transport(context.engine, commands)
         self.card = PromptCard()
-        self.card.skip.clicked.connect(lambda: commands.calibrating.skip())
+        self.card.skip.clicked.connect(lambda: commands.calibration.skip())
         self.card.cancel.clicked.connect(lambda: commands.cancel_prompts())
         over, align = QGridLayout(self.canvas), Qt.AlignmentFlag
         over.addWidget(self.notice, 0, 0, align.AlignCenter)
@@ -65,7 +64,7 @@ class Centre(QWidget):
         engine = self._engine
         can_retry = bool(engine.problem and engine.pipeline)
         self.notice.show_status(engine.status, can_retry=can_retry)
-        self.card.show_prompt(self._commands.calibrating.prompt or self._commands.neutral.prompt)
+        self.card.show_prompt(self._commands.calibration.prompt or self._commands.neutral.prompt)
         self.transport.refresh()
         if self._take_latest():
             self.canvas.update()
@@ -80,7 +79,7 @@ class Centre(QWidget):
             return False
         if result is not self._result:
             canvas.panes = [] if result is None else self._panes.of(result)
-        canvas.chosen_id = self._commands.choosing.chosen_id
+        canvas.chosen_id = self._commands.selection.chosen_id
         self._result, canvas.badges, canvas.dimmed = result, badges, dimmed
         return True
 
@@ -101,7 +100,7 @@ class Centre(QWidget):
         if result.faces and result.faces[0].neutral is not None:
             counts = "Pose counts" if result.faces[0].rest is None else "Pose and expression count"
             badges.append(Badge(f"{counts} from neutral"))
-        if (chosen_id := self._commands.choosing.chosen_id) is not None:
+        if (chosen_id := self._commands.selection.chosen_id) is not None:
             is_seen = any(face.id == chosen_id for face in result.faces)
             doing = "Following" if is_seen else "Waiting for"
             badges.append(Badge(f"{doing} the chosen face · Shift+K undoes", IN_USE))

@@ -7,11 +7,11 @@ from tracker.gui.commands.profiles import Profiles
 from tracker.gui.commands.sending import Sending
 from tracker.gui.context import Context
 from tracker.gui.controls import action
-from tracker.gui.prompt import Prompt
+from tracker.gui.messages import Prompt
 from tracker.profiles.calibration import STEPS, Calibration
 
 
-class Calibrating:
+class GuidedCalibration:
     def __init__(
         self, context: Context, neutral: Neutral, sending: Sending, profiles: Profiles
     ) -> None:

@@ -7,17 +7,17 @@ from PyQt6.QtGui import QAction
 from tracker.gui.commands.recording import Recording
 from tracker.gui.context import Context
 from tracker.gui.controls import action, toggle
-from tracker.gui.icons import set_glyph
+from tracker.gui.theme import set_icon
 
 
-class Playing:
+class Playback:
     def __init__(self, context: Context, recording: Recording) -> None:
         self._engine, self._recording = context.engine, recording
         self._window, self._loop = context.window, context.preferences.loop
         self.play = action(
-            self._window, "&Play or pause", self._play_or_pause, "Space", glyph="play"
+            self._window, "&Play or pause", self._play_or_pause, "Space", icon="play"
         )
-        self.loop = toggle(self._window, "&Loop files", self._loop, key="L", glyph="loop")
+        self.loop = toggle(self._window, "&Loop files", self._loop, key="L", icon="loop")
         self.back = self._move("Previous frame", "Left", lambda: self._step(-1), "back")
         self.forward = self._move("Next frame", "Right", lambda: self._step(1), "forward")
         self.marker_back = self._move(
@@ -50,7 +50,7 @@ class Playing:
             source.seek(position)
 
     def show_again(self) -> None:
-        """Read a resting frame once more."""
+        """Read the paused frame again."""
         if (source := self._engine.source) is not None and (source.paused or source.finished):
             self.seek(source.position)
 
@@ -64,12 +64,12 @@ class Playing:
         if source is not None:
             if self.loop.isEnabled():
                 source.loop = self._loop.value
-            set_glyph(self.play, "play" if source.paused or source.finished else "pause")
+            set_icon(self.play, "play" if source.paused or source.finished else "pause")
 
-    def _move(self, text: str, key: str, run: Callable[[], None], glyph: str = "") -> QAction:
-        made = action(self._window, text, run, key, glyph=glyph)
-        made.setAutoRepeat(True)
-        return made
+    def _move(self, text: str, key: str, run: Callable[[], None], icon: str = "") -> QAction:
+        command = action(self._window, text, run, key, icon=icon)
+        command.setAutoRepeat(True)
+        return command
 
     def _step(self, frames: int) -> None:
         if self.can_seek and (source := self._engine.source) is not None:
@@ -86,7 +86,7 @@ class Playing:
             source.step(recorded.steps_to_marker(source.position, direction))
 
     def _play_or_pause(self) -> None:
-        self._recording.refresh()  # One that reached the end must not run on from the start.
+        self._recording.refresh()  # Stop a finished recording before the file restarts.
         if (source := self._engine.source) is not None:
             source.play_or_pause()
         self.refresh()

@@ -1,4 +1,4 @@
-"""The main window, which only puts the parts together."""
+"""The main window, which assembles the other parts."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,28 +7,26 @@ from PyQt6.QtCore import QByteArray, QMimeData, Qt, QTimer
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
 from PyQt6.QtWidgets import QApplication, QMainWindow
 
-from tracker.gui.background import Background
-from tracker.gui.banner import Banner
 from tracker.gui.commands import Commands
 from tracker.gui.context import Context
 from tracker.gui.controls import action
 from tracker.gui.engine import Engine
-from tracker.gui.focus import FocusKeeper, is_behind_a_tab
-from tracker.gui.icons import ThemedStyle, recolour_icons
+from tracker.gui.focus import FocusTracker, is_in_hidden_tab
 from tracker.gui.inspector import Inspector
-from tracker.gui.menus import build_menus
+from tracker.gui.menus import Toolbar, build_menus
+from tracker.gui.messages import Banner
 from tracker.gui.panels.docks import Panels
 from tracker.gui.preferences import Preferences
-from tracker.gui.refresher import Refresher
+from tracker.gui.repaint import RepaintScheduler
 from tracker.gui.status import StatusBar
-from tracker.gui.theme import apply_theme, theme_named
-from tracker.gui.toolbar import Toolbar
-from tracker.gui.view.centre import Centre
+from tracker.gui.tasks import TaskRunner
+from tracker.gui.theme import ThemedStyle, apply_theme, recolour_icons, theme_named
+from tracker.gui.view.central import CentralWidget
 from tracker.gui.view.clean_window import CleanWindow
 from tracker.profiles import Profile
 from tracker.settings import Settings
 
-FIRST_SIZE = (1280, 720)
+DEFAULT_SIZE = (1280, 720)
 TITLE_ROOM = 40
 
 
@@ -39,11 +37,11 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("aamtrack")
         self.setAcceptDrops(True)
         self.preferences, self.engine, self.banner = preferences, Engine(), Banner()
-        self._background = Background()
-        context = Context(self, self.engine, preferences, self.banner, self._background)
+        self._tasks = TaskRunner()
+        context = Context(self, self.engine, preferences, self.banner, self._tasks)
         self.commands = commands = Commands(context)
         self.inspector = inspector = Inspector(self.engine)
-        self.centre = Centre(context, commands, inspector)
+        self.centre = CentralWidget(context, commands, inspector)
         self.setCentralWidget(self.centre)
         self.panels = Panels(self, context, commands, inspector)
         self.status = StatusBar(self.engine, commands)
@@ -51,9 +49,9 @@ class MainWindow(QMainWindow):
         self.setMenuBar(build_menus(self, commands, self.panels, preferences))
         self.addToolBar(Toolbar(commands))
         self.clean_window = CleanWindow(context, commands)
-        self._focus = FocusKeeper(self, self.centre.canvas)
+        self._focus = FocusTracker(self, self.centre.canvas)
         self.addAction(action(self, "Dismiss, cancel, or leave a control", self._escape, "Esc"))
-        self._refresher = Refresher(
+        self._scheduler = RepaintScheduler(
             context, commands, inspector, self.centre, self.panels, self.status
         )
         self.engine.failed.connect(self.banner.error)
@@ -83,7 +81,7 @@ class MainWindow(QMainWindow):
         for url in urls:
             commands.sending.start(url)
         if source is None:
-            commands.sources.open_usual()
+            commands.sources.open_default()
             return
         commands.sources.open(source)
         commands.sources.list_cameras()
@@ -107,7 +105,7 @@ class MainWindow(QMainWindow):
 
     def focusNextPrevChild(self, next: bool) -> bool:
         while super().focusNextPrevChild(next):
-            if (control := self.focusWidget()) is None or not is_behind_a_tab(control):
+            if (control := self.focusWidget()) is None or not is_in_hidden_tab(control):
                 return True
         return False
 
@@ -116,10 +114,10 @@ class MainWindow(QMainWindow):
         store.setValue("window/geometry", self.saveGeometry())
         store.setValue("window/panels", self.saveState())
         self.clean_window.close()
-        self._refresher.stop()
-        self._background.close()
+        self._scheduler.stop()
+        self._tasks.close()
         self.commands.recording.stop()
-        self.hide()  # What follows may wait for a disk.
+        self.hide()  # Closing the files may block.
         self.engine.close()
         for topic in (self.commands.recording, self.commands.jobs, self.commands.exporting):
             topic.close()
@@ -140,9 +138,9 @@ class MainWindow(QMainWindow):
         self.centre.transport.timeline.theme = theme
 
     def _restore_layout(self) -> None:
-        self.resize(*FIRST_SIZE)
+        self.resize(*DEFAULT_SIZE)
         screen = self.screen()
-        if screen is not None and screen.availableSize().height() < FIRST_SIZE[1] + TITLE_ROOM:
+        if screen is not None and screen.availableSize().height() < DEFAULT_SIZE[1] + TITLE_ROOM:
             self.resize(self.size().boundedTo(screen.availableSize()))
             self.setWindowState(Qt.WindowState.WindowMaximized)
         for key, restore in (("geometry", self.restoreGeometry), ("panels", self.restoreState)):

@@ -11,11 +11,11 @@ from tracker.results.result import Result
 from tracker.sources.source import Source
 
 
-class Choosing:
+class FaceSelection:
     def __init__(self, context: Context) -> None:
         self._context, self._engine = context, context.engine
-        self._is_looking = False
-        self.next = action(context.window, "Choose the next &face", self._look_for_faces, "K")
+        self._is_detecting = False
+        self.next = action(context.window, "Choose the next &face", self._detect_faces, "K")
         self.undo = action(
             context.window, "&Undo the choice of face", lambda: self._choose(None), "Shift+K"
         )
@@ -45,18 +45,18 @@ class Choosing:
         if self._engine.pipeline is not None and self._engine.is_tracking:
             self._engine.pipeline.choose(point)
 
-    def _look_for_faces(self) -> None:
-        """The result holds only the faces that are followed, and the next may be another."""
-        if (result := self._engine.latest) is not None and not self._is_looking:
-            self._is_looking = True
-            self._context.background.run(
+    def _detect_faces(self) -> None:
+        """A result holds only the tracked faces, so all faces are detected afresh."""
+        if (result := self._engine.latest) is not None and not self._is_detecting:
+            self._is_detecting = True
+            self._context.tasks.run(
                 partial(_centres_of_faces, result),
                 partial(self._choose_next, self._engine.source, result),
-                self._give_up,
+                self._fail,
             )
 
     def _choose_next(self, source: Source | None, result: Result, centres: np.ndarray) -> None:
-        self._is_looking = False
+        self._is_detecting = False
         if source is not self._engine.source:
             return
         if not len(centres):
@@ -68,8 +68,8 @@ class Choosing:
         x, y = centres[place % len(centres)].tolist()
         self._choose((x, y))
 
-    def _give_up(self, message: str) -> None:
-        self._is_looking = False
+    def _fail(self, message: str) -> None:
+        self._is_detecting = False
         self._context.banner.error(message)
 
 

@@ -1,15 +1,21 @@
-"""Where a frame lies in a widget, and the labels that are drawn over it."""
+"""Where pictures go in a widget, and the labels and meshes that are drawn over them."""
+
+import math
 
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter
 
+from tracker.gui.view.surface import Surface
 from tracker.results.face import Face
-from tracker.sessions.overlay import Projection
+from tracker.results.scheme import Scheme
+from tracker.sessions.overlay import Projection, draw_contours, draw_mesh
 
 CHIP_COLOUR = "#c8101216"
 
 Region = tuple[float, float, float, float]
 """Left, top, width and height, in a frame's pixels from its corner."""
+# Opaque and nearly grey, so that a chroma key of any colour leaves the figure whole.
+SKIN, MESH, FEATURES = QColor("#2b2e36"), "#7d838f", "#ffffff"
 
 
 class Placement(Projection):
@@ -55,3 +61,33 @@ def draw_chip(
     painter.setPen(QColor(ink))
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
     return box
+
+
+def grid(area: QRectF, count: int, aspect: float, gap: float, caption: float = 0) -> list[QRectF]:
+    """The largest `count` equal pictures that fit, centred, with `caption` free below each."""
+
+    def width_in(columns: int) -> float:
+        rows = math.ceil(count / columns)
+        across = (area.width() - gap * (columns - 1)) / columns
+        down = (area.height() - gap * (rows - 1)) / rows - caption
+        return min(across, down * aspect)
+
+    columns = max(range(1, count + 1), key=width_in)
+    width = max(width_in(columns), 1.0)
+    height = width / aspect
+    step_x, step_y = width + gap, height + caption + gap
+    left = area.center().x() - (columns * step_x - gap) / 2
+    top = area.center().y() - (math.ceil(count / columns) * step_y - gap) / 2
+    return [
+        QRectF(left + i % columns * step_x, top + i // columns * step_y, width, height)
+        for i in range(count)
+    ]
+
+
+def draw_figure(surface: Surface, face: Face, scheme: Scheme, placement: Placement) -> None:
+    """The opaque mesh that replaces a face in the privacy view and the clean window."""
+    points = placement.apply(face.landmarks)
+    dot = placement.dot_size(points)
+    surface.fill_hull(points, SKIN)
+    draw_mesh(surface, points, scheme, MESH, dot / 5)
+    draw_contours(surface, points, scheme, FEATURES, dot / 2)

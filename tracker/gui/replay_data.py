@@ -10,7 +10,7 @@ from tracker.sessions.replay import Replay
 from tracker.settings import as_label
 
 
-class Recorded:
+class ReplayData:
     def __init__(self, replay: Replay) -> None:
         session = replay.session
         self.timestamps_s = replay.timestamps_s
