@@ -1,4 +1,4 @@
-"""A portrait that moves under changing, coloured and one-sided light."""
+"""A portrait that blinks, glances, talks and nods under changing, coloured and one-sided light."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from tracker.resources import ASSETS
+from tracker.sources.portrait import Controls, Portrait
 from tracker.sources.source import Frame, Frames
 from tracker.sources.stored import StoredSource
 
@@ -25,6 +25,33 @@ LIGHTS = np.array(
         [(1.2, 0.8, 0.55), (0.6, 0.75, 1.15)],
     ]
 )
+BLINKS_S = 1.2, 3.7, 6.6, 9.0, 11.3
+# For each of Controls, its value by the time in seconds. All are 0 where the loop closes.
+# fmt: off
+KEYFRAMES = (
+    {at + after: shut for at in BLINKS_S
+     for after, shut in ((-0.1, 0), (0, 1), (0.07, 1), (0.23, 0))},
+    {1.6: 0, 1.7: 3, 2.3: 3, 2.45: -3, 3.1: -3, 3.2: 0, 9.6: 0, 9.7: 2.5, 10.3: 2.5, 10.4: 0},
+    {4.3: 0, 4.6: 3, 5.2: 3, 5.6: 0, 9.4: 0, 9.7: 4, 10.5: 4, 10.9: 0},
+    {1.4: 0, 2.0: -1, 6.3: -1, 6.9: 0.3, 8.6: 0.3, 9.3: -0.8, 10.6: -0.8, 11.2: 0},
+    {1.4: 0, 2.0: -6, 3.9: -6, 4.1: 5, 4.3: -4, 4.5: 8, 4.75: -5, 4.95: 3, 5.1: -2, 5.3: 7,
+     5.55: -6, 5.8: 6, 6.0: -3, 6.15: 2, 6.4: -4, 6.9: 0, 8.6: 0, 9.3: -6, 10.6: -6, 11.2: 0},
+    {7.0: 0, 7.25: 0.18, 7.5: -0.12, 7.75: 0.18, 8.0: -0.12, 8.25: 0.15, 8.55: 0},
+    {1.6: 0, 2.1: -0.15, 2.4: -0.15, 3.0: 0.15, 3.3: 0.15, 3.9: 0, 9.6: 0, 10.1: -0.12, 10.9: 0},
+)
+# fmt: on
+
+
+def controls_at(time_s: float) -> Controls:
+    """Eased between the keyframes by half a cosine."""
+
+    def value(keys: dict[float, float]) -> float:
+        numbers = np.arange(len(keys))
+        number, fraction = divmod(np.interp(time_s, list(keys), numbers), 1)
+        eased = number + (1 - np.cos(np.pi * fraction)) / 2
+        return float(np.interp(eased, numbers, list(keys.values())))
+
+    return Controls(*map(value, KEYFRAMES))
 
 
 def placement(index: int) -> np.ndarray:
@@ -59,12 +86,11 @@ class DemoSource(StoredSource):
                 yield replace(frame, cut=False) if frame and is_loop else frame
 
     def frames_from(self, start: int) -> Frames:
-        encoded = np.fromfile(ASSETS / "astronaut.jpg", np.uint8)
-        # The rows below these never come into view.
-        portrait = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))[:340]
-        height, width = portrait.shape[:2]
+        portrait = Portrait()
         for index in range(min(start, FRAME_COUNT - 1), FRAME_COUNT):
+            posed = portrait.render(controls_at(index / FPS))
+            height, width = posed.shape[:2]
             gains = (200 * _light(index, width)).round().astype(np.uint8)
-            lit = cv2.multiply(portrait, np.tile(gains, (height, 1, 1)), scale=1 / 200)
+            lit = cv2.multiply(posed, np.tile(gains, (height, 1, 1)), scale=1 / 200)
             image = cv2.warpAffine(lit, placement(index), SIZE, borderMode=cv2.BORDER_REFLECT)
             yield Frame(image, index, index / FPS)
