@@ -2,7 +2,7 @@ import numpy as np
 from PyQt6.QtWidgets import QInputDialog, QMessageBox, QSlider
 
 from helpers.window import control, more_frames, pick, pixels, press, tracked, until
-from tracker.gui.commands import neutral, sending
+from tracker.gui.commands import sending
 from tracker.gui.view import puppet
 from tracker.profiles import Profile, calibration, load_profile, save_profile
 from tracker.results.views import ARKIT_NAMES
@@ -22,8 +22,8 @@ def prompt(window):
 
 
 def test_set_neutral_counts_down_and_can_be_called_off_or_hurried(open_window, monkeypatch):
-    monkeypatch.setattr(neutral, "COUNTDOWN_S", 1000)
-    monkeypatch.setattr(neutral, "CONFIRMED_S", 1000)
+    monkeypatch.setattr("tracker.gui.commands.calibration.COUNTDOWN_S", 1000)
+    monkeypatch.setattr("tracker.gui.commands.calibration.CONFIRMED_S", 1000)
     window = open_window()
     until(window.commands.neutral.set.isEnabled)
     press(window, "N")

@@ -19,7 +19,7 @@ CAMERA_SIZES = ("320x240", "640x480", "800x600", "1280x720", "1920x1080", "3840x
 CAMERA_RATES = (15, 24, 25, 30, 50, 60, 90, 120)
 BACKDROPS = {"#00ff00": "&Green", "#0000ff": "&Blue", "#ff00ff": "&Magenta", "#000000": "Blac&k"}
 PLOT_SPANS_S = (10, 30, 60)
-USUAL_PLOTS = (
+DEFAULT_PLOTS = (
     *("pose_Rx", "pose_Ry", "pose_Rz", "left_eye_open", "right_eye_open", "brow_raise"),
     *("mouth_open", "smile", "confidence", "fit_ms", "fit_error"),
 )
@@ -72,7 +72,7 @@ class Preferences:
         self.private = Preference(store, "view/private", False)
         self.puppet = Preference(store, "view/puppet", False)
         self.backdrop = Preference(store, "view/backdrop", next(iter(BACKDROPS)), BACKDROPS)
-        self.plotted = Preference(store, "view/plotted", list(USUAL_PLOTS))
+        self.plotted = Preference(store, "view/plotted", list(DEFAULT_PLOTS))
         self.plot_span_s = Preference(store, "view/plot_span_s", 10, PLOT_SPANS_S)
 
         self.mode = Preference(store, "tracking/mode", "")
@@ -82,13 +82,13 @@ class Preferences:
         self.fov_known = Preference(store, "tracking/fov_known", False)
         self.fov_deg = Preference(store, "tracking/fov_deg", 65, FIELDS_OF_VIEW_DEG)
 
-        usual = CameraFormat()
+        default = CameraFormat()
         self.camera_name = Preference(store, "camera/name", "")
         self.camera_index = Preference(store, "camera/index", 0)
         self.camera_size = Preference(
-            store, "camera/size", f"{usual.width}x{usual.height}", CAMERA_SIZES
+            store, "camera/size", f"{default.width}x{default.height}", CAMERA_SIZES
         )
-        self.camera_fps = Preference(store, "camera/fps", round(usual.fps), CAMERA_RATES)
+        self.camera_fps = Preference(store, "camera/fps", round(default.fps), CAMERA_RATES)
         self.camera_backend = Preference(store, "camera/backend", next(iter(BACKENDS)), BACKENDS)
 
         self.loop = Preference(store, "files/loop", False)

@@ -1,10 +1,9 @@
 """What the user can ask for, by topic. Each class owns its actions and keeps them up to date."""
 
-from tracker.gui.commands.calibration import GuidedCalibration
+from tracker.gui.commands.calibration import GuidedCalibration, Neutral
 from tracker.gui.commands.exporting import Exporting
 from tracker.gui.commands.jobs import Jobs
-from tracker.gui.commands.modes import Lighting, Modes
-from tracker.gui.commands.neutral import Neutral
+from tracker.gui.commands.modes import Lighting, Modes, sync_tracker_settings
 from tracker.gui.commands.overlays import Overlays
 from tracker.gui.commands.playback import Playback
 from tracker.gui.commands.profiles import Profiles
@@ -12,7 +11,6 @@ from tracker.gui.commands.recording import Recording
 from tracker.gui.commands.selection import FaceSelection
 from tracker.gui.commands.sending import Sending
 from tracker.gui.commands.sessions import Sessions
-from tracker.gui.commands.settings import keep_tracker_set
 from tracker.gui.commands.sources import Sources
 from tracker.gui.context import Context
 
@@ -22,7 +20,7 @@ class Commands:
         self.sources = Sources(context)
         self.lighting = Lighting(context)
         self.modes = Modes(context, self.lighting.menu)
-        keep_tracker_set(context)
+        sync_tracker_settings(context)
         self.neutral = Neutral(context)
         self.selection = FaceSelection(context)
         self.overlays = Overlays(context)

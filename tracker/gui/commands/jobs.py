@@ -6,10 +6,9 @@ from pathlib import Path
 from PyQt6.QtWidgets import QMenu
 
 from tracker.errors import AamtrackError
-from tracker.gui.commands.modes import Choice, Lighting, Modes
+from tracker.gui.commands.modes import Choice, Lighting, Modes, with_preferences
 from tracker.gui.commands.recording import Recording
 from tracker.gui.commands.sessions import Sessions
-from tracker.gui.commands.settings import with_preferences
 from tracker.gui.commands.sources import Sources
 from tracker.gui.context import Context
 from tracker.gui.controls import action, menu_text

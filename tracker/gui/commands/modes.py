@@ -1,6 +1,7 @@
-"""Choosing the mode, a custom model, the modes to compare, and simulated harsh light."""
+"""What the tracker runs with: mode, custom model, compared modes, harsh light and settings."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
@@ -10,6 +11,7 @@ from PyQt6.QtWidgets import QComboBox, QFileDialog, QMenu
 from tracker.gui.context import Context
 from tracker.gui.controls import action, short_name, tooltip_text
 from tracker.gui.engine import warm_tracker
+from tracker.gui.preferences import Preferences
 from tracker.resources import MODELS
 from tracker.settings import Settings
 from tracker.sources.light import LIGHTS
@@ -205,3 +207,29 @@ class Lighting:
         if (pipeline := self._engine.pipeline) is not None:
             self.light = name
             pipeline.configure(lambda old: replace(old, light=name))
+
+
+def sync_tracker_settings(context: Context) -> None:
+    engine, preferences = context.engine, context.preferences
+
+    def apply(_: object = None) -> None:
+        if engine.pipeline is not None:
+            engine.pipeline.configure(partial(with_preferences, preferences))
+
+    for preference in (
+        preferences.max_faces,
+        preferences.steadiness_percent,
+        preferences.fov_known,
+        preferences.fov_deg,
+    ):
+        preference.changed.connect(apply)
+    engine.ready.connect(apply)
+
+
+def with_preferences(preferences: Preferences, settings: Settings) -> Settings:
+    return replace(
+        settings,
+        max_faces=preferences.max_faces.value,
+        steadiness=preferences.steadiness_percent.value / 100,
+        fov_deg=preferences.fov_deg.value if preferences.fov_known.value else None,
+    )

@@ -9,7 +9,7 @@ from PyQt6.QtCore import QSortFilterProxyModel, Qt
 from PyQt6.QtGui import QStandardItem, QStandardItemModel
 from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QTreeView, QVBoxLayout, QWidget
 
-from tracker.gui.preferences import USUAL_PLOTS, Preference
+from tracker.gui.preferences import DEFAULT_PLOTS, Preference
 from tracker.results.columns import CONFIDENCE, FIT_MS, MEASURED, Column
 from tracker.results.scheme import Scheme
 
@@ -141,7 +141,7 @@ class PlotChooser(QDialog):
         buttons.rejected.connect(self.close)
         if (restore := buttons.button(kinds.RestoreDefaults)) is not None:
             restore.setAutoDefault(False)
-            restore.clicked.connect(lambda: plotted.set(list(USUAL_PLOTS)))
+            restore.clicked.connect(lambda: plotted.set(list(DEFAULT_PLOTS)))
         column_layout = QVBoxLayout(self)
         for widget in (self.search, self.tree, buttons):
             column_layout.addWidget(widget)

@@ -11,12 +11,11 @@ from tracker.gui.focus import is_tab_stop
 from tracker.gui.inspector import Inspector
 from tracker.gui.panels.avatar import AvatarPanel
 from tracker.gui.panels.blendshapes import BlendshapePanel
-from tracker.gui.panels.camera_settings import CameraPanel
 from tracker.gui.panels.charts import PlotChooser
 from tracker.gui.panels.model_view import ModelView
 from tracker.gui.panels.output import OutputPanel
 from tracker.gui.panels.plots import Plots, ScrollingPlots
-from tracker.gui.panels.tracking import TrackingPanel
+from tracker.gui.panels.settings import CameraPanel, TrackingPanel
 
 COLUMN_WIDTH = 330
 MAX_AVATAR_SHARE = 0.37

@@ -1,17 +1,46 @@
-"""What to ask of the camera, beside what it really delivers."""
+"""The Tracking and Camera panels."""
 
 from typing import cast
 
+from tracker.gui.commands.calibration import Neutral
 from tracker.gui.commands.recording import Recording
 from tracker.gui.context import Context
-from tracker.gui.controls import combo, label
-from tracker.gui.panels.form import Form
-from tracker.gui.preferences import CAMERA_RATES, CAMERA_SIZES
+from tracker.gui.controls import check_box, combo, label
+from tracker.gui.panels.form import Form, button_for, percent_or_off, side_by_side, slider
+from tracker.gui.preferences import (
+    CAMERA_RATES,
+    CAMERA_SIZES,
+    FACE_COUNTS,
+    FIELDS_OF_VIEW_DEG,
+    PERCENTAGES,
+    Preferences,
+)
 from tracker.sources.camera import CameraSource
 from tracker.sources.capture import CameraFormat
 from tracker.sources.devices import BACKENDS
 
 SLOW_BELOW = 0.8
+
+
+class TrackingPanel(Form):
+    def __init__(self, preferences: Preferences, neutral: Neutral) -> None:
+        super().__init__("Tracking settings")
+        counts = {count: f"Up to {count}" if count > 1 else "One" for count in FACE_COUNTS}
+        self.rows.addRow("Faces", combo("Number of faces", preferences.max_faces, counts))
+        self.rows.addRow(
+            "Steadiness",
+            slider("Steadiness", preferences.steadiness_percent, PERCENTAGES, percent_or_off),
+        )
+        self.add_hint("A session keeps the landmarks from both before and after steadying.")
+
+        self.add_heading("Head pose")
+        self.rows.addRow(side_by_side(*map(button_for, (neutral.set, neutral.clear))))
+        self.add_hint("Sit at rest and set neutral; pose and expression then count from there.")
+        known = check_box("Field of view", preferences.fov_known)
+        angle = slider("Field of view", preferences.fov_deg, FIELDS_OF_VIEW_DEG, "{}°".format)
+        preferences.fov_known.watch(angle.setEnabled)
+        self.rows.addRow(known, angle)
+        self.add_hint("The camera's horizontal angle. Without it, distances are a guess.")
 
 
 class CameraPanel(Form):
