@@ -20,11 +20,10 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from benchmarking import conditions, contenders
+from benchmarking import contenders, photographs
 from benchmarking.clips import Clip, following
 from benchmarking.contenders import Contender
 from benchmarking.figures import Figures
-from benchmarking.photographs import accuracy, find_dataset
 from benchmarking.steadiness import steadiness
 
 from tracker.aam.features.modes import DEFAULT_MODE
@@ -104,20 +103,20 @@ def spread_over(dataset: Dataset, limit: int | None, count: int) -> Dataset:
 
 def main(words: Sequence[str] | None = None) -> None:
     options = parse(words)
-    datasets = {folder: find_dataset(folder) for folder in options.folders}
+    datasets = {folder: photographs.find_dataset(folder) for folder in options.folders}
     clips = [Clip(path) for path in options.clips]
     with ExitStack() as stack:
         field = [stack.enter_context(contender) for contender in list(line_up(options))]
         for folder, dataset in datasets.items():
-            show(f"{folder}: photographs", accuracy(field, dataset, options.limit))
-            show(f"{folder}: behind a mask", conditions.masks(field, dataset, options.limit))
+            show(f"{folder}: photographs", photographs.accuracy(field, dataset, options.limit))
+            show(f"{folder}: behind a mask", photographs.masks(field, dataset, options.limit))
             if options.filmed:
                 filmed = spread_over(dataset, options.limit, options.filmed)
                 show(f"{folder}: filmed with known motion", steadiness(field, filmed))
         for trial, folder in (
-            (conditions.turns, options.turns),
-            (conditions.eyes, options.eyes),
-            (conditions.empty_rooms, options.empty),
+            (photographs.turns, options.turns),
+            (photographs.eyes, options.eyes),
+            (photographs.empty_rooms, options.empty),
         ):
             if folder:
                 title = trial.__name__.replace("_", " ")

@@ -18,7 +18,6 @@ import numpy as np
 import typer
 from recipe.detector import train_detector
 from recipe.faces import Faces
-from recipe.finishing import calibrated, uncalibrated
 from recipe.groups import group_table
 from recipe.head_shape import head_shape
 from recipe.identity import identity_model
@@ -26,10 +25,10 @@ from recipe.labelling import Labelling
 from recipe.layouts import shape_model
 from recipe.pictures import SIGHT_PITCHES, SIGHT_YAWS, Pictures
 from recipe.rendering import SITTINGS, Studio, sight_table
-from recipe.rollouts import Lures, Trials, lures_in
+from recipe.rollouts import HardNegatives, Trials, mine_negatives
 from recipe.scenes import Scenes
 from recipe.self_training import self_taught
-from recipe.training import Pupil, examples_of, train
+from recipe.training import Student, calibrated, examples_of, train, uncalibrated
 from recipe.work_folder import Arrays, WorkFolder
 from rich.progress import track
 
@@ -51,15 +50,19 @@ FIRST = Run("first", {DEFAULT_MODE: ""}, 100_000, 0.002)
 _NEAR_THE_DEFAULT = "i1i2", "rgb-none", "rgb-global", "rgb-channel", "gray", "clahe"
 _OF_EDGES = "gradient", "distance-map", "oriented-distance"
 _OF_DISTANCES = {mode: mode for mode in _OF_EDGES[1:]}
-_KIN = dict.fromkeys(_NEAR_THE_DEFAULT, DEFAULT_MODE)
-_KIN |= {"gradient": "gradient", "gradient-raw": "gradient", "distance-photometric": "distance-map"}
+_FINE_TUNED = dict.fromkeys(_NEAR_THE_DEFAULT, DEFAULT_MODE)
+_FINE_TUNED |= {
+    "gradient": "gradient",
+    "gradient-raw": "gradient",
+    "distance-photometric": "distance-map",
+}
 LATER = (
     Run("second", {DEFAULT_MODE: DEFAULT_MODE}, 420_000, 0.0016),
     Run("edges", dict.fromkeys(_OF_EDGES, DEFAULT_MODE), 80_000, 0.0014),
     Run("third", {DEFAULT_MODE: DEFAULT_MODE}, 970_000, 0.0013),
     Run("distances", _OF_DISTANCES, 170_000, 0.0012),
     Run("fourth", {DEFAULT_MODE: DEFAULT_MODE}, 400_000, 0.0007),
-    Run("kin", _KIN, 8_000, 0.0003),
+    Run("kin", _FINE_TUNED, 8_000, 0.0003),
     Run("photometric", {"distance-photometric": "distance-photometric"}, 40_000, 0.0005),
 )
 _CALIBRATION_TRIALS = 3000
@@ -82,31 +85,34 @@ def main(
     shape, examples = shape_model(pictures.faces), examples_of(pictures)
     weights: dict[str, Arrays] = {}
 
-    def study(run: Run, lures: Lures = ()) -> None:
+    def optimize(run: Run, negatives: HardNegatives = ()) -> None:
         starts = {mode: weights.get(start) for mode, start in run.starts.items()}
         size = run.pictures, run.rate
-        weights.update(train(folder, run.name, starts, pictures, shape, *size, lures))
+        weights.update(train(folder, run.name, starts, pictures, shape, *size, negatives))
 
-    def pupil(mode: str) -> Pupil:
-        return Pupil(mode, shape, examples, weights[mode], seed)
+    def student(mode: str) -> Student:
+        return Student(mode, shape, examples, weights[mode], seed)
 
-    study(FIRST)
-    draft, left = uncalibrated(pupil(DEFAULT_MODE), examples), np.flatnonzero(~labelling.kept)
+    optimize(FIRST)
+    draft, left = uncalibrated(student(DEFAULT_MODE), examples), np.flatnonzero(~labelling.kept)
     faces = Faces([*parts, self_taught(folder, "first", draft, left)])
     pictures = Pictures(faces, scenes, sight["table"])
     np.savez(HEAD_FILE, allow_pickle=False, **head_shape(labelling, faces))
     for name, make in ("detector", train_detector), ("identity", identity_model):
         arrays = make(folder, pictures, shape)
         np.savez_compressed(MODELS / f"{name}.npz", allow_pickle=False, **arrays)
-    lures = lures_in(scenes)
+    negatives = mine_negatives(scenes)
     for run in LATER:
-        study(run, lures)
+        optimize(run, negatives)
 
     held_out = Pictures(faces, Scenes(data, held_out=True), sight["table"], held_out=True)
-    supply, rng = Trials(held_out, shape, lures_in(held_out.scenes)), np.random.default_rng(seed)
+    supply, rng = (
+        Trials(held_out, shape, mine_negatives(held_out.scenes)),
+        np.random.default_rng(seed),
+    )
     trials = [supply.next(rng) for _ in range(_CALIBRATION_TRIALS)]
     for mode in track(weights, "confidence"):
-        model = calibrated(uncalibrated(pupil(mode), examples), trials, rng)
+        model = calibrated(uncalibrated(student(mode), examples), trials, rng)
         save_model(model, MODELS / f"{mode}.npz")
     print(group_table(folder, faces, MODELS / f"{DEFAULT_MODE}.npz"))
 

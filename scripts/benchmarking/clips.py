@@ -1,4 +1,4 @@
-"""Hold, jitter and speed on a clip, against the reference that lies beside it, if one does."""
+"""Tracking success, jitter and speed on a clip, against its reference file if it has one."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice

@@ -118,7 +118,7 @@ def _python_with(*packages: str) -> list[str]:
 def race(
     contenders: Sequence[Contender], frames: Iterable[TimedFrame], *, photographs: bool = False
 ) -> dict[str, Run]:
-    """They take short turns, so that a change in the machine's load touches all of them."""
+    """Interleaves the trackers, so that a change in the machine's load affects all alike."""
     runs = {contender.name: Run() for contender in contenders}
     for turn in _turns(frames):
         for contender in contenders:

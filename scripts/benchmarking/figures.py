@@ -1,4 +1,4 @@
-"""The arithmetic that the trials share. NaN stands for a frame with no face."""
+"""Normalized mean error and summary statistics. NaN stands for a frame with no face."""
 
 import math
 

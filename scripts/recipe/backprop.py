@@ -1,4 +1,4 @@
-"""The float twin of `tracker.aam.fitters.network`, with its gradients."""
+"""Backpropagation and int8 quantization for `tracker.aam.fitters.network`."""
 
 from collections.abc import Callable
 
@@ -37,7 +37,7 @@ def new_weights(
 def forward(
     weights: Arrays, groups: np.ndarray, shapes: np.ndarray
 ) -> tuple[np.ndarray, Callable[[np.ndarray], Arrays]]:
-    """The outputs for (B, G, 72) groups and (B, 2 N) shapes, and the way back to the gradients."""
+    """The outputs for (B, G, 72) groups and (B, 2 N) shapes, and the backward pass."""
     (batch, n_groups, _), depth = groups.shape, weights["projection"].shape[2]
     n_projected, (n_direct, _, n_blocks) = n_groups * depth, weights["direct"].shape
     inputs = np.empty((batch, len(weights["hidden"])), groups.dtype)
@@ -78,7 +78,7 @@ def forward(
 
 
 def quantized(weights: Arrays) -> Network:
-    """Units that are always 0 make up whole blocks and runs."""
+    """Layers are padded with zero units to multiples of BLOCK and RUN."""
     n_groups, _, depth = weights["projection"].shape
     deeper, (wider, longer) = -depth % BLOCK, (-n % RUN for n in weights["output"].shape)
 

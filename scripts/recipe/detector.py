@@ -1,4 +1,4 @@
-"""Training the face detector, on the clutter that tempts it most."""
+"""Training the face detector, with hard negative mining (Sung and Poggio 1998)."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rich.progress import track
 from scipy.special import expit
 
-from recipe.detector_samples import STEPS, Lessons
+from recipe.detector_samples import STEPS, Samples
 from recipe.optimizer import Optimizer
 from recipe.pictures import Pictures
 from recipe.work_folder import Arrays, WorkFolder
@@ -26,7 +26,7 @@ _LAYERS = {
     "fourth": (128, 96),
     "output": (96, net.N_OUTPUTS),
 }
-_FACES, _PLAIN, _TEMPTING, _LOOKALIKES = 104, 24, 92, 36
+_FACES, _RANDOM, _HARD, _LOOKALIKES = 104, 24, 92, 36
 """In each batch, in this order."""
 _PICTURES_PER_ROUND, _SCENES_PER_ROUND, _STEPS_PER_ROUND = 70, 110, 50
 _ROUNDS_PER_CHECKPOINT, _ROUNDS_TO_FILL = 10, 6
@@ -42,18 +42,18 @@ def train_detector(
     weights = folder.load("weights/detector") or new_weights(np.random.default_rng(folder.seed))
     first = int(weights.pop("round", 0))
     optimizer = Optimizer(weights, tuple(name for name in _LAYERS if name != "gate"))
-    lessons = Lessons(pictures, shape)
+    samples = Samples(pictures, shape)
     for done in track(range(first, n_rounds), "detector"):
         rng = np.random.default_rng([folder.seed, done, *b"detector"])
         network = net.Network.from_arrays(ArrayReader(exported(weights)))
         for _ in range(_ROUNDS_TO_FILL if done == first else 1):
             for number in range(_PICTURES_PER_ROUND):
-                lessons.add_picture(rng, faceless=number % 10 == 0)
+                samples.add_picture(rng, faceless=number % 10 == 0)
             for _ in range(_SCENES_PER_ROUND):
-                lessons.add_scene(network, rng)
+                samples.add_scene(network, rng)
         for _ in range(_STEPS_PER_ROUND):
             rate = _RATE * min(1.0, 1.3 * (1 - done / n_rounds) + 0.01)
-            optimizer.step(_gradients(weights, lessons, rng), rate)
+            optimizer.step(_gradients(weights, samples, rng), rate)
         if (done + 1) % _ROUNDS_PER_CHECKPOINT == 0 or done + 1 == n_rounds:
             folder.save("weights/detector", weights | {"round": np.array(done + 1)})
     return exported(weights)
@@ -81,7 +81,7 @@ def _squares(maps: np.ndarray, size: int, stride: int) -> np.ndarray:
 def forward(
     weights: Arrays, cells: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, Callable[[np.ndarray, np.ndarray], Arrays]]:
-    """The gate and outputs for fields of int8 cells, and the way back to the gradients."""
+    """The gate and outputs for fields of int8 cells, and the backward pass."""
     batch, size, inputs = len(cells), net.LATER_SIZE, {}
     side = 2 * size - 1
 
@@ -114,20 +114,20 @@ def forward(
     return layer("gate", field), layer("output", fourth), backward
 
 
-def _gradients(weights: Arrays, lessons: Lessons, rng: np.random.Generator) -> Arrays:
-    faces, places = lessons.faces.draw(_FACES, rng)
+def _gradients(weights: Arrays, samples: Samples, rng: np.random.Generator) -> Arrays:
+    faces, places = samples.faces.draw(_FACES, rng)
     pools = (
-        (lessons.plain, _PLAIN),
-        (lessons.tempting, _TEMPTING),
-        (lessons.lookalikes, _LOOKALIKES),
+        (samples.negatives, _RANDOM),
+        (samples.hard_negatives, _HARD),
+        (samples.lookalikes, _LOOKALIKES),
     )
     cells = np.concatenate([faces, *(pool.draw(count, rng)[0] for pool, count in pools)])
     gate, outputs, backward = forward(weights, cells)
     is_face = np.arange(len(cells)) < _FACES
 
     d_gate = expit(gate) - is_face[:, None]
-    d_gate[:_FACES] *= _PLAIN / _FACES
-    d_gate[_FACES + _PLAIN :] = 0
+    d_gate[:_FACES] *= _RANDOM / _FACES
+    d_gate[_FACES + _RANDOM :] = 0
 
     gradient, (turn, centre) = np.zeros_like(outputs), places.T
     gradient[:, net.SCORE] = expit(outputs[:, net.SCORE]) - is_face

@@ -1,4 +1,4 @@
-"""What the detector learns from: the cells under one response, with a face there or without."""
+"""The detector's training samples: positives, random negatives and hard negatives."""
 
 import cmath
 
@@ -21,11 +21,11 @@ _VIEWS = 8
 _LEAST_SEEN = 20
 _SCENE_PX, _TOP_LEVEL_PX = (120, 270), (12, 60)
 _FADING = np.pad(np.full((14, 14), 255, np.uint8), 1)
-_TEMPTING_SCORE, _MOST_FROM_A_SCENE = -2.0, 14
+_HARD_SCORE, _MOST_FROM_A_SCENE = -2.0, 14
 
 
-class Pool:
-    """The newest lessons of one kind. A face's place is from the field's centre, in pixels."""
+class ReplayBuffer:
+    """The newest samples of one kind. A face's place is from the field's centre, in pixels."""
 
     def __init__(self, capacity: int) -> None:
         self.cells = np.zeros((capacity, FIELD_CELLS, FIELD_CELLS, CELL_VALUES), np.int8)
@@ -42,14 +42,14 @@ class Pool:
         return self.cells[rows], self.places[rows]
 
 
-class Lessons:
+class Samples:
     def __init__(self, pictures: Pictures, shape: ShapeModel) -> None:
         self._pictures, self._shape = pictures, shape
-        self.faces, self.tempting = Pool(150_000), Pool(40_000)
-        self.plain, self.lookalikes = Pool(100_000), Pool(50_000)
+        self.faces, self.hard_negatives = ReplayBuffer(150_000), ReplayBuffer(40_000)
+        self.negatives, self.lookalikes = ReplayBuffer(100_000), ReplayBuffer(50_000)
 
     def add_picture(self, rng: np.random.Generator, *, faceless: bool = False) -> None:
-        """Several views of one picture. A faceless one teaches that pasting is no sign."""
+        """Several views of one picture. Faceless ones keep pasting artefacts from being a cue."""
         picture = self._pictures.picture(rng, faceless=faceless)
         if not faceless and picture.seen.sum() < _LEAST_SEEN:
             return
@@ -74,21 +74,21 @@ class Lessons:
             place = _place(roll if rng.random() < 0.4 else rng.uniform(-1, 1) * MOST_ROLL, rng)
             cells = cells_of(_view(image, face, place, rng))
             (self.lookalikes if faceless else self.faces).add(cells, place)
-        # A face on its side or head is for another quarter turn, and a part of a face is none.
+        # Negatives: sideways and inverted faces, which other quarter turns find, and face parts.
         size_px, shift = rng.uniform(1.8, 4) * FACE_PX[1], complex(*rng.normal(0, 0.3, 2))
         part = Similarity(complex(size_px), size_px * shift)
         for place in *(_place(np.pi * rng.uniform(0.5, 1.5), rng) for _ in range(2)), part:
             self.lookalikes.add(cells_of(_view(image, face, place, rng)))
 
     def add_scene(self, network: Network, rng: np.random.Generator) -> None:
-        """The places in it that most tempt the network now, and a few at random."""
+        """Mine a scene's hard negatives with the present network, and add a few random ones."""
         cells = cells_of(self._scene(rng))
         scores = respond(network, cells)[..., SCORE]
         best = np.argsort(-scores, axis=None)[:_MOST_FROM_A_SCENE]
-        tempting = best[: max((scores.flat[best] > _TEMPTING_SCORE).sum(), 2)]
+        hard_negatives = best[: max((scores.flat[best] > _HARD_SCORE).sum(), 2)]
         for pool, chosen in (
-            (self.tempting, tempting),
-            (self.plain, rng.integers(scores.size, size=min(scores.size // 8, 8))),
+            (self.hard_negatives, hard_negatives),
+            (self.negatives, rng.integers(scores.size, size=min(scores.size // 8, 8))),
         ):
             for top, left in STRIDE_CELLS * np.transpose(np.unravel_index(chosen, scores.shape)):
                 pool.add(cells[top : top + FIELD_CELLS, left : left + FIELD_CELLS])

@@ -1,4 +1,4 @@
-"""What is worn on a face or held in front of it. Each draws in place; a cover returns its mask."""
+"""Occlusion augmentation. Each function draws in place, and an occluder returns its mask."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""Turning the eyes of a training face by a known angle, which most photographs lack."""
+"""Gaze augmentation: warping a face's eyes by a known angle."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""How a model does on each of FairFace's groups, for the model card."""
+"""Evaluation disaggregated by FairFace's groups, for the model card."""
 
 import csv
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""The ICT head, fitted to the teacher's meshes. Axes are the camera's, and lengths are in cm."""
+"""The ICT morphable model (Li et al. 2020), fitted to the teacher's meshes. Camera axes, in cm."""
 
 from collections import Counter
 from pathlib import Path
@@ -22,7 +22,7 @@ _LANDMARKS = [
     5708, 5695, 2081, 0, 4275, 6200, 6213, 6346, 6461, 5518, 5957, 5841, 5702, 5711, 5533, 6216,
     6207, 6470, 5517, 5966,
 ]  # fmt: skip
-# The teacher guesses depth, so a fit believes this share of it.
+# The weight of the teacher's depth, which is only an estimate.
 _TRUST_IN_DEPTH = 0.3
 _IDENTITY_RIDGE, _EXPRESSION_RIDGE = 1.0, 8.0
 

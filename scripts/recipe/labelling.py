@@ -1,4 +1,4 @@
-"""The photographs that the teacher can label, and their labels."""
+"""Pseudo-labelling of the photographs by the teacher model, for distillation."""
 
 from functools import cache
 

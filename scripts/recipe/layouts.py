@@ -1,4 +1,4 @@
-"""The shape model, and what each level reads and how large it is."""
+"""The shape model, and each level's feature layout and network size."""
 
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""What each level is asked to get right, as the slope of a loss at its outputs."""
+"""The gradient of each level's multi-task loss: Charbonnier for points, logistic for the rest."""
 
 import numpy as np
 from scipy.special import expit
@@ -52,26 +52,26 @@ _PARTS = np.array([_part_of(name) for name in BLENDSHAPES], np.float32).T
 def gradient(
     outputs: np.ndarray, labels: np.ndarray, at: Outputs, unit: float, right_within: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The (B, O) slope, and each fit's error: the mean over the points that are seen."""
+    """The (B, O) gradient, and each fit's error: the mean over the visible points."""
     out, seen = np.zeros_like(outputs), labels["seen"]
     misses = unit * outputs[:, at.moves].reshape(-1, 2, N_POINTS) - labels["moves"]
     distances = np.sqrt((misses**2).sum(1))
     errors = (distances * seen).sum(1) / seen.sum(1).clip(1)
     errors[~labels["is_face"]] = np.inf
-    # A start that is hopeless sets no rules.
+    # Starts too far off to recover get little weight.
     reachable = (1 / (1 + (errors / (1.6 * right_within)) ** 4)).astype(np.float32)[:, None]
     weights = labels["trust"][:, None] * reachable / N_POINTS
     softness = np.float32(0.12 * unit)
-    pull = (
+    gains = (
         weights * _POINT_WEIGHTS * np.where(seen, 1, _HIDDEN_WEIGHT) / np.hypot(distances, softness)
     )
-    moves = misses * pull[:, None]
+    moves = misses * gains[:, None]
     gaps = misses[..., _UPPER] - misses[..., _LOWER]
-    heed = _GAP_WEIGHT * weights * seen[:, _UPPER]
-    heed[:, : len(_LID_WEIGHTS)] *= np.where(
+    gap_weights = _GAP_WEIGHT * weights * seen[:, _UPPER]
+    gap_weights[:, : len(_LID_WEIGHTS)] *= np.where(
         labels["shapes"][:, _LID_WEIGHTS] > 0.8, _SHUT_WEIGHT, 1
     )
-    gaps *= (heed / np.sqrt((gaps**2).sum(1) + softness**2))[:, None]
+    gaps *= (gap_weights / np.sqrt((gaps**2).sum(1) + softness**2))[:, None]
     moves[..., _UPPER] += gaps
     moves[..., _LOWER] -= gaps
     out[:, at.moves] = moves.reshape(len(out), -1)
@@ -84,8 +84,10 @@ def gradient(
     if at.seen.stop > at.seen.start:
         in_place = seen & (distances < 1.5 * right_within)
         out[:, at.seen] = _SEEN_WEIGHT * reachable * (expit(outputs[:, at.seen]) - in_place)
-        firm = np.where(_UNTAUGHT & ~labels["rendered"][:, None], 0.5, 1) * (seen @ _PARTS > 0.4)
-        firm[_UNTAUGHT & (labels["shapes"] > 0.2)] *= 2.5  # They are rare.
+        certainty = np.where(_UNTAUGHT & ~labels["rendered"][:, None], 0.5, 1) * (
+            seen @ _PARTS > 0.4
+        )
+        certainty[_UNTAUGHT & (labels["shapes"] > 0.2)] *= 2.5  # They are rare.
         wrong = np.nan_to_num(expit(outputs[:, at.blendshapes]) - labels["shapes"])
-        out[:, at.blendshapes] = _SHAPE_WEIGHT * reachable * firm * wrong
+        out[:, at.blendshapes] = _SHAPE_WEIGHT * reachable * certainty * wrong
     return out, errors

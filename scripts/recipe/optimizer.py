@@ -1,4 +1,4 @@
-"""Momentum, whitened across each layer's outputs (one-sided Shampoo), and Adam for the rest."""
+"""One-sided Shampoo (Gupta et al. 2018) for weight matrices, and Adam for the rest."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""An endless supply of training pictures: faces set into scenes, covered, lit and photographed."""
+"""Online data augmentation: faces composited into scenes, occluded, relit and degraded."""
 
 from typing import NamedTuple
 
@@ -67,7 +67,7 @@ class Pictures:
     def picture(
         self, rng: np.random.Generator, index: int | None = None, *, faceless: bool = False
     ) -> Picture:
-        """`faceless` swaps the photograph for a scene, so that pasting is no sign of a face."""
+        """`faceless` swaps the photograph for a scene, so that pasting artefacts are no cue."""
         if index is None:
             index = int(np.searchsorted(self._cumulative, rng.random()))
         face, frontal = self.faces[index], abs(self._yaw[index]) < 28

@@ -1,4 +1,4 @@
-"""Fitting each new picture with the present weights, to get honest lessons from it."""
+"""On-policy training data, as in DAgger (Ross et al. 2011): fits with the present weights."""
 
 import cmath
 import inspect
@@ -27,7 +27,7 @@ FEATURE_STEPS = 32
 _CLUTTER_SHARE, _LOOKALIKE_SHARE, _ASTRAY_SHARE = 0.17, 0.025, 0.09
 _DARKNESS_SHARE = 0.012
 _LEAST_SEEN = 9
-_TEMPTING_EVIDENCE = -2.5
+_ACCEPTED_EVIDENCE = -2.5
 _CLUTTER_FACE_PX = 24, 96
 _step = kernel(inspect.unwrap(step))
 
@@ -42,8 +42,8 @@ class Trial(NamedTuple):
     """Where a picture of clutter was cut from."""
 
 
-class Lessons:
-    """The newest steps of one level: what it read, and what it should have made of that."""
+class ReplayBuffer:
+    """The features and labels of one level's newest steps."""
 
     def __init__(self, level: Level, capacity: int) -> None:
         self.groups = np.zeros((capacity, level.layout.n_groups, 72), np.int8)
@@ -60,7 +60,7 @@ class Lessons:
         self.count += len(rows)
 
 
-def nudged(place: Similarity, rng: np.random.Generator, *spreads: float) -> Similarity:
+def jittered(place: Similarity, rng: np.random.Generator, *spreads: float) -> Similarity:
     """`spreads` are of the shift in face widths, the logarithm of the size, and the roll."""
     x, y, size, roll = rng.standard_normal(4).tolist()
     shift = spreads[0] * complex(x, y)
@@ -68,11 +68,11 @@ def nudged(place: Similarity, rng: np.random.Generator, *spreads: float) -> Simi
     return Similarity(place.turn * change, place.centre + place.turn * shift)
 
 
-Lures = Sequence[tuple[int, Similarity]]
+HardNegatives = Sequence[tuple[int, Similarity]]
 
 
-def lures_in(scenes: Scenes) -> Lures:
-    """The places that the shipped detector takes for faces."""
+def mine_negatives(scenes: Scenes) -> HardNegatives:
+    """The shipped detector's false positives."""
     return [
         (index, proposal.place)
         for index, image in enumerate(scenes.images)
@@ -93,11 +93,13 @@ def _darkness(rng: np.random.Generator) -> Trial:
 
 
 class Trials:
-    """Faces, and clutter: any, what the detector proposes, and what has lately fooled the fit."""
+    """Faces, and negatives: random, the detector's false positives, and the fitter's own."""
 
-    def __init__(self, pictures: Pictures, shape: ShapeModel, lures: Lures = ()) -> None:
-        self._pictures, self._shape, self._lures = pictures, shape, lures
-        self.tempting: deque[tuple[int, Similarity]] = deque(maxlen=4000)
+    def __init__(
+        self, pictures: Pictures, shape: ShapeModel, negatives: HardNegatives = ()
+    ) -> None:
+        self._pictures, self._shape, self._negatives = pictures, shape, negatives
+        self.fooled_by: deque[tuple[int, Similarity]] = deque(maxlen=4000)
 
     def next(self, rng: np.random.Generator) -> Trial:
         kind = rng.random()
@@ -112,7 +114,7 @@ class Trials:
 
     def _clutter(self, rng: np.random.Generator) -> Trial:
         face_px, scenes = np.exp(rng.uniform(*np.log(_CLUTTER_FACE_PX))), self._pictures.scenes
-        pool: Sequence = (self.tempting, self.tempting, self._lures, self._lures, ())[
+        pool: Sequence = (self.fooled_by, self.fooled_by, self._negatives, self._negatives, ())[
             rng.integers(5)
         ]
         if len(pool) > 200:
@@ -121,15 +123,15 @@ class Trials:
         side = round(SIDE_PER_FACE * face_px)
         place = Similarity(complex(face_px), side * (0.5 + 0.5j))
         if len(pool) > 200:
-            placement = place.towards(nudged(found, rng, 0.05, 0.08, 0.1))
+            placement = place.towards(jittered(found, rng, 0.05, 0.08, 0.1))
         else:
             index, placement = scenes.somewhere(side, rng)
         image = photographed(scenes.cut(index, placement, side), rng.random() < 0.3, rng)
         return Trial(image, None, place, (index, placement))
 
 
-class Practice:
-    """One mode's levels at work. `taken` gathers each step's features and labels."""
+class Rollout:
+    """Runs one mode's levels. `taken` gathers each step's features and labels."""
 
     def __init__(self, mode: Mode, shape: ShapeModel, levels: dict[str, Level]) -> None:
         self.mode, self.shape, self.levels = mode, shape, levels
@@ -138,19 +140,19 @@ class Practice:
     def attempt(self, trial: Trial, rng: np.random.Generator) -> tuple[np.ndarray, float]:
         """Find, then follow. Returns the last points, and the evidence for them."""
         if trial.picture is None:
-            starts = [nudged(trial.place, rng, 0.12, 0.15, spread) for spread in (0.2, 0.2, 2)]
+            starts = [jittered(trial.place, rng, 0.12, 0.15, spread) for spread in (0.2, 0.2, 2)]
             points, _ = max((self._coarse(trial, s) for s in starts), key=lambda fit: fit[1])
             points, evidence = self._close(trial, points, rng)
         else:
             points, _ = self._coarse(trial, self._proposed(trial.place, rng))
             roll = float(rng.choice([0.25, 0.25, 2]))
-            self._coarse(trial, nudged(trial.place, rng, 0.1, 0.12, roll))
+            self._coarse(trial, jittered(trial.place, rng, 0.1, 0.12, roll))
             points, evidence = self._close(trial, points, rng)
-            # Hard faces are followed though never found.
-            if not self.tempted(evidence) or rng.random() < 0.25:
+            # Start some from the truth, since tracking can reach faces that detection cannot.
+            if not self.accepts(evidence) or rng.random() < 0.25:
                 points = trial.picture.face.points
             evidence = np.inf
-        if evidence > _TEMPTING_EVIDENCE:
+        if evidence > _ACCEPTED_EVIDENCE:
             points, evidence = self._close(trial, self._a_frame_ago(points, rng), rng)
         return points, evidence
 
@@ -159,15 +161,15 @@ class Practice:
         if rng.random() < _ASTRAY_SHARE:
             roll = rng.choice([0, np.pi, np.pi, rng.uniform(1, 5.3)])
             rolled = Similarity(place.turn * cmath.exp(1j * roll), place.centre)
-            return nudged(rolled, rng, *((0.12, 0.15, 0.3) if roll else (0.45, 0.5, 0.5)))
-        return nudged(place, rng, 0.15, 0.17, 0.27)
+            return jittered(rolled, rng, *((0.12, 0.15, 0.3) if roll else (0.45, 0.5, 0.5)))
+        return jittered(place, rng, 0.15, 0.17, 0.27)
 
     def _a_frame_ago(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        shape, pace = self.shape, rng.choice([0.3, 0.6, 1, 1.6])
+        shape, scale = self.shape, rng.choice([0.3, 0.6, 1, 1.6])
         place, n_modes = shape.pose_of(points), int(rng.choice([4, 8, 12]))
-        spreads = 0.2 * pace * np.minimum(shape.deviations, 3 * shape.deviations[2])
+        spreads = 0.2 * scale * np.minimum(shape.deviations, 3 * shape.deviations[2])
         earlier = rng.normal(shape.parameters(points), spreads)[:n_modes]
-        return nudged(place, rng, 0.035 * pace, 0.035 * pace, 0.05 * pace).apply(
+        return jittered(place, rng, 0.035 * scale, 0.035 * scale, 0.05 * scale).apply(
             shape.instance(earlier)
         )
 
@@ -180,14 +182,14 @@ class Practice:
         self, trial: Trial, start: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, float]:
         constants = PLANS["fine"].constants
-        place = nudged(self.shape.pose_of(start), rng, 0.008, 0.015, 0.015)
+        place = jittered(self.shape.pose_of(start), rng, 0.008, 0.015, 0.015)
         window = cut_window(trial.image, place, constants.face_px, int(constants.side_px))
         points, _ = self._run("middle", trial, window.halved(), start, int(rng.integers(1, 3)))
         if rng.random() < 0.4:  # As in a calm frame, which starts from an older middle fit.
             place, shape = self.shape.pose_of(points), self.shape
             change = rng.normal(0, rng.uniform(0, 0.5) * np.minimum(shape.deviations, 0.1))
             upright = place.undo(points) + (change @ shape.modes).reshape(-1, 2)
-            points = nudged(place, rng, 0.012, 0.012, 0.012).apply(upright)
+            points = jittered(place, rng, 0.012, 0.012, 0.012).apply(upright)
         return self._run("fine", trial, window, points, 1 + (rng.random() < 0.6))
 
     def _run(
@@ -211,5 +213,5 @@ class Practice:
             self.taken[name].append((features, labels))
         return placement.apply(points), float(outputs[plan.outputs.evidence])
 
-    def tempted(self, evidence: float) -> bool:
-        return evidence > _TEMPTING_EVIDENCE
+    def accepts(self, evidence: float) -> bool:
+        return evidence > _ACCEPTED_EVIDENCE

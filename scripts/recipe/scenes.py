@@ -1,4 +1,4 @@
-"""Pictures without faces, and cut-out hands and objects."""
+"""Negative images, and cut-out hands and objects as occluders."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Labelling the photographs that the teacher could not, most of them profiles, with our own model.
+"""Self-training: our own model labels the photographs that the teacher could not, mostly profiles.
 
 A label is kept only if fits of a face and of its mirror image, at several sizes, agree.
 """
@@ -8,7 +8,7 @@ import numpy as np
 
 from recipe.faces import SELF_TAUGHT, Face
 from recipe.points import MIRRORED
-from recipe.rollouts import nudged
+from recipe.rollouts import jittered
 from recipe.work_folder import Arrays, WorkFolder, joined
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.fitters.mirror import unmirrored
@@ -60,5 +60,5 @@ def _fits(model: Model, image: np.ndarray, rng: np.random.Generator) -> list[Fit
     best = max((fitter.fit(image, start) for start in starts), key=lambda fit: fit.evidence)
     place = shape.pose_of(best.points)
     rough = place.undo(shape.simplified(best.points, 8))
-    places = (nudged(place, rng, 0.02, 0.04, 0.04) for _ in range(_FITS_EACH_WAY))
+    places = (jittered(place, rng, 0.02, 0.04, 0.04) for _ in range(_FITS_EACH_WAY))
     return [fitter.fit(image, each.apply(rough), near=True) for each in places]

@@ -1,4 +1,4 @@
-"""MediaPipe's Face Landmarker, which labels the training photographs.
+"""The teacher model, MediaPipe's Face Landmarker, which labels the training photographs.
 
 Its three networks run bare, so that each face can be read again from a better crop and mirrored.
 """

@@ -1,4 +1,4 @@
-"""Moustaches and beards, drawn in place. They hide nothing that a label needs."""
+"""Facial hair augmentation, drawn in place. It hides nothing that a label needs."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""Where the recipe finds the public sets, and keeps each step's results so that it can resume."""
+"""The work folder: the public sets' paths, and a checkpoint of each step so that a run resumes."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

@@ -10,8 +10,7 @@ from helpers.models import DAMAGE, FORMAT_1
 from helpers.scenes import scene
 from tracker import AamtrackError, Tracker
 from tracker.aam.features.modes import MODES
-from tracker.aam.migration import from_format_1
-from tracker.aam.model_file import load_model, save_model, shipped_model
+from tracker.aam.model_file import from_format_1, load_model, save_model, shipped_model
 from tracker.resources import MODELS
 
 SHIPPED = MODELS / "i1i2i3.npz"

@@ -1,31 +1,28 @@
-"""The vector instructions beside plain numpy."""
+"""The SIMD operations beside plain numpy."""
 
 import numpy as np
 import pytest
 
-from tracker._numba import kernel
-from tracker._numba import simd as lanes
+from tracker._numba import kernel, simd
 
-backwards = lanes.picker(range(11, 3, -1))
+backwards = simd.picker(range(11, 3, -1))
 
 
 @kernel
 def with_floats(values, out):
-    a, b = lanes.load(values, 1, 8), lanes.load(values, 9, 8)
-    bounded = lanes.greater(lanes.lesser(a * b, 2 - a), -0.5)
-    lanes.store(out, 2, bounded + backwards(a, b) + lanes.root(a * a))
-    lanes.prefetch(values, 10**9)
-    return lanes.total(a), lanes.lane(b, 3), lanes.item(values, 5)
+    a, b = simd.load(values, 1, 8), simd.load(values, 9, 8)
+    bounded = simd.greater(simd.lesser(a * b, 2 - a), -0.5)
+    simd.store(out, 2, bounded + backwards(a, b) + simd.root(a * a))
+    simd.prefetch(values, 10**9)
+    return simd.total(a), simd.lane(b, 3), simd.item(values, 5)
 
 
 @kernel
 def with_integers(values, sums, halves):
-    a, b = lanes.load(values, 0, 16), lanes.load(values, 16, 16)
-    lanes.store(
-        sums, 0, lanes.paired_products(a, lanes.load(values, 16, 2)) + lanes.zeros(8, np.int32)
-    )
-    lanes.store(halves, 0, lanes.cast(lanes.greater(a, b) >> 8, np.int8))
-    lanes.store(halves, 16, lanes.viewed(lanes.cast(((a << 3) & 0x7F) - 200, np.uint8), np.int8))
+    a, b = simd.load(values, 0, 16), simd.load(values, 16, 16)
+    simd.store(sums, 0, simd.paired_products(a, simd.load(values, 16, 2)) + simd.zeros(8, np.int32))
+    simd.store(halves, 0, simd.cast(simd.greater(a, b) >> 8, np.int8))
+    simd.store(halves, 16, simd.viewed(simd.cast(((a << 3) & 0x7F) - 200, np.uint8), np.int8))
 
 
 def test_floats_work_lane_by_lane():

@@ -7,7 +7,7 @@ import benchmark
 import cv2
 import numpy as np
 import pytest
-from benchmarking import clips, conditions, contenders, steadiness
+from benchmarking import clips, contenders, photographs, steadiness
 
 from helpers.heads import project
 from helpers.media import demo_images, portrait, write_video
@@ -59,9 +59,9 @@ def test_a_folder_is_scored_for_accuracy_and_steadiness(tmp_path, capsys):
     for name, picture in (("face", image), ("wall", np.zeros_like(image))):
         cv2.imencode(".png", picture)[1].tofile(tmp_path / f"{name}.png")
         (tmp_path / f"{name}.pts").write_text(f"version: 1\nn_points: 68\n{{\n{lines}}}\n")
-    photographs, masked, filmed = tables(capsys, "--folders", tmp_path, "--filmed", 1)
-    assert (photographs["found %"], photographs["failed %"]) == ("50.00", "100.00")
-    assert float(photographs["mean error"]) == pytest.approx(20, abs=2)
+    plain, masked, filmed = tables(capsys, "--folders", tmp_path, "--filmed", 1)
+    assert (plain["found %"], plain["failed %"]) == ("50.00", "100.00")
+    assert float(plain["mean error"]) == pytest.approx(20, abs=2)
     assert masked["fitted %"] == "0.00"  # The marks are far off.
     assert filmed["found %"] == "100.00"
     assert float(filmed["slip"]) < 2
@@ -78,7 +78,7 @@ def labelled_folder(folder, heading, rows):
 
 def test_a_mask_hides_the_mouth_and_the_face_is_still_fitted():
     (face,) = Tracker().process(image := portrait(), 0)
-    masked = conditions.with_mask(image, face.landmarks, np.random.default_rng(0))
+    masked = photographs.with_mask(image, face.landmarks, np.random.default_rng(0))
     (covered,) = Tracker().process(masked, 0)
     assert np.isnan(covered.expression.smile) and np.isfinite(covered.irises).all()
 

@@ -9,7 +9,7 @@ from recipe import backprop, eyes, losses
 from recipe.faces import Face, Faces, pitch_and_yaw, rotation_of
 from recipe.layouts import PLANS
 from recipe.optimizer import Optimizer
-from recipe.raster import rasterize
+from recipe.rendering import rasterize
 from recipe.work_folder import WorkFolder
 
 from helpers.scenes import scene, with_irises
@@ -40,7 +40,7 @@ def test_the_kernel_gives_what_training_does():
         np.testing.assert_allclose(outputs, row, atol=0.02 * np.abs(expected).max())
 
 
-def test_the_gradients_are_the_slopes():
+def test_the_gradients_match_finite_differences():
     rng = np.random.default_rng(1)
     weights, groups, shapes = small_problem(rng)
     weights, groups = (

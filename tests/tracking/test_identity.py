@@ -1,4 +1,4 @@
-"""One id for one person, and never for two."""
+"""Re-identification on video: one id for each person, and never one for two."""
 
 from dataclasses import replace
 from itertools import groupby
@@ -101,7 +101,7 @@ def covered(frame, points):
     ],
     ids=["cover", "blur", "flash", "shadow"],
 )
-def test_a_sudden_change_of_looks_keeps_the_id(spoil):
+def test_a_sudden_change_of_appearance_keeps_the_id(spoil):
     frames = [spoil(*pair) if 30 <= i < 80 else pair[0] for i, pair in enumerate(labelled_clip())]
     ids = ids_in(Viewer(), frames)
     assert set(ids) == {0} and len(ids) >= 70

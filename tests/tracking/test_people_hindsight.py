@@ -1,4 +1,4 @@
-"""Joining each person's tracklets. A cut makes the tracker give new ids, and so makes tracklets."""
+"""Offline tracklet merging. A cut makes the tracker give new ids, and so makes tracklets."""
 
 import itertools
 import random
@@ -47,7 +47,7 @@ def test_a_count_gives_that_many_series_and_never_joins_two_seen_at_once(count):
     assert final[2] is None or final[2] != final[3]
 
 
-def test_twins_who_were_seen_at_once_stay_apart_even_through_a_third_piece():
+def test_twins_who_were_seen_at_once_stay_apart_even_through_a_third_tracklet():
     one = interview()[0][0]
     twins = [
         one._replace(co_occurring=frozenset({1})),
@@ -75,7 +75,7 @@ def test_a_count_says_whom_it_dropped_and_for_how_long():
 
 
 def look_alikes(similarity, count):
-    """Pieces in one seat. Each two have this similarity, and piece i has 10 + i frames."""
+    """Tracklets in one seat. Each two have this similarity, and number i has 10 + i frames."""
     one = interview()[0][0]
     gallery = np.zeros((count, 1, EMBEDDING_LENGTH), np.float32)
     gallery[:, 0, 1] = np.sqrt(similarity)
@@ -109,12 +109,12 @@ def test_a_crowd_leaves_only_ids_behind(monkeypatch):
     assert final.keys() == names.keys() and None not in final.values()
 
 
-def test_a_long_piece_is_no_larger_than_a_short_one():
+def test_a_long_tracklet_is_no_larger_than_a_short_one():
     short, long = (tracked((seconds, {A: LEFT}), max_faces=1)[0] for seconds in (6, 12))
     assert short[0].gallery.shape == long[0].gallery.shape and long[0].frames == 120
 
 
-def test_any_company_is_respected():
+def test_co_occurring_tracklets_are_never_merged():
     rng, models = random.Random(0), interview()[0]
     for _ in range(50):
         tracklets = [

@@ -1,4 +1,4 @@
-"""Each rule of who is who, on real looks that are mixed until they are just so alike."""
+"""The rules of data association, on real embeddings that are mixed to a given similarity."""
 
 from functools import cache
 
@@ -55,7 +55,7 @@ def after_a():
 @pytest.mark.parametrize(
     ("evidence", "time_s", "x", "is_known"),
     [
-        (-1, 0.2, 320, True),  # No time for another to sit down.
+        (-1, 0.2, 320, True),  # Too soon for another person to sit down.
         (-1, 0.2, 620, False),  # No time to get there.
         (-1, 5, 320, False),
         (3, 500, 320, False),  # Strangers from one studio can be this alike.
@@ -76,7 +76,7 @@ def test_nobody_is_in_two_places_at_once():
     assert twin.person is not first.person and not people.reconsider(twin, [])
 
 
-def test_a_likeness_counts_for_less_among_many():
+def test_a_similarity_counts_for_less_among_many():
     people, first = after_a()
     crowd = [first.person]
     for _ in range(20):
@@ -88,7 +88,7 @@ def test_a_likeness_counts_for_less_among_many():
     assert people.identify(sighting(like_a(5), 500), []).person not in crowd
 
 
-def test_a_face_that_comes_back_unclear_gets_its_id_from_later_looks():
+def test_a_face_that_comes_back_unclear_gets_its_id_from_later_embeddings():
     people, first = after_a()
     assert people.count(first.person) == 0
     back = people.identify(sighting(like_a(1), 10), [])
@@ -101,7 +101,7 @@ def test_a_face_that_comes_back_unclear_gets_its_id_from_later_looks():
 
 
 @pytest.mark.parametrize("jumped", [False, True])
-def test_an_unlike_look_ends_an_id_only_after_a_jump(jumped):
+def test_a_dissimilar_embedding_ends_an_id_only_after_a_jump(jumped):
     _, association = after_a()
     assert (
         verify(
@@ -165,7 +165,7 @@ def test_a_narrow_match_is_not_learned_and_so_can_be_undone():
     assert not all(verify(back, sighting(like_a(-3), 10 + k), Link.FLOW, 0.03) for k in range(1, 4))
 
 
-def test_looks_that_keep_changing_keep_the_id():
+def test_embeddings_that_keep_changing_keep_the_id():
     _, association = after_a()
     embeddings = [embedding_of(A)] * 8 + [like_a(e) for e in np.linspace(4, -7, 8)]
     assert all(
@@ -174,14 +174,14 @@ def test_looks_that_keep_changing_keep_the_id():
     )
 
 
-def test_an_old_view_outlasts_many_of_another_but_a_vague_one_does_not():
+def test_the_gallery_keeps_a_distinct_entry_and_evicts_a_low_quality_one():
     old, dark = (
         embedding_of(A),
         embedding_of(A) * np.float32(np.random.default_rng(0).normal(0, 0.2, 71)),
     )
     person = Person(sighting(old, 0))
     for embedding in [dark, *(embedding_at(*pair) for pair in labelled_clip()[::3])]:
-        person.learn(embedding)
+        person.add_to_gallery(embedding)
     assert len(person.gallery) == GALLERY_SIZE + 1
     assert (person.gallery[:, 1] == old[0, 1]).any() and not (
         person.gallery[:, 1] == dark[0, 1]
@@ -204,7 +204,7 @@ def test_dimmer_light_leaves_a_person_known():
     )
 
 
-def test_a_face_in_the_dark_says_little():
+def test_a_face_in_the_dark_has_similarity_near_zero():
     frame, points = scene(B)
     dark = np.random.default_rng(0).poisson(frame * 0.004 + 3).astype(np.uint8)
     assert (
@@ -221,10 +221,10 @@ def test_a_cover_that_has_gone_does_not_excuse_a_look_alike():
     assert not verify(association, sighting(like_a(2), 0.53), Link.PLACE, 0.03)
 
 
-def test_less_is_asked_of_a_face_whose_own_looks_vary():
+def test_a_varied_gallery_needs_less_similarity():
     people, first = after_a()
     for evidence in -4, -8:
-        first.person.learn(like_a(evidence))
+        first.person.add_to_gallery(like_a(evidence))
     gallery = first.person.gallery
     back = min(map(like_a, np.linspace(-16, 8, 49)), key=lambda v: abs(similarity(gallery, v) - 3))
     assert 2.5 < similarity(gallery, back) < 3.5

@@ -1,4 +1,4 @@
-"""The right person, when there are more faces than slots."""
+"""The slot policy and the detection schedule, with more faces than slots."""
 
 import cv2
 import numpy as np

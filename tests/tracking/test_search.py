@@ -128,7 +128,7 @@ def test_a_still_scene_is_searched_rarely_though_it_is_noisy(watch):
     assert len(watch.boxes) <= 1
 
 
-def test_a_scene_that_never_rests_gets_only_a_few_looks_a_second(watch):
+def test_a_scene_that_never_rests_gets_only_a_few_searches_a_second(watch):
     watch.propose = blind
     watch(wall())
     watch.boxes.clear()
@@ -156,21 +156,21 @@ def test_a_followed_face_is_no_change_until_it_is_let_go(watch):
     assert watch(frame, 0.25)
 
 
-def test_a_still_face_that_was_missed_gets_another_look(watch):
+def test_a_still_face_that_was_missed_gets_another_search(watch):
     frame, watch.propose = scene()[0], blind
     assert not watch(frame, 0.5)
     watch.propose = propose
     assert watch(frame, 5)
 
 
-def test_looks_at_a_still_scene_differ(watch):
+def test_searches_of_a_still_scene_differ(watch):
     shrinks = []
     watch.propose = lambda frame, box, shrink, *_, **__: shrinks.append(shrink) or []
     watch(wall(), 20, fps=3)
     assert len(set(shrinks)) == len(shrinks) > 4
 
 
-def test_a_first_frame_in_which_nothing_is_found_gets_a_second_look(watch):
+def test_a_first_frame_in_which_nothing_is_found_gets_a_second_search(watch):
     watch.propose = lambda *some, **more: propose(*some, **more) if watch.boxes[1:] else []
     assert watch(scene()[0])
 
@@ -273,7 +273,7 @@ def test_rivals_are_the_large_faces_that_are_not_followed():
     assert error(fit.points[:68], truth) < 4
 
 
-def test_a_look_for_rivals_passes_over_tiny_and_unclear_faces(watch):
+def test_a_search_for_rivals_passes_over_tiny_and_unclear_faces(watch):
     shrinks = []
     watch.propose = lambda frame, box, shrink, **_: shrinks.append(shrink) or [Proposal(1, SEAT)]
     assert not list(Search(HD).rivals(watch.model, wall(HD), [], 20))

@@ -1,4 +1,4 @@
-"""Several numbers as one value, for kernels: a cell's eight directions, or a run of pixels.
+"""Portable SIMD vectors for numba kernels, as LLVM vector types. A lane is one element.
 
 numba vectorizes only long, plain loops, and widens small integers first. LLVM turns these into
 whatever vectors the processor has. Integer lanes keep their width, and wrap.
@@ -20,15 +20,15 @@ _FLAGS = ("reassoc", "contract")
 _instruction: Any = intrinsic(prefer_literal=True)
 
 
-class _Lanes(types.Type):
+class _Vector(types.Type):
     def __init__(self, dtype: Any, count: int) -> None:
         self.dtype, self.count = dtype, count
         self.is_float = isinstance(dtype, types.Float)
-        super().__init__(f"Lanes({dtype}, {count})")
+        super().__init__(f"Vector({dtype}, {count})")
 
 
-@register_model(_Lanes)
-def _model(manager: Any, kind: _Lanes) -> Any:
+@register_model(_Vector)
+def _model(manager: Any, kind: _Vector) -> Any:
     vector = ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.count)
     return models.PrimitiveModel(manager, kind, vector)
 
@@ -38,7 +38,7 @@ def _shuffled(builder: Any, one: Any, other: Any, order: Iterable[int]) -> Any:
     return builder.shuffle_vector(one, other, ir.VectorType(_INT, len(places))(places))
 
 
-def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: _Lanes) -> Any:
+def _broadcast(context: Any, builder: Any, value: Any, kind: Any, lanes: _Vector) -> Any:
     if kind == lanes:
         return value
     number, empty = context.cast(builder, value, kind, lanes.dtype), context.get_value_type(lanes)
@@ -47,22 +47,22 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: _Lanes) ->
 
 
 def _define(*functions: Any) -> Callable[[Callable[..., Any]], None]:
-    """Make these work lane by lane on two values, either of which may be a plain number."""
+    """Make these work lane by lane on two vectors, either of which may be a plain number."""
 
     def typer(one: Any, other: Any) -> Any:
         kinds = {kind for kind in (one, other) if not isinstance(kind, types.Number)}
-        return next((kind for kind in kinds if isinstance(kind, _Lanes) and len(kinds) == 1), None)
+        return next((kind for kind in kinds if isinstance(kind, _Vector) and len(kinds) == 1), None)
 
     def define(emit: Callable[..., Any]) -> None:
         def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             lanes, pairs = signature.return_type, zip(values, signature.args, strict=True)
             return emit(
-                builder, lanes, *(_spread(context, builder, *pair, lanes) for pair in pairs)
+                builder, lanes, *(_broadcast(context, builder, *pair, lanes) for pair in pairs)
             )
 
         for function in functions:
             type_callable(function)(lambda context: typer)
-            for kinds in (_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes):
+            for kinds in (_Vector, _Vector), (_Vector, types.Number), (types.Number, _Vector):
                 lower_builtin(function, *kinds)(code)
 
     return define
@@ -77,7 +77,7 @@ def _arithmetic(name: str) -> Callable[..., Any]:
 
 
 def _choice(sign: str) -> Callable[..., Any]:
-    def emit(builder: Any, lanes: _Lanes, a: Any, b: Any) -> Any:
+    def emit(builder: Any, lanes: _Vector, a: Any, b: Any) -> Any:
         whole = builder.icmp_signed if getattr(lanes.dtype, "signed", 0) else builder.icmp_unsigned
         return builder.select((builder.fcmp_ordered if lanes.is_float else whole)(sign, a, b), a, b)
 
@@ -85,12 +85,12 @@ def _choice(sign: str) -> Callable[..., Any]:
 
 
 def lesser(one: Any, other: Any) -> Any:
-    """`other` where `one` is NaN."""
+    """Lane by lane. It gives `other` where `one` is NaN."""
     raise TypeError("only for kernels")
 
 
 def greater(one: Any, other: Any) -> Any:
-    """`other` where `one` is NaN."""
+    """Lane by lane. It gives `other` where `one` is NaN."""
     raise TypeError("only for kernels")
 
 
@@ -123,7 +123,7 @@ def load(typing: Any, array: Any, index: Any, count: Any) -> Any:
     """A constant number of a contiguous array's values, from a flat index on."""
     if array.layout != "C" or not isinstance(count, types.IntegerLiteral):
         return None
-    lanes = _Lanes(array.dtype, count.literal_value)
+    lanes = _Vector(array.dtype, count.literal_value)
     return lanes(array, index, count), lambda context, builder, signature, values: builder.load(
         _address(context, builder, signature, values, lanes.count), align=1
     )
@@ -131,7 +131,7 @@ def load(typing: Any, array: Any, index: Any, count: Any) -> Any:
 
 @_instruction
 def item(typing: Any, array: Any, index: Any) -> Any:
-    """One of them. Unlike numba's own indexing, it spends nothing on negative indices."""
+    """One value at a flat index, without the check for negative indices that numba makes."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         one = builder.load(_address(context, builder, signature, values, 1))
@@ -163,8 +163,8 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     return types.none(array, index), code
 
 
-def _converted(context: Any, builder: Any, vector: Any, old: _Lanes, dtype: Any) -> Any:
-    target = context.get_value_type(_Lanes(dtype, old.count))
+def _converted(context: Any, builder: Any, vector: Any, old: _Vector, dtype: Any) -> Any:
+    target = context.get_value_type(_Vector(dtype, old.count))
     if old.is_float:
         return builder.fptosi(vector, target)
     if isinstance(dtype, types.Float):
@@ -177,7 +177,7 @@ def _converted(context: Any, builder: Any, vector: Any, old: _Lanes, dtype: Any)
 @_instruction
 def cast(typing: Any, lanes: Any, kind: Any) -> Any:
     """As `astype`. Floats must fit the new type."""
-    return _Lanes(kind.dtype, lanes.count)(
+    return _Vector(kind.dtype, lanes.count)(
         lanes, kind
     ), lambda context, builder, _, values: _converted(
         context, builder, values[0], lanes, kind.dtype
@@ -187,7 +187,7 @@ def cast(typing: Any, lanes: Any, kind: Any) -> Any:
 @_instruction
 def viewed(typing: Any, lanes: Any, kind: Any) -> Any:
     """As `view`. Every processor that numba serves puts the low byte first."""
-    new = _Lanes(kind.dtype, lanes.count * lanes.dtype.bitwidth // kind.dtype.bitwidth)
+    new = _Vector(kind.dtype, lanes.count * lanes.dtype.bitwidth // kind.dtype.bitwidth)
     return new(lanes, kind), lambda context, builder, _, values: builder.bitcast(
         values[0], context.get_value_type(new)
     )
@@ -197,16 +197,16 @@ def viewed(typing: Any, lanes: Any, kind: Any) -> Any:
 def zeros(typing: Any, count: Any, kind: Any) -> Any:
     if not isinstance(count, types.IntegerLiteral):
         return None
-    lanes = _Lanes(kind.dtype, count.literal_value)
+    lanes = _Vector(kind.dtype, count.literal_value)
     return lanes(count, kind), lambda context, *_: context.get_value_type(lanes)(None)
 
 
 def picker(order: Iterable[int]) -> Any:
-    """A function of two values, which gives these of their lanes. The second's come last."""
+    """A shuffle of two vectors, which gives these lanes of their concatenation."""
     places = tuple(map(int, order))
 
     def pick(typing: Any, one: Any, other: Any) -> Any:
-        return _Lanes(one.dtype, len(places))(one, one), lambda _, builder, __, values: _shuffled(
+        return _Vector(one.dtype, len(places))(one, one), lambda _, builder, __, values: _shuffled(
             builder, values[0], values[1], places
         )
 
@@ -224,7 +224,7 @@ def paired_products(typing: Any, lanes: Any, pair: Any) -> Any:
             *(_shuffled(builder, wide, wide, range(k, lanes.count, 2)) for k in (0, 1))
         )
 
-    return _Lanes(types.int32, lanes.count // 2)(lanes, pair), code
+    return _Vector(types.int32, lanes.count // 2)(lanes, pair), code
 
 
 @_instruction
@@ -248,7 +248,7 @@ def root(typing: Any, lanes: Any) -> Any:
 
 @_instruction
 def total(typing: Any, lanes: Any) -> Any:
-    """Of a power of two of floats."""
+    """The horizontal sum of float lanes, whose count is a power of two."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector, reach = values[0], lanes.count

@@ -1,1 +1,1 @@
-"""The mathematics: shape, warp, modes, appearance, the two fitters and the model file."""
+"""Active appearance models (Cootes et al. 2001): the model, its features, fitters and file."""

@@ -1,4 +1,4 @@
-"""Checked access to a model file's arrays. Kernels check no bounds, so this must."""
+"""Validation of a model file's arrays, which kernels index without bounds checks."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Folders of annotation files, matched with their images."""
+"""Dataset loading: folders of annotation files, matched with their images."""
 
 import os
 import re

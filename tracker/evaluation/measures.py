@@ -1,4 +1,4 @@
-"""Errors of one fit, as the two papers define them."""
+"""Point-to-point, point-to-curve, feature and texture errors, as Ionita and Giri define them."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Scores as text tables and plots."""
+"""Score tables and cumulative error distribution plots."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Fitting a model from the papers' start, and scoring the result."""
+"""The papers' displacement test: a fit from an offset start, and its scores."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

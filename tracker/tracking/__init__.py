@@ -1,1 +1,1 @@
-"""Frames to faces: searching, following, identity, steadying, pose and expression."""
+"""Multi-face tracking by detection: search, frame-to-frame fitting and re-identification."""

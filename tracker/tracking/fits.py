@@ -1,4 +1,4 @@
-"""What searching and following both do with fits."""
+"""Overlap tests and fit averaging, shared by detection and tracking."""
 
 from dataclasses import dataclass
 
@@ -11,10 +11,9 @@ CARRIED_MODES = 6
 
 @dataclass(frozen=True, eq=False)
 class LastSeen:
-    """What following leaves of a lost face, for the search to find it by."""
+    """A lost track's last position, where the search tries first."""
 
     place: Similarity
-    """Where it was last held."""
     time_s: float
 
 

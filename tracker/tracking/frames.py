@@ -1,4 +1,4 @@
-"""Whole frames: one layout, settled at the edge, and thumbnails that tell what has changed."""
+"""Frame validation, and frame differencing on thumbnails."""
 
 import cv2
 import numpy as np
@@ -24,7 +24,7 @@ def as_bgr(frame: np.ndarray) -> np.ndarray:
 
 
 def thumbnail_of(frame: np.ndarray) -> np.ndarray:
-    """A thumbnail: a few pixels from all over the frame."""
+    """16 × 12 pixels of the green channel."""
     return cv2.resize(frame, _SIZE, interpolation=cv2.INTER_NEAREST_EXACT)[..., 1].copy()
 
 

@@ -1,4 +1,4 @@
-"""What the model sees of a face, as pictures for display."""
+"""Visualization of an AAM fit: its channels, texture, reconstruction and residual."""
 
 from dataclasses import dataclass
 from typing import Literal

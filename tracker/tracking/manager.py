@@ -1,4 +1,15 @@
-"""The faces that are followed: where searching, following and knowing people meet."""
+"""The track manager of tracking by detection: it starts, verifies and ends tracks.
+
+State        Meaning                    Becomes
+tracked      has a slot                 lost, if its fit or verification fails or it is a duplicate;
+                                        passed over, if the slot policy prefers another face
+passed over  detected, with no slot     tracked, if detected again when the policy grants a slot
+lost         keeps its claim to a slot  tracked, if re-identified; remembered, after 60 s
+remembered   has only its id, gallery   tracked or passed over, if re-identified; retired, at a cut
+retired      is only a tracklet         joined to another, by offline merging
+
+A detection that matches nobody is a new person, who starts as tracked or passed over.
+"""
 
 import itertools
 import math
@@ -32,7 +43,7 @@ from tracker.tracking.search.search import Search, everywhere
 
 _USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 3.0
 _LONGEST_FLOW_S = 0.25
-"""Over a longer step the flow is not trusted to tell one face from another."""
+"""Over a longer step, optical flow is no evidence of identity."""
 _PLACES_WATCHED = 2
 _PASSED_OVER_FOR_S = 0.4
 """A face that got no slot is not fitted again so soon, or it would use up the search."""
@@ -58,7 +69,7 @@ class Slot:
     association: Association
     meter: FaceMeter | None = None
     face: Face | None = None
-    """As it was last reported."""
+    """The last one reported."""
 
 
 class _Loss(NamedTuple):
@@ -90,14 +101,14 @@ class TrackManager:
         self.people, self._policy, self._schedule = Associator(), SlotPolicy(), DetectionSchedule()
         self.bystanders = Bystanders(0.0)
         self.wanted_at: complex | None = None
-        """The face here in the next frame is to be chosen."""
+        """The point at which to choose a face in the next frame."""
         self._losses: dict[Person, _Loss] = {}
         self._passed_over: list[Person] = []
         self._frame_size, self._time_s = (0, 0), -math.inf
         self._clock_s = self._before_s = self._rivals_due_s = 0.0
         """Unlike timestamps, the clock only goes forwards."""
         self.frame_s = _USUAL_STEP_S
-        """How long this frame lasts: the shorter of the last two steps, so not a pause."""
+        """This frame's duration: the shorter of the last two steps, to leave out pauses."""
 
     @property
     def chosen_id(self) -> int | None:
@@ -129,7 +140,7 @@ class TrackManager:
         self._policy = SlotPolicy()
 
     def interrupt(self) -> None:
-        """Find the faces afresh in the next frame, and know them by their looks."""
+        """Drop every track. The next frame detects and re-identifies the faces."""
         for slot in self.slots:
             slot.association.person.leave(self._clock_s)
         self.slots, self._losses, self._passed_over = [], {}, []
@@ -182,7 +193,7 @@ class TrackManager:
         return Sighting(discounted(embedding, visible), *where, track.fit.evidence, visible)
 
     def _mark_lost(self, slot: Slot, place: Similarity | None = None) -> None:
-        """With no `place`, the track has left this person for another."""
+        """`place` is None if the track has drifted to another person."""
         person = slot.association.person
         self.slots.remove(slot)
         person.leave(self._before_s, place)
@@ -193,7 +204,7 @@ class TrackManager:
         self._policy.withdraw(person)
 
     def _drop_duplicates(self, shot: Shot) -> None:
-        """Of two tracks on one face, the one that it resembles more keeps it."""
+        """Of two tracks on one face, drop the one whose gallery is less similar to it."""
         for pair in itertools.combinations(self.slots, 2):
             if same_place(*(s.track.pose for s in pair)) and all(s in self.slots for s in pair):
                 embeddings = np.vstack(
@@ -213,7 +224,7 @@ class TrackManager:
             sighting, person = self._sighting(shot, slot.track), slot.association.person
             if not verify(slot.association, sighting, link, step_s):
                 self._mark_lost(slot)
-                # Where two faces overlap, a look of both would be taken for a third person.
+                # An embedding of two overlapping faces would be taken for a third person.
                 if not any(overlap(slot.track.pose, other.track.pose) for other in self.slots):
                     changed.append((slot.track, sighting))
             elif self.people.reconsider(slot.association, self._followed()):
@@ -241,7 +252,7 @@ class TrackManager:
         self.slots.append(Slot(track, association, loss.meter if loss and is_brief else None))
 
     def _taken_and_awaited(self) -> tuple[list[Similarity], list[LastSeen]]:
-        """Where not to search, and where to search first: people come back to their seat."""
+        """The places to skip, and the lost tracks' places, which are searched first."""
         self._policy.expire(self._followed(), self._clock_s)
         self._losses = {p: loss for p, loss in self._losses.items() if p in self._policy}
         since_s = self._clock_s - _PASSED_OVER_FOR_S
@@ -263,7 +274,7 @@ class TrackManager:
                 return
 
     def _search_for_rivals(self, shot: Shot) -> None:
-        """Every slot is full. Look for a face with a better right to one."""
+        """With every slot full, search for a face that the slot policy prefers."""
         self._rivals_due_s = self._clock_s + POLL_EVERY_S
         smallest_px, size = self._policy.smallest_rival_px(self._followed()), shot.size
         poll = thumbnail_of(shot.frame), size[0] * size[1], smallest_px, self._clock_s
@@ -281,7 +292,7 @@ class TrackManager:
             self._admit(track, self._identify(self._sighting(shot, track)))
 
     def _choose_at(self, shot: Shot, point: complex) -> None:
-        """Everyone else in the frame becomes known too, and so can never pass for the chosen."""
+        """Identifies the other faces too, so that none is later matched to the chosen one."""
         self.wanted_at = None
         found: list[Slot] = []
         for track in faces_of_photograph(shot):

@@ -1,4 +1,4 @@
-"""Running every kernel once, on a picture that needs no file.
+"""JIT warm-up: runs every kernel once, on a synthetic frame.
 
 As a program, with the name of one of PARTS, it compiles that part into the cache.
 """
@@ -27,7 +27,7 @@ _PLACE = Similarity(50 + 0j, 48 + 48j)
 
 
 def _made_up_fit(model: Model) -> Fit:
-    """So that the later parts need not wait for the fitter's kernels."""
+    """Lets the later parts compile without waiting for the fitter's kernels."""
     readings = {name: np.ones(size, np.float32) for name, size in model.readings.items()}
     sureness, window = np.ones(model.n_points, np.float32), cut_window(_FRAME, _PLACE, 48, 68)
     return Fit(_PLACE.apply(model.shape.mean), np.inf, sureness, window, readings)

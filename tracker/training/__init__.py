@@ -1,1 +1,1 @@
-"""Annotated images to a model."""
+"""Training a user's own AAM from annotated images."""

@@ -1,4 +1,4 @@
-"""Training the cascade. Each stage learns from the errors left on faces that it has not seen."""
+"""Training cascaded regression (Xiong and De la Torre 2013) on out-of-fold errors."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class LevelRecipe:
     neighbours: int
     """How many patches a point's local model reads; 0 for none."""
     leniency: float
-    """A fit's weight falls as its error to this power, so that hopeless ones set no rules."""
+    """A fit's weight falls as its error to this power, so that outliers do not dominate."""
 
     @property
     def face_px(self) -> int:
@@ -61,8 +61,8 @@ RECIPES = (
 
 
 @dataclass
-class _Lesson:
-    """What a level leaves for the confidence, for each trial."""
+class _Trained:
+    """A trained level, and its outputs for each trial, which train the confidence."""
 
     level: Level
     scores: np.ndarray
@@ -93,10 +93,10 @@ class CascadeTrainer:
         trials = self._trials(faces, tr.far_start) + self._strays(n_strays)
         coarse = self._train_level(recipes[0], trials, self._poses(trials)).level
 
-        # Followed faces skip the coarse level, and the strays that matter are those it believes.
+        # Tracked faces skip the coarse level. Hard negatives are the stray fits that it accepts.
         near = self.rng.random(len(faces)) < 0.25
         trials = trials[np.flatnonzero(~near)] + self._trials(faces[near], tr.near_start)
-        trials += self._strays(n_strays // 3) + self._convincing_strays(coarse, n_strays)
+        trials += self._strays(n_strays // 3) + self._hard_negatives(coarse, n_strays)
         poses = self._poses(trials)
         middle = self._train_level(recipes[1], trials, poses)
         fine = self._train_level(recipes[2], trials, poses)
@@ -116,7 +116,7 @@ class CascadeTrainer:
         chosen = [self.rng.choice(kind, count // 2 + 1) for kind in (faceless, self.with_face)]
         return self._trials(np.concatenate(chosen), tr.stray_start, teaches=False)
 
-    def _convincing_strays(self, coarse: Level, count: int) -> Trials:
+    def _hard_negatives(self, coarse: Level, count: int) -> Trials:
         strays = self._strays(count * _STRAYS_TRIED_FOR_EACH_KEPT)
 
         def screen(i: int) -> float:
@@ -139,7 +139,7 @@ class CascadeTrainer:
         )
         mean = textures.mean(0)
         return FeatureLayout(
-            _spread_out(self.shape.mean, recipe.anchors),
+            _farthest_points(self.shape.mean, recipe.anchors),
             recipe.cell_px / recipe.face_px,
             mesh,
             self.mode.normalization,
@@ -150,7 +150,9 @@ class CascadeTrainer:
             self.shape.whitened_modes(_SHAPE_FEATURES),
         )
 
-    def _train_level(self, recipe: LevelRecipe, trials: Trials, poses: list[Similarity]) -> _Lesson:
+    def _train_level(
+        self, recipe: LevelRecipe, trials: Trials, poses: list[Similarity]
+    ) -> _Trained:
         """Moves the trials' points on, and leaves the last stage's `features`."""
         layout = self._layout(recipe)
         basis = self.shape.basis[: POSE_PARAMETERS + recipe.modes]
@@ -188,9 +190,11 @@ class CascadeTrainer:
         score_weights, scores = logistic(self.features, trials.good(self.shape), trials.folds, 3.0)
         stages = Stages(*(np.array(part) for part in zip(*learned, strict=True)))
         level = Level(self.mode, self.shape, layout, stages, score_weights, recipe.window)
-        return _Lesson(level, scores, np.sqrt((np.abs(moves) ** 2).mean((1, 2))))
+        return _Trained(level, scores, np.sqrt((np.abs(moves) ** 2).mean((1, 2))))
 
-    def _train_confidence(self, trials: Trials, middle: _Lesson, fine: _Lesson) -> ConfidenceModel:
+    def _train_confidence(
+        self, trials: Trials, middle: _Trained, fine: _Trained
+    ) -> ConfidenceModel:
         layout = fine.level.layout
         anchors, good = layout.anchors, trials.good(self.shape)
         patches = self.features[:, : len(anchors) * PATCH_LENGTH]
@@ -219,8 +223,8 @@ class CascadeTrainer:
         return ConfidenceModel(patch_weights, nearest, cue_weights)
 
 
-def _spread_out(points: np.ndarray, count: int) -> np.ndarray:
-    """Indices of up to `count` points, each as far from the ones before as can be."""
+def _farthest_points(points: np.ndarray, count: int) -> np.ndarray:
+    """Farthest-point sampling: the indices of up to `count` points."""
     # Inner points count as further apart: they say more about the face than its outline does.
     points = points / (0.25 + np.linalg.norm(points, axis=1, keepdims=True))
     chosen = [int(np.linalg.norm(points, axis=1).argmin())]

@@ -1,4 +1,4 @@
-"""Training the classic fitter: the fixed gradient matrix, and a confidence for its fits."""
+"""Training the classic AAM's Jacobian by finite differences (Cootes et al. 2001)."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ def learn_fitter(
     face_px: int = REFERENCE_FACE_PX,
     most_texture_modes: int = _MOST_TEXTURE_MODES,
 ) -> Classic:
-    """All that the papers train. It has no opinion of its fits yet: its evidence is 0."""
+    """All that the papers train. Its confidence is untrained, so its evidence is 0."""
     appearance = AppearanceModel.learn(
         mode,
         shape,
@@ -122,7 +122,7 @@ class ClassicTrainingSet:
             trials += self._trials(mode, fold)
             report("confidence")
         cues, errors = (np.array(column) for column in zip(*trials, strict=True))
-        # A fit that stalled near a lucky start looks like a wrong one, and would excuse those.
+        # Stalled fits near a lucky start have the cues of wrong ones, and would be label noise.
         clear = (errors < GOOD_FIT_ERROR / 2) | (errors > GOOD_FIT_ERROR)
         cues, good = cues[clear], errors[clear] < GOOD_FIT_ERROR
         spread = cues.std(0) + np.float32(1e-3)

@@ -1,4 +1,4 @@
-"""Linear models that also answer for each training row as if they had not seen its fold."""
+"""Ridge and logistic regression, with out-of-fold predictions."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -68,7 +68,7 @@ def ridge(
 
 
 def _solve(gram: np.ndarray, cross: np.ndarray, penalty: float | np.ndarray) -> np.ndarray:
-    """Uses up `gram`."""
+    """Overwrites `gram`."""
     gram[np.diag_indices(len(gram))] += penalty
     factor = cho_factor(gram, overwrite_a=True, check_finite=False)
     return cho_solve(factor, cross, check_finite=False)

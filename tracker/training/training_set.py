@@ -1,4 +1,4 @@
-"""From annotated faces to cascade models. The pictures are made once and serve every mode."""
+"""The cascade's augmented training set, which is made once for every mode."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

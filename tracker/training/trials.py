@@ -1,4 +1,4 @@
-"""The fits that a cascade learns from: a picture, a start, and the truth if there is one."""
+"""Perturbed starts for training a cascade, and grouped cross-validation folds."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -33,7 +33,7 @@ class Trials:
     truth: np.ndarray
     """(M, N, 2); NaN in a faceless picture."""
     teaches: np.ndarray
-    """(M,) False for starts far from any face, which only teach the confidence."""
+    """(M,) False for negative starts, which train only the confidence."""
 
     def __len__(self) -> int:
         return len(self.picture)

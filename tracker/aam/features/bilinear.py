@@ -1,4 +1,4 @@
-"""Reading between neighbouring BGR pixels, eight places at a time, for kernels that resample."""
+"""SIMD bilinear interpolation of BGR pixels, eight at a time."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from tracker._numba import inner
 from tracker._numba.simd import item, load, picker, viewed
 
 ORDER = 0, 1, 4, 5, 2, 3, 6, 7
-"""In which the eight come out. It keeps within a vector's halves."""
+"""The order of the eight results. It avoids shuffles across a vector's halves."""
 ordered_shares = picker(2 * k for k in ORDER for _ in range(2))
 """From eight int32 shares viewed as 16-bit lanes, to each share twice, in ORDER."""
 

@@ -1,4 +1,4 @@
-"""Channel functions: a BGR window in, (C, H, W) float32 planes out."""
+"""Ohta's colour space, CLAHE, Canny edges and distance transforms, as (C, H, W) float32 planes."""
 
 import math
 from typing import Annotated, NamedTuple
@@ -34,7 +34,7 @@ class ChannelConstants(NamedTuple):
     clahe_strong_edge: Annotated[float, 0, 2000] = 150
     logarithm_weak_edge: Annotated[float, 0, 2000] = 9
     logarithm_strong_edge: Annotated[float, 0, 2000] = 18
-    # Distances stop at these shares of the window's side; further edges say nothing of a face.
+    # Distances are clipped at these shares of the window's side, as further edges are irrelevant.
     furthest_edge: Annotated[float, 0.01, 0.2] = 1 / 10
     furthest_oriented_edge: Annotated[float, 0.01, 0.2] = 1 / 24
     # Patches see this many pixels from an edge. The gain puts a distance map's slopes on the
@@ -50,7 +50,7 @@ USUAL = ChannelConstants()
 def mix(window: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """Linear combinations of B, G and R, such as Ohta's (Ionita, eq. 12)."""
     height, width, _ = window.shape
-    # Parting B, G and R is most of the work, so three planes are made at once whatever is asked.
+    # Deinterleaving is most of the work, so three planes are always made at once.
     weights, planes = np.zeros((3, 3), np.float32), np.empty((3, height * width), np.float32)
     for c in range(len(matrix)):
         weights[c, 0], weights[c, 1], weights[c, 2] = matrix[c, 0], matrix[c, 1], matrix[c, 2]

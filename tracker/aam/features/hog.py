@@ -1,4 +1,4 @@
-"""Pooled oriented gradients of a mode's image, and the patches that the cascade reads of them.
+"""Histograms of oriented gradients (HOG; Dalal and Triggs 2005), pooled and read as patches.
 
 A pooled map is (H / 2, W / 2, 8) float32. Direction k points 45k degrees from +x towards +y.
 """
@@ -65,7 +65,7 @@ def _by_cell(one: Any, other: Any) -> Any:
 
 @inner
 def _shares(steps: np.ndarray, i: int, width: int, mask: Any) -> Any:
-    """Each direction's is the lesser of two linear forms, which vanish at its neighbours."""
+    """Each direction's share is the minimum of two linear forms, which vanish at its neighbours."""
     dx = (load(steps, i + 1, 16) - load(steps, i - 1, 16)) & mask
     dy = (load(steps, i + width, 16) - load(steps, i - width, 16)) & mask
     rising, falling, back, up = dx + dy, dx - dy, 0 - dx, 0 - dy

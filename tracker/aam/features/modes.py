@@ -1,4 +1,4 @@
-"""The table of modes. A mode is a channel function and a normalization."""
+"""The texture representations of Ionita and Giri. A mode is channels and a normalization."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The cascade fitter: a learned R for each of several coarse-to-fine stages."""
+"""Cascaded linear regression, coarse to fine (supervised descent; Xiong and De la Torre 2013)."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The papers' fitter: one fixed R, the combined model and a line search (Ionita, eq. 4-7).
+"""The classic AAM search: a fixed R and a line search (Cootes et al. 2001; Ionita, eq. 4-7).
 
 The parameters are the pose, as in `shape.Similarity`, and the combined parameters in standard
 deviations. A step holds changes of scale, rotation, x and y, then of each combined parameter.

@@ -1,4 +1,4 @@
-"""Learned confidence: is each point in place, and is the whole fit on a face?"""
+"""Confidence by logistic regression, for each point and for the whole fit."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ class ConfidenceModel(NamedTuple):
     patch_weights: np.ndarray
     """(A, 73) for each anchor, a logistic model of its patch; the bias is last."""
     nearest_anchor: np.ndarray
-    """(N,) int32, the anchor that speaks for each point."""
+    """(N,) int32, the anchor whose confidence each point takes."""
     cue_weights: np.ndarray
     """(8,) a logistic model of the cues; the bias is last."""
 

@@ -1,4 +1,4 @@
-"""One level of the non-linear fitter: what it reads in its window, and how it moves the points."""
+"""One pyramid level of the non-linear fitter: shape-indexed features, and a regression step."""
 
 from typing import Annotated, NamedTuple
 
@@ -170,7 +170,9 @@ def step(
     for i in range(len(points)):
         for k in range(2):
             move = constants.move_unit * outputs[k * len(points) + i]
-            move = move if abs(move) < 1 else 0.0  # No real move is a face's width, or NaN.
+            move = (
+                move if abs(move) < 1 else 0.0
+            )  # Rejects divergence: a move of a face's width, or NaN.
             points[i, k] += constants.face_px * move
             largest = max(largest, abs(move))
     return largest

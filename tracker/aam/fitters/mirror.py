@@ -1,4 +1,4 @@
-"""Fitting a face's mirror image, whose errors differ from those of a plain fit."""
+"""Test-time augmentation by a horizontal flip, whose errors differ from a plain fit's."""
 
 import cv2
 import numpy as np

@@ -1,8 +1,8 @@
-"""The non-linear update: δp = V · h(r), with int8 weights.
+"""The non-linear update δp = V · h(r): an int8-quantized ReLU network (MLP).
 
 r comes in groups of 72 values, each a patch or a piece of the texture residual. A group has its
 own projection. Those and the present shape feed a hidden and a residual layer, and a point's own
-patch also speaks to it directly.
+patch has a skip connection to its outputs.
 """
 
 from typing import Any, NamedTuple
@@ -29,11 +29,11 @@ from tracker.aam.features.hog import PATCH_LENGTH
 
 MOST_UNITS = 4096
 BLOCK, RUN = 8, 64
-"""The units of a projection, and of a later layer, come in whole numbers of these."""
+"""A projection's width, and a later layer's, are multiples of these."""
 
 _PAIRS = RUN // 2
 _FEATURE_STEPS, _UNIT_STEPS = 1024, 256
-"""Values go to whole numbers of steps. They stay far under the 32 and 128 that fit."""
+"""Quantization steps per unit. Values stay far under the 32 and 128 that fit in int16."""
 
 # Pairs of weights are taken in this order, which keeps within each 16 bytes of a vector.
 _ORDER = np.arange(_PAIRS).reshape(-1, 2, 2, 4).swapaxes(1, 2).ravel()
@@ -53,7 +53,7 @@ class Network(NamedTuple):
     output: np.ndarray
     """(H, O) int8"""
     scales: np.ndarray
-    """(G K + 2 H + O,) the worth of one step of each unit's weights, layer after layer."""
+    """(G K + 2 H + O,) each unit's quantization scale, layer after layer."""
     biases: np.ndarray
     direct: np.ndarray
     """(D, A, K): from a point's patch to that point in the first D blocks of N outputs."""
@@ -96,7 +96,7 @@ def in_steps(values: Any, steps_per_unit: int) -> Any:
 
 @inlined
 def _project(network: Network, features: np.ndarray, out: np.ndarray) -> None:
-    """Each group's values through its own weights, as whole numbers."""
+    """Project each group with its own weights, in integers."""
     n_groups, n_blocks, _ = network.projection.shape
     weights, steps = network.projection, np.empty(PATCH_LENGTH, np.int16)
     for g in range(n_groups):
@@ -141,7 +141,7 @@ def _dense(weights: np.ndarray, inputs: np.ndarray, out: np.ndarray) -> None:
 
 @inner
 def _finish(network: Network, first: int, floor: float, sums: np.ndarray) -> int:
-    """Scale and rectify a layer's sums. Returns where the next layer's scales begin."""
+    """Scale a layer's sums and apply ReLU. Returns where the next layer's scales begin."""
     for i in range(0, len(sums), 8):
         scales, biases = load(network.scales, first + i, 8), load(network.biases, first + i, 8)
         store(sums, i, greater(load(sums, i, 8) * scales + biases, floor))

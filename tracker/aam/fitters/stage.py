@@ -1,4 +1,4 @@
-"""One level of the cascade: what it reads in its window, and its stages δp = R · r."""
+"""One level of the cascade: shape-indexed features, and linear regression stages δp = R · r."""
 
 from typing import Annotated, NamedTuple
 
@@ -15,7 +15,7 @@ from tracker.aam.model.warp import Mesh, sample_texture
 class FeatureConstants(NamedTuple):
     """A model file stores its own. Each has its limits, then the value for new models."""
 
-    # A residual is cut off at this many deviations, so that an occluder cannot outvote the face.
+    # Residuals are clipped at this many deviations, for robustness to occlusion.
     residual_limit: Annotated[float, 0, 100] = 2.0
     # These scale each kind of feature to the patches', since one ridge penalty covers them all.
     residual_gain: Annotated[float, 0, 100] = 0.04
@@ -52,7 +52,7 @@ class Stages(NamedTuple):
     weights: np.ndarray
     """(S, B, D) int8: R of each stage, onto the first B rows of the shape basis."""
     scales: np.ndarray
-    """(S, B) float32, the worth of one step of a row's weights."""
+    """(S, B) float32, each row's quantization scale."""
     biases: np.ndarray
     """(S, B) float32"""
 

@@ -1,4 +1,4 @@
-"""The texture model and the combined model of shape and texture (Ionita, eq. 2 and 3)."""
+"""PCA texture and combined appearance models (Cootes et al. 2001; Ionita, eq. 2 and 3)."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The 68-point iBUG scheme. Left and right are the subject's."""
+"""The 68-point iBUG scheme (Sagonas et al. 2013). Left and right are the subject's."""
 
 from collections.abc import Mapping
 

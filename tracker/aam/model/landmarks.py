@@ -1,4 +1,4 @@
-"""What a model's points mean: their named parts, and which is which in a mirror."""
+"""Landmark schemes: a model's named parts, and its points' mirror correspondence."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The shape model: Procrustes alignment and PCA (Ionita, eq. 1).
+"""The point distribution model: Procrustes alignment and PCA (Cootes et al. 1995; Ionita, eq. 1).
 
 The model's frame has the mean shape centred and one unit across, so a pose's scale is the
 face's width in pixels. Points are contiguous (N, 2) float64.

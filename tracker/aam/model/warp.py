@@ -1,4 +1,4 @@
-"""The piecewise-affine warp from a face in an image to the shape-free texture."""
+"""The piecewise-affine warp from a face to the shape-free texture (Cootes et al. 2001)."""
 
 from typing import NamedTuple
 

@@ -1,1 +1,1 @@
-"""Who is who, and what belongs to each person."""
+"""Re-identification, data association, the slot policy and offline tracklet merging."""

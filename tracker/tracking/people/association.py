@@ -1,6 +1,6 @@
-"""Issuing ids, and giving one back only to the face that had it.
+"""Data association by appearance galleries, as in Deep SORT (Wojke et al. 2017).
 
-Every amount here is in log-odds that two faces are one person. The looks' likeness is added to it.
+Scores are log-odds that two faces are one person: a prior from time and place, plus similarity.
 """
 
 import itertools
@@ -19,18 +19,18 @@ from tracker.tracking.people.person import Person, Sighting
 MOST_REMEMBERED = 256
 
 _CHECK_EVERY_S, _CHECK_IN_DOUBT_EVERY_S = 0.5, 0.15
-# A face that was followed without a break is hardly ever someone else. After a jump it may be.
+# Caps on a track's odds: with continuous optical flow, and after a jump.
 _UNBROKEN, _JUMPED = 8.0, 3.5
-# Looks in a row err alike, so only those that speak against a person by more than this add up.
+# Successive errors are correlated, so only evidence past this slack accumulates (CUSUM).
 _SLACK = 1.5
 _SURE = 5.0
-# People come back to their seat, but so does the next participant.
+# Both are negative: the next person may well take the same seat.
 _SAME_SEAT_PRIOR, _OTHER_SEAT_PRIOR = -2.0, -4.0
 _IF_COMPARABLE = -2.0
 """In one pose, clear faces score higher: 1 pair of strangers in 14 is above 2."""
 _VARIED_GALLERY = 0.75, 0.9
-"""Mean cosines. A gallery as varied as the first lowers all scores, so nothing more is asked."""
-# Nobody leaves a seat to another in less than the first time, and anybody can by the second.
+"""Mean cosines over which _IF_COMPARABLE fades in. A varied gallery already scores low."""
+# The prior goes from a short gap's to a long gap's between these two times.
 _NO_TIME_S, _TIME_TO_SWAP_S = 0.7, 1.0
 _A_FRAME_S = 0.15
 _LONGEST_DISSOLVE_S = 2.0
@@ -45,27 +45,27 @@ class Link(Enum):
     FLOW = auto()
     """Its pixels continue."""
     APPEARANCE = auto()
-    """Its pixels jumped, as under a hand or a flash, but the two looks match."""
+    """Its pixels jumped, as under a hand or a flash, but the two embeddings match."""
     PLACE = auto()
-    """Nothing but where it is."""
+    """Only its position."""
 
 
 @dataclass(eq=False, slots=True)
 class Association:
-    """Who a face in view is taken to be."""
+    """The person assigned to a track, and the log-odds that this is right."""
 
     person: Person
     odds: float
     next_check_s: float
     unbroken_from: Sighting | None = None
-    """The last sure sight, if the flow has carried the face ever since."""
+    """The last confident sighting, if optical flow has been continuous since."""
 
 
 class Associator:
     def __init__(self) -> None:
         self._known: list[Person] = []
         self._past: list[Person] = []
-        """Those from before a cut, whom only hindsight may know again."""
+        """People from before a cut. Only offline merging can match them."""
         self.renumber(())
 
     def renumber(self, kept: Collection[Person]) -> None:
@@ -81,7 +81,7 @@ class Associator:
         self._known = []
 
     def count(self, person: Person, frame_s: float = 0.0) -> int:
-        """Note that a person is reported in one more frame, and give their id."""
+        """Count one more reported frame of a person, and return their id."""
         if not person.ids:
             person.ids.append(next(self._numbers))
         person.frames += 1
@@ -95,7 +95,7 @@ class Associator:
         return self._forgotten + [Tracklet.of(p) for p in self._past + self._known if p.ids]
 
     def identify(self, sighting: Sighting, others: list[Person]) -> Association:
-        """Who a newly found face is. `others` are in the same frame."""
+        """Associate a new detection. `others` are in the same frame, and so are excluded."""
         new = Person(sighting)
         person, odds = self._reidentify(new, others)
         association = Association(person, odds, sighting.time_s + _CHECK_IN_DOUBT_EVERY_S)
@@ -109,7 +109,7 @@ class Associator:
         return association
 
     def reconsider(self, association: Association, others: list[Person]) -> bool:
-        """Whether a new face is known after all. One often comes back half hidden."""
+        """Retry re-identification of a new person, whose first frames are often occluded."""
         new = association.person
         if new.known_for_s > _NEW_FOR_S:
             return False
@@ -121,19 +121,19 @@ class Associator:
         return known is not new
 
     def _reidentify(self, new: Person, others: list[Person]) -> tuple[Person, float]:
-        """The likeliest of those who had gone when `new` came, or else `new`, and the odds."""
+        """The best match among those lost before `new` appeared, or else `new`, and its odds."""
         gone = [
             person
             for person in self._known
             if person.latest.time_s < new.first.time_s and person not in others
         ]
-        # The more people there are to be mistaken for, the closer a likeness has to be.
+        # The prior is split among the candidates, so a larger gallery set needs a closer match.
         weights = [min(p.known_for_s + 0.5, _WELL_KNOWN_AFTER_S) for p in gone]
         in_seat = (p.latest.time_s for p in gone if p.latest.same_seat(new.first))
         last_in_seat_s = max(in_seat, default=-math.inf)
         total, found, best = sum(weights), new, 0.0
         for person, weight in zip(gone, weights, strict=True):
-            # A brief absence speaks for someone only if nobody else has had the seat since.
+            # The short-gap prior applies only to the seat's last occupant.
             is_last = person.latest.time_s >= last_in_seat_s
             prior = (_prior if is_last else _long_gap_prior)(person, new.first, weight / total)
             odds = prior + similarity(person.gallery, new.gallery)
@@ -144,7 +144,7 @@ class Associator:
     def _evict(self, in_view: list[Person]) -> None:
         if len(self._known) + len(self._past) < MOST_REMEMBERED:
             return
-        # The newest are spared, as they have had no time to be seen.
+        # The least seen is evicted, except the newest, whose frame counts are still low.
         gone = [p for p in self._past + self._known[: -MOST_REMEMBERED // 4] if p not in in_view]
         if (person := min(gone, key=lambda person: person.frames, default=None)) is None:
             return
@@ -154,7 +154,7 @@ class Associator:
 
 
 def verify(association: Association, sighting: Sighting, link: Link, step_s: float) -> bool:
-    """Whether a followed face is still the same person."""
+    """Update a track's odds with a new sighting. False if it is no longer the same person."""
     person, slack = association.person, _SLACK
     if link is Link.FLOW and sighting.visible >= UNCOVERED:
         most = _UNBROKEN
@@ -166,7 +166,7 @@ def verify(association: Association, sighting: Sighting, link: Link, step_s: flo
     else:
         association.unbroken_from = None
         most = _short_gap_prior(person, sighting, step_s) if link is Link.PLACE else _JUMPED
-    # Light that keeps changing leaves all but the latest view behind.
+    # Under changing light, only the latest embedding may still match.
     evidence = max(
         similarity(person.gallery, sighting.embedding),
         similarity(person.gallery[-1:], sighting.embedding),
@@ -185,11 +185,11 @@ def verify(association: Association, sighting: Sighting, link: Link, step_s: flo
 
 
 def _update(association: Association, sighting: Sighting, *, is_sure: bool) -> None:
-    """Nothing is learned in doubt, or a stranger would soon match their own looks."""
+    """Only confident sightings enter the gallery, or a wrong match would confirm itself."""
     person = association.person
     person.note(sighting)
     if is_sure:
-        person.learn(sighting.embedding)
+        person.add_to_gallery(sighting.embedding)
         association.unbroken_from = sighting
     is_settled = is_sure and len(person.gallery) > 2
     association.next_check_s = sighting.time_s + (
@@ -198,13 +198,13 @@ def _update(association: Association, sighting: Sighting, *, is_sure: bool) -> N
 
 
 def _short_gap_prior(person: Person, now: Sighting, gap_s: float, share: float = 1) -> float:
-    """For a face in the place where one was `gap_s` ago.
+    """The prior for a face in the place where `person` was `gap_s` ago.
 
     If no move, light or cover explains the break, it was a cut, and anybody may sit there now.
     """
     then = person.uncovered
     sooner, later = _JUMPED, _long_gap_prior(person, now, share)
-    # Much can happen between slow frames, but nothing says that a face seen once was to stay.
+    # A low frame rate explains a jump, unless the face was seen only once, as in a slide show.
     is_abrupt = gap_s < _A_FRAME_S or person.frames == 1
     if is_abrupt and not match(person.gallery[-1:], now.embedding):
         sooner += then.comparability(now) * then.same_conditions(now) * (later - sooner)
@@ -219,7 +219,7 @@ def _long_gap_prior(person: Person, now: Sighting, share: float) -> float:
 
 
 def _prior(person: Person, now: Sighting, share: float) -> float:
-    """`share` is this person's among all who might come back."""
+    """`share` is this person's prior probability among all the lost ones."""
     then = person.latest
     gap_s = now.time_s - then.time_s
     if abs(now.place.centre - then.place.centre) > (1 + _WIDTHS_PER_S * gap_s) * then.place.scale:

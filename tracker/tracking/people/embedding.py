@@ -1,6 +1,6 @@
-"""What one sight of a face says about whose it is, whichever model placed the points.
+"""Re-identification embeddings with learned quality, and their similarity in log-odds.
 
-A look is a row of numbers: the network's marks, then the colours of the hair and of the clothes.
+An embedding is one row: the network's part, then the colours of the hair and of the clothes.
 """
 
 from dataclasses import dataclass
@@ -23,10 +23,10 @@ CROP_PX, GRID = 48, 14
 _PATCHES_ACROSS, _CELL_PX = 5, 3.0
 N_GROUPS = _PATCHES_ACROSS**2 + 12
 N_OUTPUTS, SCALES = 66, (8.0, 5.0)
-"""The outputs are two amounts, as log-odds of shares of these, and then a direction.
+"""The outputs are the logits of a norm and a quality, as shares of SCALES, then a direction.
 
-Marks are the second amount, then the direction with the first as its length. Both amounts shrink
-for a dark, blurred or covered face, which then speaks neither for a person nor against.
+The network's part of an embedding is the quality, then the direction at that norm. Both shrink
+for a dark, blurred or occluded face, whose similarity to anyone is then near 0.
 """
 _N_LEARNED = N_OUTPUTS - 1
 EMBEDDING_LENGTH = _N_LEARNED + 6
@@ -34,12 +34,12 @@ EMBEDDING_LENGTH = _N_LEARNED + 6
 # Left, top, width and height, in face widths from the face's centre.
 _HAIR_AND_CLOTHES = (-0.3, -0.95, 0.6, 0.17), (-0.6, 0.85, 1.2, 0.4)
 _SAMPLES_ACROSS = 6
-_VAGUE, _CLEAR = 5.0, 7.5
-"""What two looks weigh."""
-# The rest are shares of what two looks weigh, about 11 in log-odds if both are clear.
+_LOW_QUALITY, _HIGH_QUALITY = 5.0, 7.5
+"""Products of two embeddings' qualities."""
+# The weights below multiply that product, which is about 11 for two clear faces.
 # Strangers in one recording share their light, unlike those that the network learned from.
 _SHARED_LIGHT = 0.27
-# Many people share a colour, and a hand or a hat can hide one, so each says little either way.
+# Colours are weak evidence: many people share one, and a hand or a hat can hide it.
 _COLOUR_WEIGHT, _COLOUR_TOLERANCE = 0.17, 0.3
 UNCOVERED = 0.9
 """The least share of visible points in a face that counts in full."""
@@ -48,7 +48,7 @@ _MATCHING_SIMILARITY, _MATCHING_COSINE = 4.0, 0.92
 
 
 def crop(frame: np.ndarray, grid: np.ndarray) -> np.ndarray:
-    """The face alone, pulled square. The grid's outermost places lie just outside it."""
+    """The face without background, warped to a square. The grid's border lies just outside it."""
     side, margin = 2 * CROP_PX * GRID // (GRID - 2), 2 * CROP_PX // (GRID - 2)
     places = cv2.resize(grid.reshape(GRID, GRID, 2), (side, side))[margin:-margin, margin:-margin]
     pixels = cv2.remap(frame, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
@@ -56,8 +56,8 @@ def crop(frame: np.ndarray, grid: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def read(pixels: np.ndarray, out: np.ndarray) -> None:
-    """Fill `out` with a crop's patches of gradients, then its shades, then its hues."""
+def crop_features(pixels: np.ndarray, out: np.ndarray) -> None:
+    """Fill `out` with a crop's features: HOG patches, then intensity, then chroma."""
     n_patches, half, quarter = _PATCHES_ACROSS**2, CROP_PX // 2, CROP_PX // 4
     gray = np.empty((CROP_PX, CROP_PX), np.float32)
     shades, colours = (
@@ -105,7 +105,7 @@ def read(pixels: np.ndarray, out: np.ndarray) -> None:
 def _colours(
     frame: np.ndarray, turn: complex, centre: complex, pixels: np.ndarray, out: np.ndarray
 ) -> None:
-    """Against the face's own, so that the light cancels. NaN where mostly out of the frame."""
+    """Hair and clothes colours, relative to the skin's to cancel the light. NaN if out of frame."""
     skin, sums = np.zeros(3), np.empty(3)
     for y in range(CROP_PX // 4, CROP_PX - CROP_PX // 4):
         for x in range(CROP_PX // 4, CROP_PX - CROP_PX // 4):
@@ -136,7 +136,7 @@ def _embed(network: Network, pixels: np.ndarray, out: np.ndarray) -> None:
         np.empty(N_GROUPS * PATCH_LENGTH, np.float32),
         np.empty(N_OUTPUTS, np.float32),
     )
-    read(pixels, features)
+    crop_features(pixels, features)
     predict(network, features, outputs)
     squares = 1e-12
     for i in range(2, N_OUTPUTS):
@@ -164,9 +164,9 @@ def _pair_similarity(one: np.ndarray, other: np.ndarray) -> float:
 
 @kernel
 def similarity(gallery: np.ndarray, embeddings: np.ndarray) -> float:
-    """Log-odds that `embeddings` show the person of `gallery`, were both answers as likely before.
+    """The log-likelihood ratio that `embeddings` show the person of `gallery`.
 
-    The nearest view knows a pose that the others lack, and their mean knows a stranger.
+    It averages the best match, which handles rare poses, and the mean, which rejects strangers.
     """
     total = 0.0
     for k in range(len(embeddings)):
@@ -186,26 +186,28 @@ def discounted(embedding: np.ndarray, visible: float) -> np.ndarray:
 
 
 def match(one: np.ndarray, other: np.ndarray) -> bool:
-    """Whether two looks are as close as those of one face in successive frames."""
+    """Whether two embeddings are as close as those of one face in successive frames."""
     is_aligned = mean_cosine(np.vstack([one, other])) >= _MATCHING_COSINE
     return is_aligned or similarity(one, other) >= _MATCHING_SIMILARITY
 
 
 def mean_cosine(gallery: np.ndarray) -> float:
-    """Over all pairs of views: 1 if they are all the same, however clear or vague."""
+    """Over all pairs in a gallery, whatever their quality."""
     n, directions = len(gallery), gallery[:, 1:_N_LEARNED]
     total = (directions / np.linalg.norm(directions, axis=1, keepdims=True)).sum(0)
     return (float(total @ total) - n) / (n * (n - 1)) if n > 1 else 1.0
 
 
 def clarity(one: np.ndarray, other: np.ndarray) -> float:
-    """From 0 to 1: how far two looks are both of sharp, well-lit and uncovered faces."""
-    return min(max((one.item(0) * other.item(0) - _VAGUE) / (_CLEAR - _VAGUE), 0.0), 1.0)
+    """From 0 to 1: how far both embeddings are of sharp, well-lit and unoccluded faces."""
+    return min(
+        max((one.item(0) * other.item(0) - _LOW_QUALITY) / (_HIGH_QUALITY - _LOW_QUALITY), 0.0), 1.0
+    )
 
 
 @kernel
 def most_redundant(gallery: np.ndarray) -> int:
-    """The view, other than the last, that is vaguest or that another stands in for best."""
+    """The entry to evict: of low norm, or close to another. Never the last."""
     lengths = np.zeros(len(gallery), np.float32)
     for v in range(len(gallery)):
         for i in range(1, _N_LEARNED):
@@ -234,7 +236,7 @@ class Embedder:
     def embed(
         self, model: Model, frame: np.ndarray, points: np.ndarray, place: Similarity
     ) -> np.ndarray:
-        """(1, LOOK_LENGTH) for the face at a model's `points`, whose pose is `place`."""
+        """(1, EMBEDDING_LENGTH) for the face at a model's `points`, whose pose is `place`."""
         points = points if model.scheme.begins_with_ibug else place.apply(self.mean)
         pixels = crop(frame, self.warp @ points[: ibug.N_POINTS].astype(np.float32))
         embedding = np.empty((1, EMBEDDING_LENGTH), np.float32)
@@ -243,7 +245,7 @@ class Embedder:
         return embedding
 
     def embed_window(self, model: Model, fit: Fit) -> np.ndarray:
-        """From the pixels that a fit keeps, which outlast its frame but lack hair and clothes."""
+        """From a fit's window, which outlasts its frame but lacks hair and clothes."""
         points = fit.window.placement.undo(fit.points)
         return self.embed(model, fit.window.pixels, points, model.shape.pose_of(points))
 

@@ -1,4 +1,4 @@
-"""Joining the pieces of each person, once a whole recording has been tracked."""
+"""Offline tracklet merging, by average-linkage clustering with cannot-link constraints."""
 
 import itertools
 import math
@@ -11,10 +11,10 @@ from tracker.errors import AamtrackError
 from tracker.tracking.people.embedding import similarity
 from tracker.tracking.people.person import Person, Sighting
 
-# Log-odds that two pieces are one person, before their looks, if there are only those two.
+# Prior log-odds that two tracklets are one person, if there are only those two.
 _IN_ONE_SEAT, _IN_TWO_SEATS = -4.0, -5.5
-_COUNTED = 14.5
-"""Added to them when there are more pieces than the people that the user counted."""
+_COUNT_BONUS = 14.5
+"""Added to the prior while there are more tracklets than the user's count of people."""
 _PICTURE_WORTH = 0.01
 _SURE_FACE = 5.0
 """The evidence of a fit that needs no second frame to confirm it."""
@@ -26,7 +26,7 @@ class Tracklet(NamedTuple):
     ids: tuple[int, ...]
     frames: int
     gallery: np.ndarray | None = None
-    """None if they were forgotten, in a crowd."""
+    """None if the person was evicted, in a crowd."""
     seats: tuple[Sighting, ...] = ()
     co_occurring: frozenset[int] = frozenset()
     """The ids of those who were in one frame with it."""
@@ -47,7 +47,7 @@ class Tracklet(NamedTuple):
 
 
 class Forced(NamedTuple):
-    """Someone whom only the count of people dropped, or joined to another."""
+    """A person who was dropped or merged only to reach the user's count of people."""
 
     ids: tuple[int, ...]
     """As they were first reported."""
@@ -76,8 +76,8 @@ def merge(tracklets: Sequence[Tracklet], people: int | None = None) -> Merging:
     """
     if people is not None and people < 1:
         raise AamtrackError(f"the number of people must be 1 or more, not {people!r}")
-    groups = _Groups([tracklet for tracklet in tracklets if tracklet.gallery is not None])
-    # The more others there are, the likelier it is that the closest is alike only by chance.
+    groups = _Clusters([tracklet for tracklet in tracklets if tracklet.gallery is not None])
+    # The threshold grows with the candidates, as the best of many may match by chance.
     while len(groups) > (people or 1) and groups.odds.max() > math.log(len(groups) - 1):
         groups.merge(*np.unravel_index(groups.odds.argmax(), groups.odds.shape))
 
@@ -89,7 +89,7 @@ def merge(tracklets: Sequence[Tracklet], people: int | None = None) -> Merging:
     told_apart = [group for group in groups.tracklets if group]
     told_apart += [[p] for p in tracklets if p.gallery is None and not is_stray([p])]
     while people and len(groups) > people:
-        groups.lose_one()
+        groups.remove_one()
     series = sorted(map(_ids, filter(None, groups.tracklets) if people else told_apart))
     final: dict[int, int | None] = {
         face_id: None for tracklet in tracklets for face_id in tracklet.ids
@@ -119,8 +119,8 @@ def _odds(one: Tracklet, other: Tracklet) -> float:
     return both_ways / 2 + (_IN_ONE_SEAT if seated else _IN_TWO_SEATS)
 
 
-class _Groups:
-    """Sets of pieces. One that was merged or dropped is empty, with odds of minus infinity."""
+class _Clusters:
+    """Clusters of tracklets. A merged or dropped one is empty, with odds of minus infinity."""
 
     def __init__(self, tracklets: list[Tracklet]) -> None:
         self.tracklets = [[tracklet] for tracklet in tracklets]
@@ -136,7 +136,7 @@ class _Groups:
         return sum(map(bool, self.tracklets))
 
     def merge(self, kept: np.intp, other: np.intp) -> None:
-        # A mean, so that one vague piece cannot chain two people, and company stays apart.
+        # Average linkage: one vague tracklet cannot chain two people, and -inf is inherited.
         both = [kept, other]
         odds = np.average(self.odds[both], 0, np.sqrt(self.frames[both]))
         self.odds[kept] = self.odds[:, kept] = odds
@@ -149,12 +149,12 @@ class _Groups:
         self.tracklets[i], self._worth[i] = [], np.inf
         self.odds[i] = self.odds[:, i] = -np.inf
 
-    def lose_one(self) -> None:
+    def remove_one(self) -> None:
         """Merge two or drop one, whichever is expected to spoil fewer frames.
 
         A frame under the wrong id counts as two: one missing, and one false.
         """
-        wrong = np.exp(-np.logaddexp(0, self.odds + _COUNTED))
+        wrong = np.exp(-np.logaddexp(0, self.odds + _COUNT_BONUS))
         spoiled = 2 * wrong * np.minimum.outer(self._worth, self._worth)
         if spoiled.min() < self._worth.min():
             self.merge(*np.unravel_index(spoiled.argmin(), spoiled.shape))

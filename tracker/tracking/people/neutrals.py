@@ -1,4 +1,4 @@
-"""The pose and expression that each person's own are measured from, once the user has set them."""
+"""Per-person baselines: the neutral pose and rest expression that the user has set."""
 
 import math
 from weakref import WeakKeyDictionary
@@ -13,11 +13,11 @@ from tracker.tracking.people.person import Person
 _SAME_SEAT_MM = 200.0
 """About the least distance between two heads' centres."""
 _SAME_PERSON = 4.0
-"""In log-odds, by looks alone."""
+"""The least similarity."""
 
 
 class Neutrals:
-    """A neutral pose belongs to a seat, and may pass to its next sitter. A rest is one person's."""
+    """A neutral pose passes to a seat's next occupant. A rest expression stays with its person."""
 
     def __init__(self) -> None:
         self.is_set = False
@@ -39,7 +39,7 @@ class Neutrals:
         self._unclaimed, self._rests = set(), {}
 
     def release(self) -> None:
-        """At a cut. Each neutral waits for a head in its seat, and each rest for its own face."""
+        """At a cut. Neutral poses are then reassigned by position, and rests by similarity."""
         self._unclaimed |= {zero.neutral for zero in self._own.values() if zero.neutral}
         self._rests |= {p: zero.rest for p, zero in self._own.items() if zero.rest is not None}
         self._own.clear()

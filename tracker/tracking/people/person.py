@@ -1,4 +1,4 @@
-"""What is remembered of one person, for as long as the recording lasts."""
+"""One identity's state: its gallery of embeddings, its sightings, and liveness from motion."""
 
 from typing import NamedTuple
 from weakref import WeakSet
@@ -12,14 +12,14 @@ from tracker.tracking.people.embedding import UNCOVERED, clarity, most_redundant
 GALLERY_SIZE = 12
 # Fits of one noisy picture differ by up to two thirds of this many pixels and face widths.
 _MOVE_PX, _MOVE_WIDTHS = 0.6, 0.006
-# One move, and one back, may be the fit of a picture that something passed in front of.
+# Two moves may be only a picture's fit, displaced by a passing occluder and back.
 _MOVES_OF_THE_LIVING = 3
 _STILL_AFTER_S = 3.0
 _PASSING_FOR_S = 1.0
 _HEAD_RADIUS = 0.7
 """In face widths, which takes in the forehead."""
 _CHANGED_AT_A_CUT = 0.65
-# Each is the same up to the first difference, and has changed from the second.
+# Each pair is a ramp: the same below the first difference, and changed above the second.
 _SAME_COVER = 0.005, 0.03
 """In the share of points that are visible."""
 _SAME_POSE = 0.04, 0.06
@@ -64,7 +64,7 @@ class Sighting(NamedTuple):
         )
 
     def same_conditions(self, later: Sighting) -> float:
-        """From 0 to 1: how far a later sight has this light, and no more cover."""
+        """From 0 to 1: how far a later sighting has the same light, and no more occlusion."""
         same_cover = np.interp(self.visible - later.visible, _SAME_COVER, (1, 0))
         return 0.0 if is_relit(self.thumbnail, later.thumbnail) else float(same_cover)
 
@@ -84,15 +84,15 @@ class Person:
         self.uncovered = sighting
         """The latest in which nothing hid the face, or else the first."""
         self.gallery = sighting.embedding
-        """Their latest look, last, and the most varied of the earlier ones."""
+        """The most varied earlier embeddings, then the latest."""
         self.ids: list[int] = []
         """Their own, then any that they had until they were recognized."""
         self.frames = 0
-        """How many they were reported in."""
+        """The number in which they were reported."""
         self.seconds = 0.0
         """How long those frames last."""
         self.co_occurring: WeakSet[Person] = WeakSet()
-        """Those who were in one frame with them, and so are other people."""
+        """People seen in the same frame, who can never be merged with this one."""
         self.moves = 0
 
     @property
@@ -106,7 +106,7 @@ class Person:
 
     @property
     def is_undecided(self) -> bool:
-        """Whether a few more sights would tell."""
+        """Whether it is too early to tell a living face from a picture."""
         return not self.is_living and self.known_for_s < _STILL_AFTER_S
 
     @property
@@ -129,14 +129,14 @@ class Person:
             self.moves, self._anchor = self.moves + 1, sighting
 
     def leave(self, time_s: float, place: Similarity | None = None) -> None:
-        """They were followed until then, which may be after their latest look."""
+        """Record when and where the track ended, which may be after its latest sighting."""
         self.latest = self.latest._replace(time_s=time_s, place=place or self.latest.place)
 
-    def learn(self, embedding: np.ndarray) -> None:
+    def add_to_gallery(self, embedding: np.ndarray) -> None:
         if len(self.gallery) <= GALLERY_SIZE:
             self.gallery = np.concatenate((self.gallery, embedding))
         else:
-            # The latest view moves in among the kept ones, and the new one takes its place.
+            # The previous latest replaces the most redundant entry.
             self.gallery[most_redundant(self.gallery)], self.gallery[-1] = (
                 self.gallery[-1],
                 embedding[0],
@@ -148,10 +148,10 @@ class Person:
             other.co_occurring.add(self)
 
     def absorb(self, other: Person) -> None:
-        """They turned out to be one person."""
+        """Merge in a duplicate of this person."""
         self.ids += other.ids
         self.frames += other.frames
         self.seconds += other.seconds
         self.meet(list(other.co_occurring))
         self.note(other.latest)
-        self.learn(other.gallery[-1:])
+        self.add_to_gallery(other.gallery[-1:])

@@ -1,4 +1,4 @@
-"""Who is followed, when there are more faces than slots."""
+"""The slot policy: which people are tracked when there are more faces than slots."""
 
 import math
 
@@ -36,7 +36,7 @@ class SlotPolicy:
             self._people.remove(person)
 
     def hand_over(self, old: Person, new: Person) -> None:
-        """They turned out to be one person."""
+        """Pass a claim on, when two identities are merged."""
         self._people = list(dict.fromkeys(new if p is old else p for p in self._people))
         self.chosen = new if self.chosen is old else self.chosen
 
@@ -80,7 +80,7 @@ class SlotPolicy:
         kept_s = _KEPT_FROM_BYSTANDERS_S if is_bystander else _KEPT_FROM_NEWCOMERS_S
         return (
             now.time_s - then.time_s < kept_s
-            # A new face in their seat may be their own, changed past knowing.
+            # A new face in the same seat may be the lost person, unrecognized.
             and (is_bystander or not now.same_seat(then))
             and now.same_scene(then)
             and not _outranks(person, lost)
@@ -97,7 +97,7 @@ class SlotPolicy:
 
 
 def _outranks(one: Person, other: Person) -> bool:
-    """Whether one is clearly more like the person at the camera."""
+    """Whether `one` is clearly the likelier subject, by liveness and then prominence."""
     if one.is_living and other.is_still:
         return True
     if (other.moves and not one.is_living) or (one.is_still and not other.is_still):

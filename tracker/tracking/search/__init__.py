@@ -1,1 +1,1 @@
-"""Finding new faces: proposals, and when to spend on them."""
+"""Face detection: proposals, their verification, and the detection schedule."""

@@ -1,4 +1,4 @@
-"""Deciding whether a place holds a new face."""
+"""Verification of detector proposals by fitting the model, as a rejection cascade."""
 
 from collections.abc import Iterable, Iterator
 
@@ -12,11 +12,11 @@ from tracker.aam.model_file import Model, shipped_model
 from tracker.tracking.fits import CARRIED_MODES, is_free, mean_fit
 from tracker.tracking.search.detector import Proposal
 
-# The two cheap opinions together spare most fits of clutter, and lose almost no face.
+# The detector's score plus the coarse level's evidence rejects most clutter, and few faces.
 _LEAST_SCORE_AND_SCREEN = 0.0
 # A first fit that falls this far short is not worth refining.
 _FIT_MARGIN = 3.5
-# Proposals come best first, so a look gives up after this many that were no face.
+# Proposals come best first, so a search stops after this many rejections.
 _MOST_FAILURES = 6
 
 # A linear fitter can take a face for one upside down, and clutter for a face that has come back.
@@ -65,7 +65,7 @@ def _face_at(
     fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES))
     if fit.evidence < needed - _FIT_MARGIN:
         return None
-    fit = _careful_fit(model, frame, fit)
+    fit = _averaged_fit(model, frame, fit)
     return fit if fit.evidence >= needed or _default_confirms(model, frame, fit, needed) else None
 
 
@@ -79,8 +79,8 @@ def _default_confirms(model: Model, frame: np.ndarray, fit: Fit, needed: float) 
     return default.fitter.fit(frame, fit.points, near=True).evidence >= needed
 
 
-def _careful_fit(model: Model, frame: np.ndarray, first: Fit) -> Fit:
-    """The mean of two plain fits and a mirrored one. It is more exact, and a lucky fit fades."""
+def _averaged_fit(model: Model, frame: np.ndarray, first: Fit) -> Fit:
+    """Test-time augmentation: the mean of two plain fits and a mirrored one."""
     shape, points = model.shape, first.points
     place = shape.pose_of(points)
     rough = place.undo(shape.simplified(points, CARRIED_MODES))

@@ -1,4 +1,4 @@
-"""What the detector sees of a picture: oriented gradients and colour, in small square cells."""
+"""The detector's features: HOG (Dalal and Triggs 2005) and colour, in square cells."""
 
 import cv2
 import numpy as np
@@ -45,7 +45,7 @@ def quarter_turned(cells: np.ndarray) -> np.ndarray:
 
 @inlined
 def _sums(image: np.ndarray, grey: np.ndarray) -> np.ndarray:
-    """Of each cell: the gradient in each direction, then blue, green, red and nothing."""
+    """Of each cell: the gradient in each direction, then blue, green, red and padding."""
     height, width = grey.shape
     rows, columns = (height - 2) // CELL_PX, (width - 2) // CELL_PX
     steps, flat = np.empty(grey.size + 32, np.int16), grey.reshape(-1)
@@ -77,7 +77,7 @@ def _sums(image: np.ndarray, grey: np.ndarray) -> np.ndarray:
 
 @kernel
 def _cells(image: np.ndarray, grey: np.ndarray) -> np.ndarray:
-    """Each cell's sums, against those of the 3 × 3 around it."""
+    """Block normalization: each cell's sums over those of the 3 × 3 around it."""
     sums = _sums(image, grey)
     height, width, _ = sums.shape
     totals = np.empty((height * width, 2), np.float32)  # Contrast and brightness.

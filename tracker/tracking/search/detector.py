@@ -1,4 +1,4 @@
-"""The face detector. It knows no model: it proposes where a mean shape lies, and a fit decides."""
+"""A sliding-window face detector on an image pyramid. It proposes poses for any model."""
 
 import math
 from functools import cache
@@ -15,11 +15,11 @@ from tracker.tracking.search.cells import BORDER_PX, CELL_PX, cells_of, quarter_
 from tracker.tracking.search.network import ROLL, SCORE, SIZE, X, Y
 
 FACE_PX, USUAL_FACE_PX = (16, 46), 27
-"""The widths that the network knows. They span over an octave, so a pyramid of halvings serves."""
+"""The widths that the network learned. They span over an octave, so the pyramid halves."""
 FIELD_PX = net.FIELD_CELLS * CELL_PX + 2 * BORDER_PX
 STRIDE_PX = net.STRIDE_CELLS * CELL_PX
 MOST_ROLL = math.radians(52)
-"""The network knows no more. Quarter turns of the cells give the rest."""
+"""The range that the network learned. Quarter turns of the cells cover the rest."""
 
 _MARGIN_PX = (FIELD_PX - STRIDE_PX) // 2
 _SMALLEST_LEVEL_PX = 15
@@ -31,7 +31,7 @@ Box = tuple[int, int, int, int]
 
 class Proposal(NamedTuple):
     score: float
-    """The log-odds of a face, against the clutter that is most like one."""
+    """The log-odds of a face, against hard negatives."""
     place: Similarity
 
 
@@ -45,7 +45,7 @@ def propose(
 ) -> list[Proposal]:
     """Places, best first, for faces centred in `box` and FACE_PX times `shrink` wide.
 
-    Faces that lie or hang cost three times as much again, and are sought only at shrinks of
+    Sideways and inverted faces cost three more passes, and are sought only at shrinks of
     `turned_from` and more.
     """
     corner = np.zeros(2, int)
@@ -64,9 +64,10 @@ def propose(
         cells = cells_of(part)
         for quarters in range(4 if shrink >= turned_from else 1):
             cells, back = quarter_turned(cells) if quarters else cells, shrink * 1j**quarters
+            peaks = _non_maximum_suppression(net.respond(shipped_network(), cells))
             found += [
                 Proposal(score.real, Similarity(back * turn, origin + shrink * middle + back * at))
-                for score, turn, at in _peaks(net.respond(shipped_network(), cells)).tolist()
+                for score, turn, at in peaks.tolist()
             ]
         if not larger_too or min(level.shape[:2]) < 2 * _SMALLEST_LEVEL_PX:
             return sorted(found, key=lambda proposal: -proposal.score)
@@ -84,7 +85,7 @@ def _shrunk(image: np.ndarray, shrink: float) -> np.ndarray:
 
 
 def _part(level: np.ndarray, left: int, top: int, right: int, bottom: int) -> np.ndarray:
-    """What the responses in a box read. Past the picture's edge its border repeats."""
+    """The receptive field of a box's responses. Past the picture's edge its border repeats."""
     height, width = level.shape[:2]
     right += _MARGIN_PX + (left - right) % STRIDE_PX + STRIDE_PX * (left == right)
     bottom += _MARGIN_PX + (top - bottom) % STRIDE_PX + STRIDE_PX * (top == bottom)
@@ -95,7 +96,7 @@ def _part(level: np.ndarray, left: int, top: int, right: int, bottom: int) -> np
 
 
 @kernel
-def _peaks(responses: np.ndarray) -> np.ndarray:
+def _non_maximum_suppression(responses: np.ndarray) -> np.ndarray:
     """A row for each local maximum: its score, its turn, and its centre from the middle."""
     rows, columns, _ = responses.shape
     found, count = np.empty((rows * columns, 3), np.complex128), 0

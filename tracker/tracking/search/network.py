@@ -1,4 +1,4 @@
-"""The detector's network: two convolutions everywhere, and the rest only where a gate opens."""
+"""The detector's CNN: two dense convolutions, then an early-rejection gate before the rest."""
 
 from typing import NamedTuple
 
@@ -12,12 +12,12 @@ from tracker.aam.fitters.network import in_steps
 from tracker.tracking.search.cells import CELL_VALUES
 
 FIELD_CELLS, STRIDE_CELLS = 12, 2
-"""Each response reads a square of cells, and its neighbour reads them this much further on."""
+"""The receptive field and the stride, in cells."""
 FIRST_SIZE, LATER_SIZE = 4, 3
 """Of the convolutions. Only the first has a stride."""
 N_OUTPUTS = 8
 SCORE, X, Y, SIZE, ROLL = range(5)
-"""The outputs. The others only fill up a group of units."""
+"""The outputs. The rest are padding for SIMD."""
 
 _NAMES = "first", "second", "third", "fourth", "output"
 _SIZES, _GATED = (FIRST_SIZE, LATER_SIZE, LATER_SIZE, 1, 1), 2
@@ -39,7 +39,7 @@ class Network(NamedTuple):
 
 
 @inlined
-def _opens(gate: np.ndarray, maps: np.ndarray, start: int, pitch: int) -> bool:
+def _passes(gate: np.ndarray, maps: np.ndarray, start: int, pitch: int) -> bool:
     sums, length = zeros(16, np.float32), (len(gate) - 1) // LATER_SIZE
     for run in range(LATER_SIZE):
         for i in range(0, length, 16):
@@ -50,7 +50,7 @@ def _opens(gate: np.ndarray, maps: np.ndarray, start: int, pitch: int) -> bool:
 
 @kernel
 def respond(net: Network, cells: np.ndarray) -> np.ndarray:
-    """(rows, columns, N_OUTPUTS), all -inf where the gate stays shut."""
+    """(rows, columns, N_OUTPUTS), all -inf where the gate rejects."""
     rows, columns, depth = cells.shape
     maps = np.empty(cells.size, np.int16)
     for i in range(0, cells.size, 4):
@@ -65,7 +65,7 @@ def respond(net: Network, cells: np.ndarray) -> np.ndarray:
                 for column in range(columns):
                     start = stride * (row * pitch + column * depth)
                     places[count], starts[count] = row * columns + column, start
-                    count += k != _GATED or _opens(net.gate, maps, start, pitch)
+                    count += k != _GATED or _passes(net.gate, maps, start, pitch)
         else:
             for i in range(count):
                 starts[i] = i * depth

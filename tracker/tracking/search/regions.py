@@ -1,4 +1,4 @@
-"""The parts of a frame that are searched one at a time, and noticing what has changed in them."""
+"""Tiling of a frame for detection, with change detection by block differencing."""
 
 import itertools
 import math
@@ -12,7 +12,7 @@ from tracker.tracking.search.detector import FACE_PX, Box
 
 SMALLEST_FACE_PX = 24
 
-# After shrinking. It bounds the delay that one look can cause, at about 3 ms.
+# After shrinking. It bounds the delay of one search, at about 3 ms.
 _MOST_REGION_PX = 150_000
 _BLOCKS_PER_FACE, _SAMPLES_ACROSS = 2, 3
 # In grey levels, and as a share of the level: above a camera's noise and flicker.
@@ -24,14 +24,14 @@ class Region:
         self.box, self.shrink = box, shrink
         self.is_overview = is_overview
         """It covers the whole frame and every larger size. The others cover an octave."""
-        self.looked_s = self.renewed_s = -math.inf
+        self.visited_s = self.renewed_s = -math.inf
         self._block_px = int(shrink * FACE_PX[0] / _BLOCKS_PER_FACE)
         sides = box[3] - box[1], box[2] - box[0]
         self.searched = np.full([side // self._block_px for side in sides], np.nan, np.float32)
-        """The `glance` of its last search."""
+        """Its `block_means` at the last search."""
 
-    def glance(self, frame: np.ndarray, taken: list[Similarity]) -> np.ndarray:
-        """The brightness of each block. It is NaN on the taken faces, whose moves are no news."""
+    def block_means(self, frame: np.ndarray, taken: list[Similarity]) -> np.ndarray:
+        """Each block's brightness. NaN on tracked faces, so that their motion is ignored."""
         blocks = _sampled(read_only(frame), *self.box[:2], self._block_px, self.searched.shape)
         for place in taken:
             centre = (place.centre - complex(*self.box[:2])) / self._block_px
@@ -43,9 +43,9 @@ class Region:
             blocks[rows, columns] = np.nan
         return blocks
 
-    def changed(self, glance: np.ndarray) -> Box | None:
-        """Around all that is new since the last search, and the faces that it may be part of."""
-        left, top, right, bottom = _changed(self.searched, glance)
+    def changed(self, blocks: np.ndarray) -> Box | None:
+        """The box around all changes since the last search, with a face's width of margin."""
+        left, top, right, bottom = _changed(self.searched, blocks)
         if left >= right:
             return None
         (x, y, x_end, y_end), px, more = self.box, self._block_px, _BLOCKS_PER_FACE

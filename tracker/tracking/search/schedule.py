@@ -1,4 +1,4 @@
-"""Counting the faces that show but have no slot. It never affects who is followed."""
+"""The detection schedule while every slot is full, and the count of untracked faces."""
 
 import math
 
@@ -16,13 +16,15 @@ _CALM_SEARCH_EVERY_S, _CALM = 20.0, 0.03
 """A frame is calm if less than this share of it has changed since the last search."""
 
 POLL_EVERY_S = 0.5
-# The detector can miss a face that has come, so even a calm room is looked at now and then.
+# The detector can miss a newcomer, so even a static scene is searched now and then.
 _LONGEST_WAIT_S = 10.0
-# Someone who keeps moving must not cause a look at every glance.
+# Linear back-off, so that constant motion does not trigger a search at every poll.
 _WAIT_GROWTH, _LONGEST_BUSY_WAIT_S = 0.5, 3.0
 
 
 class Bystanders:
+    """Counts the faces that have no slot. It never affects who is tracked."""
+
     def __init__(self, time_s: float) -> None:
         self.due_s = self._search_due_s = time_s + _SEARCH_EVERY_S
         """When `update` is next needed."""
@@ -76,13 +78,13 @@ class DetectionSchedule:
         self._failed_searches = 0
 
     def alert(self) -> None:
-        """Look at the next glance, whatever the room does."""
+        """Search at the next poll, even if nothing has changed."""
         self._thumbnail, self._failed_searches = None, 0
 
     def is_due(
         self, thumbnail: np.ndarray, area_px: int, smallest_px: float, time_s: float
     ) -> bool:
-        """Whether a face of this width may have come since the last look. If so, one is counted."""
+        """Whether a face this wide may have appeared. If so, a search is recorded."""
         waited_s = time_s - self._searched_s
         if self._thumbnail is None or smallest_px < 0.7 * self._smallest_px:
             self._failed_searches = 0

@@ -1,4 +1,4 @@
-"""When and where to look for faces. Work is counted, never timed, so that results repeat."""
+"""The detection schedule while a slot is free. Work is counted, not timed, so results repeat."""
 
 import math
 from collections.abc import Iterator
@@ -14,10 +14,10 @@ from tracker.tracking.search.detector import Box, Proposal, propose
 from tracker.tracking.search.regions import SMALLEST_FACE_PX, Region, regions_of
 
 # The evidence that a new face needs, where a followed one needs 0. The first is clear of the
-# best clutter of the held-out scenes. A scene that is watched gets thousands of looks.
-_FIRST_LOOK_EVIDENCE, _LATER_EVIDENCE = 3.5, 4.5
-_LOOK_EVERY_S = 0.2
-# A still face that one look misses may show at another size, so even a still scene gets more.
+# best clutter of the held-out scenes. The second is higher, as a video gets thousands of searches.
+_FIRST_EVIDENCE, _LATER_EVIDENCE = 3.5, 4.5
+_SEARCH_EVERY_S = 0.2
+# A face missed at one scale may be found at another, so a static scene is searched again.
 _RENEW_EVERY_S = 5.0
 # Tiles take turns, so that a large frame in which everything moves has a bounded cost.
 _TILES_PER_S, _MOST_TILES_AT_ONCE = 30, 10
@@ -35,15 +35,15 @@ def everywhere(model: Model, frame: np.ndarray, taken: list[Similarity]) -> Iter
     """Every face of one picture, other than `taken`."""
     (overview, *tiles), n_before = regions_of(frame.shape[1], frame.shape[0]), len(taken)
 
-    def look(region: Region, zoom: float) -> Iterator[Fit]:
+    def detect(region: Region, zoom: float) -> Iterator[Fit]:
         proposals = _proposals(frame, region, region.box, zoom)
-        return faces_among(model, frame, proposals, taken, _FIRST_LOOK_EVIDENCE)
+        return faces_among(model, frame, proposals, taken, _FIRST_EVIDENCE)
 
-    yield from look(overview, 1)
+    yield from detect(overview, 1)
     if len(taken) == n_before:  # No later frame may come, so try between those sizes now.
-        yield from look(overview, 2**0.5)
+        yield from detect(overview, 2**0.5)
     for tile in tiles:
-        yield from look(tile, 1)
+        yield from detect(tile, 1)
 
 
 def clear_faces(
@@ -77,7 +77,7 @@ class Search:
     def __init__(self, frame_size: tuple[int, int]) -> None:
         self._regions = regions_of(*frame_size)
         self._tiles_allowed = 0.0
-        self._n_looks = 0
+        self._n_searches = 0
 
     def find(
         self,
@@ -94,23 +94,23 @@ class Search:
         if not 0 < gap_s < math.inf:
             yield from everywhere(model, frame, taken)
             for region in self._regions:
-                region.searched = region.glance(frame, taken)
-                region.looked_s = region.renewed_s = time_s
+                region.searched = region.block_means(frame, taken)
+                region.visited_s = region.renewed_s = time_s
             return
         earned = min(self._tiles_allowed, 1) + _TILES_PER_S * gap_s
         self._tiles_allowed = min(earned, _MOST_TILES_AT_ONCE)
-        # A look is due if the next frame would be too late for it.
-        due = [r for r in self._regions if time_s + gap_s - r.looked_s > _LOOK_EVERY_S]
-        for region in sorted(due, key=lambda r: (not r.is_overview, r.looked_s)):
+        # A search is due if the next frame would be too late for it.
+        due = [r for r in self._regions if time_s + gap_s - r.visited_s > _SEARCH_EVERY_S]
+        for region in sorted(due, key=lambda r: (not r.is_overview, r.visited_s)):
             if region.is_overview or self._tiles_allowed > 0:
-                yield from self._look(model, frame, region, taken, time_s)
+                yield from self._detect(model, frame, region, taken, time_s)
 
     def rivals(
         self, model: Model, frame: np.ndarray, taken: list[Similarity], smallest_px: float
     ) -> Iterator[Fit]:
         return clear_faces(model, frame, taken, smallest_px, self._next_zoom())
 
-    def _look(
+    def _detect(
         self,
         model: Model,
         frame: np.ndarray,
@@ -118,16 +118,19 @@ class Search:
         taken: list[Similarity],
         time_s: float,
     ) -> Iterator[Fit]:
-        glance, is_stale = region.glance(frame, taken), time_s - region.renewed_s > _RENEW_EVERY_S
-        if box := region.box if is_stale else region.changed(glance):
+        blocks, is_stale = (
+            region.block_means(frame, taken),
+            time_s - region.renewed_s > _RENEW_EVERY_S,
+        )
+        if box := region.box if is_stale else region.changed(blocks):
             self._tiles_allowed -= not region.is_overview
             proposals = _proposals(frame, region, box, self._next_zoom())
             yield from faces_among(model, frame, proposals, taken, _LATER_EVIDENCE)
-            region.searched = glance
+            region.searched = blocks
             region.renewed_s = time_s if box == region.box else region.renewed_s
-        region.looked_s = time_s
+        region.visited_s = time_s
 
     def _next_zoom(self) -> float:
-        """Never the same twice, so that each look sees the picture in new cells."""
-        self._n_looks += 1
-        return 1.05 - 0.25 * (self._n_looks * _GOLDEN % 1)
+        """A golden-ratio sequence, so that each search has a different grid of cells."""
+        self._n_searches += 1
+        return 1.05 - 0.25 * (self._n_searches * _GOLDEN % 1)

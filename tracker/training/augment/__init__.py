@@ -1,4 +1,4 @@
-"""Many training pictures from each annotated face."""
+"""Data augmentation: thin-plate spline warps (Bookstein 1989), relighting and occlusion."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Faces that photographs rarely hold: turned, gaping, or with shut eyes. For the 68 points."""
+"""Pose and expression augmentation for the 68 points: turns, open mouths and shut eyes."""
 
 import cv2
 import numpy as np

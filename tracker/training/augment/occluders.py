@@ -1,4 +1,4 @@
-"""Things in front of a face, and pictures with no face at all."""
+"""Synthetic occlusion, and faceless negative examples."""
 
 import cv2
 import numpy as np

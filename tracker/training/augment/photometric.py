@@ -1,4 +1,4 @@
-"""What light and a cheap camera do to a picture."""
+"""Photometric augmentation: shadows, exposure, blur, noise and compression."""
 
 from functools import cache
 

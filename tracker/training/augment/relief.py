@@ -1,4 +1,4 @@
-"""A generic face's relief, and the shading and cast shadows that a lamp gives it."""
+"""Relighting augmentation: shading and cast shadows on a generic face's height map."""
 
 from functools import cache
 
