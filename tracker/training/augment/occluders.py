@@ -22,7 +22,7 @@ def clutter(side: int, photograph: np.ndarray, rng: np.random.Generator) -> np.n
         angle = float(rng.choice([0, rng.uniform(0, 180)]))
         box = (tuple(rng.uniform(0, side, 2)), tuple(extent), angle)
         if rng.random() < 0.5:
-            cv2.ellipse(image, box, colour, rng.choice([-1, -1, 2]), cv2.LINE_AA)
+            cv2.ellipse(image, box, colour, int(rng.choice([-1, -1, 2])), cv2.LINE_AA)
         else:
             cv2.fillConvexPoly(image, cv2.boxPoints(box).astype(np.int32), colour, cv2.LINE_AA)
     return image
