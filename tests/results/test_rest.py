@@ -5,7 +5,7 @@ import pytest
 
 from helpers.heads import WITH_WEIGHTS, covering, reading
 from tracker.pipeline.trackers import RestingStretch
-from tracker.results.columns import MEASURED
+from tracker.results.columns import POSITIONS
 from tracker.results.result import Result
 from tracker.results.table import Table
 from tracker.sources.source import Frame
@@ -42,7 +42,7 @@ def test_a_blink_or_a_cover_at_that_moment_sets_no_zero_for_its_part():
 @pytest.mark.parametrize(("closure", "flag"), [(0.0, 1), (0.9, 0)])
 def test_a_rest_leaves_the_blink_flag_alone(closure, flag):
     plain = reading(eyeBlinkLeft=closure, eyeBlinkRight=closure)
-    plain.values[[column.name for column in MEASURED].index("AU45_c")] = flag
+    plain.values[POSITIONS["AU45_c"]] = flag
     assert plain.with_rest(reading(**BUILD).as_zero().rest).action_units.present["AU45"] == flag
 
 
@@ -59,11 +59,11 @@ def test_a_session_can_apply_and_undo_a_rest_and_exports_what_was_written_live()
     resting, plain = reading(**BUILD), reading(browDownLeft=0.8, eyeBlinkLeft=0.4)
     face = plain.with_rest(resting.as_zero().rest)
     scales = 10.0**SESSION.decimals
-    stored = np.rint(rows(SESSION, face, plain, resting) * scales) / scales
+    stored = np.rint(rows(SESSION, face, plain) * scales) / scales
     shapes = SESSION.spans["blendshapes"]
     live, exported = rows(CSV, face)[0, shapes], SESSION.csv_rows(stored)[:, shapes]
     np.testing.assert_array_equal(exported[0], live)
     np.testing.assert_array_equal(SESSION.csv_rows(stored, rest=False)[0, shapes], exported[1])
     assert SESSION.face(stored[0]).expression == pytest.approx(face.expression, abs=0.002)
-    stored[1, SESSION.spans["rest"]] = SESSION.rest_of(stored[2:])
+    stored[1, SESSION.spans["rest"]] = stored[0, SESSION.spans["rest"]]
     np.testing.assert_array_equal(SESSION.csv_rows(stored)[1, shapes], live)

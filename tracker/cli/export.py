@@ -77,27 +77,20 @@ def export(
                         replay, pts, frames or FRAMES, imglab=imglab, progress=progress
                     )
                 say(f"{pts}: {count} model-labelled faces")
-            if csv is not None:
-                write = partial(
-                    export_csv,
-                    raw=raw,
-                    camera_pose=camera_pose,
-                    rest=not no_rest,
-                    spaced=comma_space,
-                )
-                try:
-                    with progress_bar(csv.name) as progress:
-                        write(replay.session, csv, overwrite=overwrite, progress=progress)
-                    say(f"{csv}: {len(replay.session.rows)} rows")
-                except AamtrackError as error:  # What there is of the video is still wanted.
-                    failures.append(error)
-            if video is not None:
-                try:
-                    with progress_bar(video.name) as progress:
-                        export_video(replay, video, overwrite=overwrite, progress=progress)
-                    say(f"{video}: {len(replay)} frames")
-                except AamtrackError as error:
-                    failures.append(error)
+            write_csv = partial(
+                export_csv, raw=raw, camera_pose=camera_pose, rest=not no_rest, spaced=comma_space
+            )
+            for path, write, size in (
+                (csv, partial(write_csv, replay.session), f"{len(replay.session.rows)} rows"),
+                (video, partial(export_video, replay), f"{len(replay)} frames"),
+            ):
+                if path is not None:
+                    try:
+                        with progress_bar(path.name) as progress:
+                            write(path, overwrite=overwrite, progress=progress)
+                        say(f"{path}: {size}")
+                    except AamtrackError as error:  # The other output is still wanted.
+                        failures.append(error)
         finally:
             for warning in replay.session.warnings:
                 if not any(warning in str(failure) for failure in failures):

@@ -46,7 +46,7 @@ def summarize(
     options.check_table_and_plot(csv, kinds.SUMMARY, plot, overwrite)
     found = find_results(results)
     if plot:
-        from tracker.summary.sheets import Sheet, check_room, save_sheets
+        from tracker.summary.sheets import QualitySheet, check_room, save_sheets
 
         check_room(plot, len(found.paths))
     rows: list[dict[str, Any]] = []
@@ -65,7 +65,7 @@ def summarize(
             if split and not recording.markers.any():
                 warnings.append(f"{path} has no marker to split at")
             if plot:
-                sheets.append(Sheet(name, recording))
+                sheets.append(QualitySheet(name, recording))
     for warning in warnings:
         say(f"warning: {warning}")
     if len(failures) == len(found.paths) == 1:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from tracker.errors import AamtrackError
 from tracker.pipeline.loop import Pipeline
 from tracker.pipeline.opening import open_source
-from tracker.pipeline.tally import Hindsight, Tally
+from tracker.pipeline.tally import Tally
 from tracker.pipeline.trackers import RestingStretch
 from tracker.progress import Progress
 from tracker.results.result import Result, Sink
@@ -142,10 +142,7 @@ class Job:
                 tracker.warm_up()  # Compiling in mid-run would drop frames.
             elif self.urls:
                 source.in_real_time()  # As receivers expect.
-            at_end = None
-            if has_hindsight:
-                pipeline.attach(hindsight := Hindsight(self.people))
-                at_end = partial(self._merge_ids, hindsight, tracker)
+            at_end = partial(self._merge_ids, tracker) if has_hindsight else None
             self.is_done = pipeline.run(
                 source, self.max_frames, must_finish=not source.live, at_end=at_end
             )
@@ -183,8 +180,8 @@ class Job:
         for sink in chain(self.sinks, (open_stream(url, self.tuning) for url in self.urls)):
             pipeline.attach(sink)
 
-    def _merge_ids(self, hindsight: Hindsight, tracker: Tracker) -> None:
-        self.final_ids, forced = hindsight.settle(tracker)
+    def _merge_ids(self, tracker: Tracker) -> None:
+        self.final_ids, forced = self.tally.merge_ids(tracker, self.people)
         self._warn(self.tally.forced(forced, self.people))
         self.frames_with_face -= self.tally.frames_emptied_by(self.final_ids)
         for file in self.files:
@@ -205,17 +202,18 @@ class Job:
         Only a whole pass tells which ids are one person's, and so share a zero.
         """
         least_frames = (self.max_frames or math.inf) if with_hindsight else 0
+        tally = Tally()
 
         def leave_after_it(result: Result) -> None:
+            tally.add(result)
             if result.frame.timestamp_s >= rest.end_s and first_pass.frame_count >= least_frames:
                 raise _StopPass
 
         first_pass = Pipeline(tracker, rest=rest, on_result=leave_after_it)
-        first_pass.attach(hindsight := Hindsight(self.people))
         with suppress(_StopPass):
             first_pass.run(source)
         if with_hindsight:
-            rest.join(hindsight.settle(tracker)[0].new)
+            rest.join(tally.merge_ids(tracker, self.people)[0].new)
         rest.is_complete = True
 
     def _attach(self, pipeline: Pipeline, file: DiskSink) -> None:

@@ -5,34 +5,12 @@ from collections.abc import Iterable, Sequence
 from statistics import median_low
 from typing import TYPE_CHECKING
 
-from tracker.results.result import Result, Sink
+from tracker.results.result import Result
 from tracker.sessions.relabelling import FinalIds
 
 if TYPE_CHECKING:
     from tracker import Tracker
     from tracker.tracking.people.hindsight import Forced
-
-
-class Hindsight(Sink):
-    def __init__(self, people: int | None) -> None:
-        self._people = people
-        self._last_was_new_image = self._has_photograph = False
-
-    def write(self, result: Result) -> None:
-        frame = result.frame
-        self._has_photograph |= self._last_was_new_image and frame.cut
-        self._last_was_new_image = frame.cut and frame.file is not None
-
-    def settle(self, tracker: Tracker) -> tuple[FinalIds, list[Forced]]:
-        """Merge tracklets. Photographs are left alone unless the number of people is given."""
-        from tracker.tracking.people.hindsight import merge
-
-        if self._people is None and (self._has_photograph or self._last_was_new_image):
-            return FinalIds(), []
-        final, forced = merge(tracker.pieces(), self._people)
-        joined = (face_id for one in forced if one.joined_to is not None for face_id in one.ids)
-        return FinalIds(final, frozenset(joined)), forced
-
 
 _MOST_NAMED = 10
 
@@ -48,8 +26,9 @@ class Tally:
         self._frames_with_more = self._most_faces = 0
         self._steps_s: Counter[float] = Counter()
         self._last_s: float | None = None
+        self._last_was_new_image = self._has_photograph = False
 
-    def add(self, result: Result, *, needs_rest: bool) -> None:
+    def add(self, result: Result, *, needs_rest: bool = False) -> None:
         faces, time_s = result.faces, result.frame.timestamp_s
         self.face_count += len(faces)
         self._frames_by_ids[tuple(face.id for face in faces)] += 1
@@ -63,6 +42,18 @@ class Tally:
         if self._last_s is not None:
             self._steps_s[round(time_s - self._last_s, 4)] += 1
         self._last_s = time_s
+        self._has_photograph |= self._last_was_new_image and result.frame.cut
+        self._last_was_new_image = result.frame.cut and result.frame.file is not None
+
+    def merge_ids(self, tracker: Tracker, people: int | None) -> tuple[FinalIds, list[Forced]]:
+        """Merge tracklets. Photographs are left alone unless the number of people is given."""
+        from tracker.tracking.people.hindsight import merge
+
+        if people is None and (self._has_photograph or self._last_was_new_image):
+            return FinalIds(), []
+        final, forced = merge(tracker.pieces(), people)
+        joined = (face_id for one in forced if one.joined_to is not None for face_id in one.ids)
+        return FinalIds(final, frozenset(joined)), forced
 
     def frames_emptied_by(self, final_ids: FinalIds) -> int:
         dropped = {old for old, new in final_ids.new.items() if new is None}

@@ -134,6 +134,7 @@ MEASURES = (
 
 MEASURED = tuple(column for measure in MEASURES for column in measure.columns)
 """The columns of `Face.values`."""
+POSITIONS = {column.name: position for position, column in enumerate(MEASURED)}
 
 SPANS = {
     measure.name: slice(end - len(measure.columns), end)
@@ -144,12 +145,10 @@ SPANS = {
 CONFIDENCE = Column("confidence", 3, 2, osc="confidence", plot="Confidence")
 FIT_MS = Column("fit_ms", 3, 3, "ms", plot="Fit", label="time", high=4)
 
-_UNMEASURED = np.full(len(MEASURED), np.nan)
-
 
 def unmeasured() -> np.ndarray:
     """Fresh values for a Face, all NaN."""
-    return _UNMEASURED.copy()
+    return np.full(len(MEASURED), np.nan)
 
 
 def possible_measures(given: Iterable[str]) -> list[Measure]:

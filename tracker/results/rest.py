@@ -5,15 +5,14 @@ A rest has a value for each of REST_COLUMNS, and NaN leaves that column alone.
 
 import numpy as np
 
-from tracker.results.columns import MEASURED
+from tracker.results.columns import MEASURED, POSITIONS
 from tracker.results.views import ACTION_UNITS, PRESENT_FROM
 
 REST_COLUMNS = tuple(column for column in MEASURED if column.rests_at is not None)
-_PLACE = {column.name: place for place, column in enumerate(MEASURED)}
-_RESTED = np.array([_PLACE[column.name] for column in REST_COLUMNS])
+REST_POSITIONS = np.array([POSITIONS[column.name] for column in REST_COLUMNS])
 # AU45's flag marks a blink, which does not depend on the resting face.
-_UNITS = [unit for unit in ACTION_UNITS if unit != "AU45"]
-_INTENSITIES, _FLAGS = (np.array([_PLACE[f"{unit}_{kind}"] for unit in _UNITS]) for kind in "rc")
+_RESTED_UNITS = [unit for unit in ACTION_UNITS if unit != "AU45"]
+_INTENSITIES, _FLAGS = (np.array([POSITIONS[f"{u}_{k}"] for u in _RESTED_UNITS]) for k in "rc")
 
 _USUAL = np.array([column.rests_at for column in REST_COLUMNS])
 # The far end of a scale stays where it is: a shut eye at 0, a full weight at 1.
@@ -25,7 +24,7 @@ _FURTHEST = 0.65
 
 def rest_of(values: np.ndarray) -> np.ndarray:
     """The mean of (frames, MEASURED) values that have no personal zero, without gaps and blinks."""
-    shown = values[:, _RESTED]
+    shown = values[:, REST_POSITIONS]
     resting = (shown - _USUAL) / _REACH < _FURTHEST
     with np.errstate(invalid="ignore"):
         return np.where(resting, shown, 0).sum(0) / resting.sum(0)
@@ -33,7 +32,7 @@ def rest_of(values: np.ndarray) -> np.ndarray:
 
 def apply_rest(values: np.ndarray, rest: np.ndarray) -> None:
     """In place, on (..., MEASURED) values. `rest` may have a row for each of theirs."""
-    shown = values[..., _RESTED]
+    shown = values[..., REST_POSITIONS]
     moved = _USUAL + (shown - rest) * (_REACH / (_USUAL + _REACH - rest))
-    values[..., _RESTED] = np.where(np.isnan(rest), shown, np.maximum(moved, _LEAST))
+    values[..., REST_POSITIONS] = np.where(np.isnan(rest), shown, np.maximum(moved, _LEAST))
     values[..., _FLAGS] = np.heaviside(values[..., _INTENSITIES] - PRESENT_FROM, 1)

@@ -10,7 +10,7 @@ import numpy as np
 from tracker.results.columns import CONFIDENCE, FIT_MS, MEASURED, SPANS, Column
 from tracker.results.face import Face
 from tracker.results.pose import HeadPose, relative_pose
-from tracker.results.rest import REST_COLUMNS, apply_rest, rest_of
+from tracker.results.rest import REST_COLUMNS, apply_rest
 from tracker.results.result import Result
 from tracker.results.scheme import Scheme
 
@@ -169,20 +169,14 @@ class Table:
             None if np.isnan(rest).all() else rest.copy(),
         )
 
-    def reported_poses(self, rows: np.ndarray) -> np.ndarray:
-        """(rows, 6), each measured from its neutral if it has one."""
-        poses, neutrals = rows[:, self.spans["pose"]].copy(), rows[:, self.spans["neutral"]]
-        for index in np.flatnonzero(np.isfinite(neutrals).all(1)):
-            poses[index] = relative_pose(poses[index].tolist(), neutrals[index].tolist())
-        return poses
-
     def csv_rows(
         self, rows: np.ndarray, *, camera_pose: bool = False, rest: bool = True
     ) -> np.ndarray:
         """The same rows for a CSV file. `camera_pose` undoes the neutral, no `rest` the rest."""
         csv_rows = rows[:, : self._csv_width].copy()
-        if not camera_pose:
-            csv_rows[:, self.spans["pose"]] = self.reported_poses(rows)
+        poses, neutrals = csv_rows[:, self.spans["pose"]], rows[:, self.spans["neutral"]]
+        for index in () if camera_pose else np.flatnonzero(np.isfinite(neutrals).all(1)):
+            poses[index] = relative_pose(poses[index].tolist(), neutrals[index].tolist())
         rests = rows[:, self.spans["rest"]]
         has_rest = rest & ~np.isnan(rests).all(1)
         found = rows[:, self.positions["success"]] == 1
@@ -190,10 +184,6 @@ class Table:
         if len(rested := np.flatnonzero(has_rest)):
             cells = np.ix_(rested, self._measured)
             apply_rest(values := rows[cells], rests[rested])
-            values[:, _POSE] = csv_rows[rested, self.spans["pose"]]
+            values[:, _POSE] = poses[rested]
             csv_rows[cells] = values
         return csv_rows
-
-    def rest_of(self, rows: np.ndarray) -> np.ndarray:
-        """One person's rest, from rows in which they rest. It belongs in `spans["rest"]`."""
-        return _as_stored(rest_of(rows[:, self._measured]), _REST_SCALES)

@@ -21,7 +21,7 @@ class Kind(NamedTuple):
     matches: Callable[[Path], bool]
 
 
-def heading(pattern: bytes) -> Callable[[Path], bool]:
+def _first_line(pattern: bytes) -> Callable[[Path], bool]:
     """Matches a text file by its first line."""
 
     def matches(path: Path) -> bool:
@@ -60,9 +60,9 @@ def _is_plot(path: Path) -> bool:
 
 
 # OpenFace's own files have no gap_s, and only a session's rows have video_ms.
-RESULTS = Kind("a CSV file of results", heading(rb"frame, ?face_id,(?!.*video_ms).*gap_s"))
+RESULTS = Kind("a CSV file of results", _first_line(rb"frame, ?face_id,(?!.*video_ms).*gap_s"))
 VIDEO = Kind("an exported video", _is_exported_video)
 MODEL = Kind("a model", _is_model)
-SCORES = Kind("a CSV file of scores", heading(rb"model,image,.*meets_giri"))
-SUMMARY = Kind("a summary", heading(rb"source,face_id,.*tracked_s"))
+SCORES = Kind("a CSV file of scores", _first_line(rb"model,image,.*meets_giri"))
+SUMMARY = Kind("a summary", _first_line(rb"source,face_id,.*tracked_s"))
 PLOT = Kind("a plot", _is_plot)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tracker.errors import AamtrackError
-from tracker.results.columns import MEASURED
+from tracker.results.columns import POSITIONS
 from tracker.results.face import Face
 from tracker.results.result import Event
 from tracker.results.table import Table
@@ -22,7 +22,6 @@ from tracker.settings import as_label
 if TYPE_CHECKING:
     import pandas
 
-_MEASURED = {column.name for column in MEASURED}
 _COUNTS = ("frame", "face_id", "success", "marker", "dropped")
 
 
@@ -93,7 +92,7 @@ class Session:
 
     def __getitem__(self, column: str) -> np.ndarray:
         if column not in self._columns:
-            zeroed = self._zeroed.get(column) if column in _MEASURED else None
+            zeroed = self._zeroed.get(column) if column in POSITIONS else None
             self._columns[column] = self.rows.column(column) if zeroed is None else zeroed
         return self._columns[column]
 

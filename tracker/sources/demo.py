@@ -15,7 +15,7 @@ FPS = 30
 FRAME_COUNT = 360
 FACE_CENTRE = (224.0, 122.0)
 # The light passes through these in turn: BGR gain left of the face, and right of it.
-LIGHTS = np.array(
+_GAINS = np.array(
     [
         [(1.0, 1.0, 1.0), (1.0, 1.0, 1.0)],
         [(0.55, 0.85, 1.15), (0.55, 0.85, 1.15)],
@@ -65,8 +65,8 @@ def placement(index: int) -> np.ndarray:
 
 def _light(index: int, width: int) -> np.ndarray:
     """(width, 3) gains for the portrait's columns."""
-    step, fraction = divmod(index * len(LIGHTS) / FRAME_COUNT, 1)
-    before, after = LIGHTS[int(step)], LIGHTS[(int(step) + 1) % len(LIGHTS)]
+    step, fraction = divmod(index * len(_GAINS) / FRAME_COUNT, 1)
+    before, after = _GAINS[int(step)], _GAINS[(int(step) + 1) % len(_GAINS)]
     left, right = before + (after - before) * (1 - np.cos(np.pi * fraction)) / 2
     rightness = (1 + np.tanh((np.arange(width) - FACE_CENTRE[0]) / 35)) / 2
     return left + (right - left) * rightness[:, None]

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.results.columns import MEASURED, SPANS, unmeasured
+from tracker.results.columns import POSITIONS, SPANS, unmeasured
 from tracker.results.face import Face
 from tracker.results.pose import HeadPose, relative_pose
-from tracker.results.rest import REST_COLUMNS
+from tracker.results.rest import REST_POSITIONS
 from tracker.results.result import Result
 from tracker.results.views import ARKIT_NAMES
 from tracker.streams.filters import PoseSteadier
@@ -36,9 +36,7 @@ USUAL_HIGHS = {
 HOLD_S = 0.5
 _RELAX_S = 0.25
 
-_PLACE = {column.name: place for place, column in enumerate(MEASURED)}
-_RESTED = [_PLACE[column.name] for column in REST_COLUMNS]
-_GAZES = _PLACE["gaze_0_x"], _PLACE["gaze_1_x"]
+_GAZES = POSITIONS["gaze_0_x"], POSITIONS["gaze_1_x"]
 _LOOKS = [
     [ARKIT_NAMES.index(f"eyeLook{way}{side}") for way in (*ways, "Down", "Up")]
     for side, ways in (("Right", ("In", "Out")), ("Left", ("Out", "In")))
@@ -96,7 +94,7 @@ def weights_in(values: np.ndarray) -> np.ndarray:
         return weights
     weights = weights.copy()
     for name, (column, way) in _STAND_INS.items():
-        weights[ARKIT_NAMES.index(name)] = (way < 0) + way * values[_PLACE[column]]
+        weights[ARKIT_NAMES.index(name)] = (way < 0) + way * values[POSITIONS[column]]
     return weights.clip(0, 1)
 
 
@@ -140,7 +138,7 @@ class Tuner:
         lows, highs = np.array([tuning.ranges.get(name, (0.0, 1.0)) for name in ARKIT_NAMES]).T
         if rest is not None:
             values = unmeasured()
-            values[_RESTED] = rest
+            values[REST_POSITIONS] = rest
             lows = np.where(np.isnan(rested := weights_in(values)), lows, rested)
         highs = np.where(highs < 1, highs, lows + (1 - lows) * _USUAL_HIGHS)
         self._lows, self._gains = lows, 1 / np.maximum(highs - lows, LEAST_RANGE)

@@ -43,7 +43,7 @@ class _Person(NamedTuple):
     """For each bin of time."""
 
 
-class Sheet:
+class QualitySheet:
     """Kept small, as a whole study's sheets are held until they are drawn."""
 
     def __init__(self, name: str, recording: Recording) -> None:
@@ -122,7 +122,7 @@ def check_room(path: Path, count: int) -> None:
         )
 
 
-def save_sheets(sheets: Sequence[Sheet], path: Path, format: str) -> None:
+def save_sheets(sheets: Sequence[QualitySheet], path: Path, format: str) -> None:
     """A PDF has a page for each. Other formats have one below another."""
     width, height = _SIZE_INCHES
     with warnings.catch_warnings():

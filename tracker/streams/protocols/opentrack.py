@@ -1,9 +1,9 @@
 """The packet of opentrack's "UDP over network" input."""
 
 import struct
-from math import asin, atan2, cos, degrees, isnan, sin
+from math import asin, atan2, degrees, isnan
 
-from tracker.results.pose import HeadPose, relative_pose
+from tracker.results.pose import HeadPose, matrix, relative_pose
 from tracker.results.result import Result
 from tracker.streams.filters import PoseSteadier
 from tracker.streams.udp import UdpStream
@@ -30,9 +30,7 @@ class Sender(UdpStream):
 def packet(pose: HeadPose) -> bytes:
     """X, Y, Z in cm and yaw, pitch, roll in degrees."""
     tx, ty, tz, rx, ry, rz = pose
-    # Entries of R = Rx Ry Rz, which opentrack takes apart in the order yaw, pitch, roll.
-    r02, r12, r22 = sin(ry), -sin(rx) * cos(ry), cos(rx) * cos(ry)
-    r10 = cos(rx) * sin(rz) + sin(rx) * sin(ry) * cos(rz)
-    r11 = cos(rx) * cos(rz) - sin(rx) * sin(ry) * sin(rz)
+    # opentrack decomposes the rotation in the order yaw, pitch, roll.
+    (_, _, r02), (r10, r11, r12), (_, _, r22) = matrix(rx, ry, rz).tolist()
     angles = map(degrees, (atan2(r02, r22), asin(r12), atan2(r10, r11)))
     return struct.pack("<6d", tx / 10, -ty / 10, tz / 10, *angles)
