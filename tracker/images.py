@@ -66,7 +66,7 @@ def read_focal_px(path: Path) -> float | None:
         # PNG's own getexif would decode all the pixels.
         exif = Image.Image.getexif(image).get_ifd(ExifTags.IFD.Exif)
         focal_mm = float(exif.get(tag.FocalLengthIn35mmFilm, 0))  # 0 stands for unknown.
-        stated = exif.get(tag.ExifImageWidth), exif.get(tag.ExifImageHeight)
+        stated = exif.get(tag.ExifImageWidth, 0), exif.get(tag.ExifImageHeight, 0)
         # Sorted sides are the same whichever way the picture was turned.
         short, long = sorted(image.size)
         full_short, full_long = sorted(stated) if all(stated) else (short, long)

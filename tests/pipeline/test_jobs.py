@@ -41,7 +41,7 @@ def test_one_failing_output_leaves_the_other_whole(tmp_path, monkeypatch):
 
 
 def test_a_bug_in_one_job_is_kept_like_any_error(capsys, monkeypatch):
-    monkeypatch.setattr("tracker.Tracker.process", lambda *_: 1 / 0)
+    monkeypatch.setattr("tracker.Tracker.process", lambda *_, **__: 1 / 0)
     job = Job("demo")
     job.run()
     assert "ZeroDivisionError" in str(job.errors[0]) and "Traceback" in capsys.readouterr().err
