@@ -69,9 +69,7 @@ _CALIBRATION_TRIALS = 3000
 
 
 def main(
-    data: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
-    work: Path,
-    seed: int = 0,
+    data: Annotated[Path, typer.Argument(exists=True, file_okay=False)], work: Path, seed: int = 0
 ) -> None:
     cv2.setNumThreads(1)
     folder, scenes = WorkFolder(data, work, seed), Scenes(data)
@@ -106,10 +104,8 @@ def main(
         optimize(run, negatives)
 
     held_out = Pictures(faces, Scenes(data, held_out=True), sight["table"], held_out=True)
-    supply, rng = (
-        Trials(held_out, shape, mine_negatives(held_out.scenes)),
-        np.random.default_rng(seed),
-    )
+    supply = Trials(held_out, shape, mine_negatives(held_out.scenes))
+    rng = np.random.default_rng(seed)
     trials = [supply.next(rng) for _ in range(_CALIBRATION_TRIALS)]
     for mode in track(weights, "confidence"):
         model = calibrated(uncalibrated(student(mode), examples), trials, rng)

@@ -61,10 +61,8 @@ class Samples:
             side, margin = len(image), len(image) // 2
             around = self._pictures.scenes.scrap(side + 2 * margin, rng)
             around = cv2.convertScaleAbs(around, alpha=min(image.mean() / 100, 1))
-            inner, fading = (
-                around[margin:, margin:][:side, :side],
-                cv2.resize(_FADING, (side, side)),
-            )
+            inner = around[margin:, margin:][:side, :side]
+            fading = cv2.resize(_FADING, (side, side))
             disguises.blend(inner, image, fading)
             image, face = around, Similarity(face.turn, face.centre + margin * (1 + 1j))
         if rng.random() < 0.08:

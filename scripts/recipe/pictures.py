@@ -125,11 +125,9 @@ class Pictures:
         self, face: Face, width_px: float, rng: np.random.Generator
     ) -> tuple[Face, np.ndarray]:
         """The face on a square canvas, and the mask of its photograph there."""
-        side, zoom, roll = (
-            round(self.side_per_face * width_px),
-            width_px / face.width_px,
-            rng.normal(0, 0.1),
-        )
+        side = round(self.side_per_face * width_px)
+        zoom = width_px / face.width_px
+        roll = rng.normal(0, 0.1)
         image, points = face.image, face.points
         if zoom < 0.7:
             image = cv2.resize(image, None, None, 0.5, 0.5, cv2.INTER_AREA)

@@ -30,12 +30,7 @@ from tracker.tracking.fits import LastSeen, overlap, same_place
 from tracker.tracking.follow.track import Track
 from tracker.tracking.frames import thumbnail_of
 from tracker.tracking.people.association import Association, Associator, Link, verify
-from tracker.tracking.people.embedding import (
-    discounted,
-    match,
-    shipped_embedder,
-    similarity,
-)
+from tracker.tracking.people.embedding import discounted, match, shipped_embedder, similarity
 from tracker.tracking.people.person import Person, Sighting, prominence
 from tracker.tracking.people.slot_policy import SlotPolicy
 from tracker.tracking.search.schedule import POLL_EVERY_S, Bystanders, DetectionSchedule
@@ -70,6 +65,10 @@ class Slot:
     meter: FaceMeter | None = None
     face: Face | None = None
     """The last one reported."""
+
+    @property
+    def person(self) -> Person:
+        return self.association.person
 
 
 class _Loss(NamedTuple):
@@ -142,7 +141,7 @@ class TrackManager:
     def interrupt(self) -> None:
         """Drop every track. The next frame detects and re-identifies the faces."""
         for slot in self.slots:
-            slot.association.person.leave(self._clock_s)
+            slot.person.leave(self._clock_s)
         self.slots, self._losses, self._passed_over = [], {}, []
         self.bystanders = Bystanders(self._clock_s)
         self._frame_size, self._time_s = (0, 0), -math.inf
@@ -172,17 +171,17 @@ class TrackManager:
             self._check(shot, {slot: link for slot, link in due.items() if slot in self.slots})
         if self.wanted_at is not None:
             self._choose_at(shot, self.wanted_at)
-        elif sum(not slot.association.person.is_passing for slot in self.slots) < self.size:
+        elif sum(not slot.person.is_passing for slot in self.slots) < self.size:
             self._fill(shot, gap_s)
         elif self._clock_s >= self._rivals_due_s:
             self._search_for_rivals(shot)
         if self._clock_s >= self.bystanders.due_s:
             self.bystanders.update(model, frame, [s.track.pose for s in self.slots], self._clock_s)
         if chosen := self._policy.chosen:
-            self.slots.sort(key=lambda slot: slot.association.person is not chosen)
+            self.slots.sort(key=lambda slot: slot.person is not chosen)
 
     def _followed(self) -> list[Person]:
-        return [slot.association.person for slot in self.slots]
+        return [slot.person for slot in self.slots]
 
     def _sighting(self, shot: Shot, track: Track) -> Sighting:
         embedding = shipped_embedder().embed(shot.model, shot.frame, track.fit.points, track.pose)
@@ -194,7 +193,7 @@ class TrackManager:
 
     def _mark_lost(self, slot: Slot, place: Similarity | None = None) -> None:
         """`place` is None if the track has drifted to another person."""
-        person = slot.association.person
+        person = slot.person
         self.slots.remove(slot)
         person.leave(self._before_s, place)
         self._losses[person] = _Loss(slot.track.last_seen(), slot.meter)
@@ -207,29 +206,22 @@ class TrackManager:
         """Of two tracks on one face, drop the one whose gallery is less similar to it."""
         for pair in itertools.combinations(self.slots, 2):
             if same_place(*(s.track.pose for s in pair)) and all(s in self.slots for s in pair):
-                embeddings = np.vstack(
-                    [self._sighting(shot, slot.track).embedding for slot in pair]
-                )
-                self._mark_lost(
-                    min(
-                        pair,
-                        key=lambda slot: similarity(slot.association.person.gallery, embeddings),
-                    )
-                )
+                both = np.vstack([self._sighting(shot, slot.track).embedding for slot in pair])
+                self._mark_lost(min(pair, key=lambda slot: similarity(slot.person.gallery, both)))
 
     def _check(self, shot: Shot, links: dict[Slot, Link]) -> None:
         """Release every failed track before re-identifying any: at a cut, two may swap places."""
         changed, step_s = [], self._clock_s - self._before_s
         for slot, link in links.items():
-            sighting, person = self._sighting(shot, slot.track), slot.association.person
+            sighting, person = self._sighting(shot, slot.track), slot.person
             if not verify(slot.association, sighting, link, step_s):
                 self._mark_lost(slot)
                 # An embedding of two overlapping faces would be taken for a third person.
                 if not any(overlap(slot.track.pose, other.track.pose) for other in self.slots):
                     changed.append((slot.track, sighting))
             elif self.people.reconsider(slot.association, self._followed()):
-                self._policy.hand_over(person, slot.association.person)
-                self._losses.pop(slot.association.person, None)
+                self._policy.hand_over(person, slot.person)
+                self._losses.pop(slot.person, None)
         for track, sighting in changed:
             self._admit(track, self._identify(sighting))
 
@@ -280,9 +272,8 @@ class TrackManager:
         poll = thumbnail_of(shot.frame), size[0] * size[1], smallest_px, self._clock_s
         if smallest_px >= min(size) or not self._schedule.is_due(*poll):
             return
-        fits = self._search.rivals(
-            shot.model, shot.frame, self._taken_and_awaited()[0], smallest_px
-        )
+        taken, _ = self._taken_and_awaited()
+        fits = self._search.rivals(shot.model, shot.frame, taken, smallest_px)
         self._offer(shot, _by_prominence(shot, fits))
         if any(p.is_undecided and p.latest.prominence >= smallest_px for p in self._passed_over):
             self._schedule.alert()
@@ -297,7 +288,7 @@ class TrackManager:
         found: list[Slot] = []
         for track in faces_of_photograph(shot):
             if not any(same_place(track.pose, slot.track.pose) for slot in self.slots):
-                others = [slot.association.person for slot in self.slots + found]
+                others = [slot.person for slot in self.slots + found]
                 found.append(Slot(track, self.people.identify(self._sighting(shot, track), others)))
 
         def distance(slot: Slot) -> float:

@@ -122,12 +122,8 @@ class Associator:
 
     def _reidentify(self, new: Person, others: list[Person]) -> tuple[Person, float]:
         """The best match among those lost before `new` appeared, or else `new`, and its odds."""
-        gone = [
-            person
-            for person in self._known
-            if person.latest.time_s < new.first.time_s and person not in others
-        ]
-        # The prior is split among the candidates, so a larger gallery set needs a closer match.
+        gone = [p for p in self._known if p.latest.time_s < new.first.time_s and p not in others]
+        # The prior is split among the candidates, so a larger crowd needs a closer match.
         weights = [min(p.known_for_s + 0.5, _WELL_KNOWN_AFTER_S) for p in gone]
         in_seat = (p.latest.time_s for p in gone if p.latest.same_seat(new.first))
         last_in_seat_s = max(in_seat, default=-math.inf)
@@ -158,29 +154,21 @@ def verify(association: Association, sighting: Sighting, link: Link, step_s: flo
     person, slack = association.person, _SLACK
     if link is Link.FLOW and sighting.visible >= UNCOVERED:
         most = _UNBROKEN
-        if association.unbroken_from is not None:
-            same_scene = max(
-                correlation(association.unbroken_from.thumbnail, sighting.thumbnail), 0
-            )
+        if (since := association.unbroken_from) is not None:
+            same_scene = max(correlation(since.thumbnail, sighting.thumbnail), 0)
             slack += same_scene * (_UNBROKEN - _SLACK)
     else:
         association.unbroken_from = None
         most = _short_gap_prior(person, sighting, step_s) if link is Link.PLACE else _JUMPED
     # Under changing light, only the latest embedding may still match.
-    evidence = max(
-        similarity(person.gallery, sighting.embedding),
-        similarity(person.gallery[-1:], sighting.embedding),
-    )
+    evidence = max(similarity(g, sighting.embedding) for g in (person.gallery, person.gallery[-1:]))
     association.odds = min(association.odds + slack, most) + evidence
     if association.odds < 0:
         return False
     since = association.unbroken_from
     has_lasted = since is not None and sighting.time_s - since.time_s > _LONGEST_DISSOLVE_S
-    _update(
-        association,
-        sighting,
-        is_sure=has_lasted or (association.odds >= _SURE and evidence > -_SLACK),
-    )
+    is_sure = has_lasted or (association.odds >= _SURE and evidence > -_SLACK)
+    _update(association, sighting, is_sure=is_sure)
     return True
 
 
@@ -192,9 +180,8 @@ def _update(association: Association, sighting: Sighting, *, is_sure: bool) -> N
         person.add_to_gallery(sighting.embedding)
         association.unbroken_from = sighting
     is_settled = is_sure and len(person.gallery) > 2
-    association.next_check_s = sighting.time_s + (
-        _CHECK_EVERY_S if is_settled else _CHECK_IN_DOUBT_EVERY_S
-    )
+    wait_s = _CHECK_EVERY_S if is_settled else _CHECK_IN_DOUBT_EVERY_S
+    association.next_check_s = sighting.time_s + wait_s
 
 
 def _short_gap_prior(person: Person, now: Sighting, gap_s: float, share: float = 1) -> float:

@@ -60,10 +60,8 @@ def crop_features(pixels: np.ndarray, out: np.ndarray) -> None:
     """Fill `out` with a crop's features: HOG patches, then intensity, then chroma."""
     n_patches, half, quarter = _PATCHES_ACROSS**2, CROP_PX // 2, CROP_PX // 4
     gray = np.empty((CROP_PX, CROP_PX), np.float32)
-    shades, colours = (
-        np.zeros((half, half), np.float32),
-        np.zeros((quarter, quarter, 3), np.float32),
-    )
+    shades = np.zeros((half, half), np.float32)
+    colours = np.zeros((quarter, quarter, 3), np.float32)
     brightness = 0.0
     for y in range(CROP_PX):
         for x in range(CROP_PX):
@@ -77,10 +75,8 @@ def crop_features(pixels: np.ndarray, out: np.ndarray) -> None:
     sites, order = np.empty((n_patches, 2)), np.empty(n_patches, np.int32)
     for i in range(n_patches):
         order[i] = i
-        sites[i, 0], sites[i, 1] = (
-            6.5 + 8.5 * (i % _PATCHES_ACROSS),
-            6.5 + 8.5 * (i // _PATCHES_ACROSS),
-        )
+        sites[i, 0] = 6.5 + 8.5 * (i % _PATCHES_ACROSS)
+        sites[i, 1] = 6.5 + 8.5 * (i // _PATCHES_ACROSS)
     at = n_patches * PATCH_LENGTH
     patches = out[:at].reshape(n_patches, PATCH_LENGTH)
     describe_patches(pool_gradients(gray), sites, order, complex(_CELL_PX), patches, (0.05, 144.0))
@@ -132,10 +128,8 @@ def _colours(
 
 @kernel
 def _embed(network: Network, pixels: np.ndarray, out: np.ndarray) -> None:
-    features, outputs = (
-        np.empty(N_GROUPS * PATCH_LENGTH, np.float32),
-        np.empty(N_OUTPUTS, np.float32),
-    )
+    features = np.empty(N_GROUPS * PATCH_LENGTH, np.float32)
+    outputs = np.empty(N_OUTPUTS, np.float32)
     crop_features(pixels, features)
     predict(network, features, outputs)
     squares = 1e-12

@@ -76,35 +76,33 @@ def merge(tracklets: Sequence[Tracklet], people: int | None = None) -> Merging:
     """
     if people is not None and people < 1:
         raise AamtrackError(f"the number of people must be 1 or more, not {people!r}")
-    groups = _Clusters([tracklet for tracklet in tracklets if tracklet.gallery is not None])
+    groups = _Clusters([t for t in tracklets if t.gallery is not None])
     # The threshold grows with the candidates, as the best of many may match by chance.
     while len(groups) > (people or 1) and groups.odds.max() > math.log(len(groups) - 1):
         groups.merge(*np.unravel_index(groups.odds.argmax(), groups.odds.shape))
 
     def is_stray(group: list[Tracklet]) -> bool:
-        return len(group) == 1 and not group[0].is_sure and any(p.frames > 1 for p in tracklets)
+        return len(group) == 1 and not group[0].is_sure and any(t.frames > 1 for t in tracklets)
 
     for i in np.flatnonzero([is_stray(group) for group in groups.tracklets]):
         groups.drop(i)
     told_apart = [group for group in groups.tracklets if group]
-    told_apart += [[p] for p in tracklets if p.gallery is None and not is_stray([p])]
+    told_apart += [[t] for t in tracklets if t.gallery is None and not is_stray([t])]
     while people and len(groups) > people:
         groups.remove_one()
     series = sorted(map(_ids, filter(None, groups.tracklets) if people else told_apart))
-    final: dict[int, int | None] = {
-        face_id: None for tracklet in tracklets for face_id in tracklet.ids
-    }
+    final: dict[int, int | None] = {face_id: None for t in tracklets for face_id in t.ids}
     final |= {old: new for new, ids in enumerate(series) for old in ids}
     return Merging(final, _forced(told_apart, final))
 
 
 def _ids(group: list[Tracklet]) -> tuple[int, ...]:
-    return tuple(sorted(face_id for tracklet in group for face_id in tracklet.ids))
+    return tuple(sorted(face_id for t in group for face_id in t.ids))
 
 
 def _forced(told_apart: list[list[Tracklet]], final: dict[int, int | None]) -> list[Forced]:
     everyone = [
-        Forced(_ids(g), sum(p.frames for p in g), sum(p.seconds for p in g), final[g[0].ids[0]])
+        Forced(_ids(g), sum(t.frames for t in g), sum(t.seconds for t in g), final[g[0].ids[0]])
         for g in told_apart
     ]
     longest = {one.joined_to: one for one in sorted(everyone, key=lambda one: one.frames)}
@@ -123,11 +121,9 @@ class _Clusters:
     """Clusters of tracklets. A merged or dropped one is empty, with odds of minus infinity."""
 
     def __init__(self, tracklets: list[Tracklet]) -> None:
-        self.tracklets = [[tracklet] for tracklet in tracklets]
-        self.frames = np.array([tracklet.frames for tracklet in tracklets], float)
-        self._worth = self.frames * [
-            _PICTURE_WORTH if tracklet.is_still else 1 for tracklet in tracklets
-        ]
+        self.tracklets = [[t] for t in tracklets]
+        self.frames = np.array([t.frames for t in tracklets], float)
+        self._worth = self.frames * [_PICTURE_WORTH if t.is_still else 1 for t in tracklets]
         self.odds = np.full((len(tracklets),) * 2, -np.inf)
         for i, j in itertools.combinations(range(len(tracklets)), 2):
             self.odds[i, j] = self.odds[j, i] = _odds(tracklets[i], tracklets[j])

@@ -17,11 +17,9 @@ BORDER_PX = CELL_PX + 1
 _LEAST_ENERGY, _LEAST_BRIGHTNESS = 24.0, 500.0
 
 _turned = picker((k + DIRECTIONS // 4) % DIRECTIONS for k in range(DIRECTIONS))
-_first_pixel, _second_pixel, _third_pixel = (
-    picker(range(4)),
-    picker(range(3, 7)),
-    picker(range(6, 22)),
-)
+_first_pixel = picker(range(4))
+_second_pixel = picker(range(3, 7))
+_third_pixel = picker(range(6, 22))
 
 
 def cells_of(image: np.ndarray) -> np.ndarray:
@@ -93,10 +91,8 @@ def _cells(image: np.ndarray, grey: np.ndarray) -> np.ndarray:
             for j in i - width, i, i + width:
                 around += load(totals, 2 * j - 2, 2) + load(totals, 2 * j, 2)
                 around += load(totals, 2 * j + 2, 2)
-            contrast, light = (
-                lane(around, 0) * np.float32(1 / 9),
-                lane(around, 1) * np.float32(1 / 9),
-            )
+            contrast = lane(around, 0) * np.float32(1 / 9)
+            light = lane(around, 1) * np.float32(1 / 9)
             at, own, out = i * CELL_VALUES, item(totals, 2 * i + 1), cells[row, column]
             store(out, 0, root(load(sums, at, 8) * (1 / contrast)) * 2.5 - 0.6)
             blue, green, red = item(sums, at + 8), item(sums, at + 9), item(sums, at + 10)

@@ -118,10 +118,8 @@ class Search:
         taken: list[Similarity],
         time_s: float,
     ) -> Iterator[Fit]:
-        blocks, is_stale = (
-            region.block_means(frame, taken),
-            time_s - region.renewed_s > _RENEW_EVERY_S,
-        )
+        blocks = region.block_means(frame, taken)
+        is_stale = time_s - region.renewed_s > _RENEW_EVERY_S
         if box := region.box if is_stale else region.changed(blocks):
             self._tiles_allowed -= not region.is_overview
             proposals = _proposals(frame, region, box, self._next_zoom())
