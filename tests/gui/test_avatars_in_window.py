@@ -114,7 +114,7 @@ def test_a_profile_keeps_tuning_and_streams_but_resumes_only_if_asked(
     window = open_window()
     tracked(window)
     output = window.panels.output
-    output.address.setEditText(url)
+    output.address.setText(url)
     output.send.click()
     until(lambda: window.commands.sending.streams)
     output.options.shapes.setCurrentIndex(output.options.shapes.findData("arkit"))
@@ -169,8 +169,8 @@ def test_lsl_opens_only_after_its_notice_is_accepted(open_window, still, monkeyp
 
 def test_any_shapes_can_be_chosen_on_a_port_with_another_default(open_window):
     output = open_window().panels.output
-    output.address.setEditText("vmc://127.0.0.1:39570")
+    output.address.setText("vmc://127.0.0.1:39570")
     for shapes, query in (("VRM presets", "?shapes=presets"), ("VRM 1 presets", "")):
         pick(output.options.shapes, shapes)
-        assert output.address.currentText() == f"vmc://127.0.0.1:39570{query}"
+        assert output.address.text() == f"vmc://127.0.0.1:39570{query}"
         assert output.options.shapes.currentText() == shapes

@@ -269,7 +269,7 @@ def test_streams_start_only_when_asked_and_stop_again(open_window, receiver):
     panel, pipeline = window.panels.output, window.engine.pipeline
     assert not pipeline.streams
     for url in (game_url, synth_url, "ftp://nonsense"):
-        panel.address.setEditText(url)
+        panel.address.setText(url)
         panel.send.click()
     until(lambda: window.status.sending.text() == "Sending to 2 receivers")
     until(lambda: "opentrack://HOST:PORT" in window.banner.text)
@@ -281,4 +281,4 @@ def test_streams_start_only_when_asked_and_stop_again(open_window, receiver):
     window = open_window()
     tracked(window)
     assert not window.engine.pipeline.streams
-    assert window.panels.output.address.currentText() in (game_url, synth_url)
+    assert window.panels.output.address.text() in (game_url, synth_url)

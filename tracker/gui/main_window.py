@@ -47,7 +47,7 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(self.engine, commands)
         self.setStatusBar(self.status)
         self.setMenuBar(build_menus(self, commands, self.panels, preferences))
-        self.addToolBar(Toolbar(commands))
+        self.addToolBar(Toolbar(commands, self.panels.send_menu))
         self.clean_window = CleanWindow(context, commands)
         self._focus = FocusTracker(self, self.centre.canvas)
         self.addAction(action(self, "Dismiss, cancel, or leave a control", self._escape, "Esc"))

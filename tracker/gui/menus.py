@@ -82,7 +82,7 @@ def build_menus(
     }
     file, *others = (_menu(window, title, entries) for title, entries in menus.items())
     bar = QMenuBar(window)
-    for menu in (file, sources.menu, commands.modes.menu, *others):
+    for menu in (file, sources.menu, commands.modes.menu, panels.send_menu, *others):
         bar.addMenu(menu)
     return bar
 
@@ -135,7 +135,7 @@ def _show_message(window: QWidget, title: str, rich_text: str) -> None:
 class Toolbar(QToolBar):
     """In a narrow window, buttons lose their text before any has to go."""
 
-    def __init__(self, commands: Commands) -> None:
+    def __init__(self, commands: Commands, send_menu: QMenu) -> None:
         super().__init__("Toolbar")
         self.setObjectName("Toolbar")
         self.setMovable(False)
@@ -154,11 +154,15 @@ class Toolbar(QToolBar):
         record = self._add(commands.recording.record, "record")
         record.setMinimumWidth(record.sizeHint().width() + 10)  # It must not move as it changes.
         mark = self._add(commands.recording.mark)
+        self.addSeparator()
+        tooltip = "Drive an avatar or a game, or send to a lab recorder"
+        self._send = action(self, "Avatars && games", send_menu.show, tooltip=tooltip)
+        self._add(self._send, "dropdown", send_menu, popup.InstantPopup)
         space = QWidget()
         space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(space)
         overlays = [self._add(toggle) for toggle in commands.overlays.toggles.values()]
-        self._shrinking = [overlays, [mark, compare]]
+        self._shrinking = [[mark], overlays, [compare]]
         commands.sources.current.changed.connect(self._fit)
         if (modes := commands.modes.box.model()) is not None:
             modes.rowsInserted.connect(self._fit, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
@@ -168,6 +172,7 @@ class Toolbar(QToolBar):
         super().resizeEvent(event)
 
     def _fit(self) -> None:
+        self._send.setVisible(True)
         for group in self._shrinking:
             for button in group:
                 button.setToolButtonStyle(WITH_TEXT)
@@ -175,6 +180,7 @@ class Toolbar(QToolBar):
             if self.sizeHint().width() > self.width():
                 for button in group:
                     button.setToolButtonStyle(ICON_ONLY)
+        self._send.setVisible(self.sizeHint().width() <= self.width())  # The menu bar has it too.
 
     def _add(
         self,

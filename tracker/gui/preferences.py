@@ -99,6 +99,7 @@ class Preferences:
         )
         self.recent_sessions: Preference[list[str]] = Preference(store, "output/recent", [])
         self.last_receiver = Preference(store, "output/last_receiver", "")
+        self.last_program = Preference(store, "output/last_program", "")
         self.profile = Preference(store, "output/profile", "")
 
     def overlay(self) -> Overlay:

@@ -9,7 +9,10 @@ from tracker.errors import AamtrackError
 from tracker.gui.context import Context
 from tracker.gui.controls import ask, sentence
 from tracker.streams import SentFace, Stream, Tuner, Tuning, check_address, notice, open_stream
+from tracker.streams.programs import PROGRAMS
 from tracker.streams.tuning import AT_REST
+
+PROGRAM_TITLES = (*(f"{each.name} ({each.purpose})" for each in PROGRAMS), "Another address")
 
 
 class Sending:

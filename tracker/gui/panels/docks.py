@@ -1,10 +1,13 @@
 """The panels as docks, and their first arrangement."""
 
+from functools import partial
+
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QWidget
+from PyQt6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QMenu, QWidget
 
 from tracker.gui.commands import Commands
+from tracker.gui.commands.sending import PROGRAM_TITLES
 from tracker.gui.context import Context
 from tracker.gui.controls import action, label, tool_button
 from tracker.gui.focus import is_tab_stop
@@ -57,7 +60,19 @@ class Panels:
             for title, panel in contents.items()
         }
         self.toggles = [_toggle(window, dock, n) for n, dock in enumerate(self.docks.values(), 1)]
+        self.send_menu = QMenu("Sen&d to", window)
+        for index, title in enumerate(PROGRAM_TITLES):
+            self.send_menu.addAction(action(window, f"{title}…", partial(self._offer, index)))
+        self.send_menu.addSeparator()
+        self.send_menu.addActions([commands.calibration.start, *self.toggles[-2:]])
         self.arrange()
+
+    def _offer(self, index: int) -> None:
+        dock = self.docks["Output"]
+        dock.show()
+        dock.raise_()
+        dock.activateWindow()
+        self.output.offer(index)
 
     def arrange(self) -> None:
         """One column on the right: the model and the avatar above, the rest as tabs below."""
