@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from tracker.summary.figures import summary_rows
-from tracker.summary.recording import read_recording
+from tracker.sessions.analysis.episodes import Behaviour, Episode
+from tracker.sessions.analysis.figures import segments, summary_rows
+from tracker.sessions.analysis.recording import read_recording
 
 AT_REST = {
     **{"confidence": 0.9, "success": 1, "pose_Tx": 0.0, "pose_Ty": 0.0, "pose_Tz": 500.0},
@@ -41,7 +42,16 @@ def swing(table, column, at_s, degrees, cycles, hertz=2.0):
     table[column] += np.radians(degrees) * (1 - np.cos(2 * np.pi * phase)) / 2
 
 
-def summary_of(folder, *tables, split=False):
+def behaviour_of(folder, *tables):
     path = folder / "known.csv"
     pd.concat(tables).sort_values("frame", kind="stable").to_csv(path, index=False, na_rep="nan")
-    return pd.DataFrame(summary_rows(read_recording(path), split=split))
+    return Behaviour(read_recording(path))
+
+
+def summary_of(folder, *tables, split=False):
+    behaviour = behaviour_of(folder, *tables)
+    return pd.DataFrame(summary_rows(behaviour, segments(behaviour.recording) if split else None))
+
+
+def episodes_of(folder, *tables):
+    return pd.DataFrame(behaviour_of(folder, *tables).episodes("known"), columns=Episode._fields)

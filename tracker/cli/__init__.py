@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from tracker.cli import evaluate, export, gui, summarize, track, train
+from tracker.cli import evaluate, export, gui, study, track, train
 from tracker.cli.runtime import say
 from tracker.errors import AamtrackError
 
@@ -20,7 +20,8 @@ app = typer.Typer(
 app.callback(invoke_without_command=True)(gui.without_command)
 app.command()(gui.gui)
 app.command()(track.track)
-app.command()(summarize.summarize)
+app.command()(study.summarize)
+app.command()(study.episodes)
 app.command()(export.export)
 app.command()(track.cameras)
 app.command()(train.train)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,6 +22,8 @@ from tracker.settings import as_label
 
 if TYPE_CHECKING:
     import pandas
+
+    from tracker.sessions.analysis.episodes import Behaviour, Episode
 
 _COUNTS = ("frame", "face_id", "success", "marker", "dropped")
 
@@ -147,6 +150,19 @@ class Session:
         span = slice(first, after[0] if after else None)
         return [self.table.face(row) for row in self.rows[span][self.success[span]]]
 
+    def episodes(self) -> list[Episode]:
+        """The rows of `aamtrack episodes`: source, face_id, kind, start_s, end_s and peak."""
+        return list(self._behaviour.episodes(self._name))
+
+    def summary(self, start_s: float = -inf, end_s: float = inf) -> list[dict[str, Any]]:
+        """The rows of `aamtrack summarize`, one for each person, for that range of time."""
+        from tracker.sessions.analysis.figures import Parts, summary_rows
+
+        if not start_s <= end_s:
+            raise AamtrackError(f"a range cannot run from {start_s} to {end_s} s")
+        rows = summary_rows(self._behaviour, Parts([start_s], [end_s]))
+        return [{"source": self._name} | row for row in rows]
+
     def check_whole(self) -> None:
         """Raises AamtrackError if it was cut short, or damaged rows were left out."""
         if self.is_partial:
@@ -180,6 +196,17 @@ class Session:
         fov_deg = self._number_setting("fov_deg", 1, 170)
         turn_deg = np.nan_to_num(self._number_setting("turn_deg", 0, 270))
         return measure_again(self.table, self.rows, fov_deg, turn_deg, raw=raw)  # type: ignore[arg-type]
+
+    @cached_property
+    def _behaviour(self) -> Behaviour:
+        from tracker.sessions.analysis.episodes import Behaviour
+        from tracker.sessions.analysis.recording import recording_of
+
+        return Behaviour(recording_of(self))
+
+    @property
+    def _name(self) -> str:
+        return self.path.absolute().name if self.path else Path(self.header.source).stem
 
     @cached_property
     def _zeroed(self) -> dict[str, np.ndarray]:

@@ -1,6 +1,7 @@
 """CSV files read by column name, as we wrote them or as a spreadsheet saved them again."""
 
 import csv
+import io
 import math
 import re
 from collections import Counter
@@ -28,15 +29,15 @@ class NoHeading(AamtrackError):
 
 
 class Sheet:
-    """The rows under the heading, which is the first line that names `frame` and `timestamp`."""
+    """The rows under the heading, which is the first line that has all the `key_names`."""
 
-    def __init__(self, path: Path, file: TextIO) -> None:
+    def __init__(self, path: Path, file: TextIO, key_names: Sequence[str], any_case: bool) -> None:
         self.path, self._file = path, file
         self.damaged = 0
         """How many rows could not be read."""
         self._first_damage = ""
         self._line_number = 0
-        self.names, self._separator = self._find_heading()
+        self.names, self._separator = self._find_heading(key_names, any_case)
         self._block = self._next_block()
         self._decimal_mark = self._usual_decimal_mark()
 
@@ -54,6 +55,25 @@ class Sheet:
         positions = self.positions(names)
         for block in self._blocks():
             yield from self._rows_of(block, positions)
+
+    def records(self, names: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+        """Line numbers and cells, for a table that people type: its text may have line breaks.
+
+        Raises AamtrackError at a row that cannot be read.
+        """
+        positions, heading_line = self.positions(names), self._line_number
+        lines = (line for block in self._blocks() for line in io.StringIO(block))
+        reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+        try:
+            for row in reader:
+                cells = [cell.strip() for cell in row] + [""] * len(self.names)
+                if any(cells[len(self.names) :]):
+                    raise csv.Error("it has more cells than the heading")
+                if any(cells):
+                    yield heading_line + reader.line_num, [cells[at] for at in positions]
+        except csv.Error as error:
+            line_number = heading_line + reader.line_num
+            raise AamtrackError(f"{self.path}: line {line_number}: {error}") from error
 
     def numbers(self, names: Sequence[str]) -> Iterator[np.ndarray]:
         """(rows, names), a block of rows at a time. An empty cell is NaN."""
@@ -115,17 +135,18 @@ class Sheet:
     def damage(self) -> str:
         return f"left out {self.damaged} damaged row(s) ({self._first_damage})"
 
-    def _find_heading(self) -> tuple[list[str], str]:
+    def _find_heading(self, key_names: Sequence[str], any_case: bool) -> tuple[list[str], str]:
         while self._line_number <= MOST_TITLE_LINES:
             line = self._file.readline(MAX_LINE_CHARS)
             self._line_number += 1
             for separator in SEPARATORS:
-                names = [cell.strip() for cell in _cells(line, separator)]
-                if "frame" in names and "timestamp" in names:
+                cells = _cells(line.lower() if any_case else line, separator)
+                names = [cell.strip() for cell in cells]
+                if set(key_names) <= set(names):
                     return names, separator
         raise NoHeading(
             f"{self.path} is damaged, or was not saved as CSV in UTF-8: "
-            "it has no heading with the columns frame and timestamp"
+            f"it has no heading with the columns {', '.join(key_names[:-1])} and {key_names[-1]}"
         )
 
     def _usual_decimal_mark(self) -> str:
@@ -169,12 +190,14 @@ class Sheet:
 
 
 @contextmanager
-def open_sheet(path: Path) -> Iterator[Sheet]:
+def open_sheet(
+    path: Path, key_names: Sequence[str] = ("frame", "timestamp"), *, any_case: bool = False
+) -> Iterator[Sheet]:
     try:
         if not path.is_file():
             raise AamtrackError(f"{path} is missing")
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            yield Sheet(path, file)
+            yield Sheet(path, file, key_names, any_case)
     except OSError as error:
         raise AamtrackError(f"cannot read {path}: {error.strerror}") from error
 

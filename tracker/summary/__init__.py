@@ -1,1 +1,1 @@
-"""Result files and sessions to one table of figures, and to quality sheets. See docs/study.md."""
+"""A whole study: finding its results, its trials, quality sheets and ELAN files."""

@@ -23,16 +23,18 @@ class FoundResults:
     """What a folder holds that may be results and was left out, one line each."""
 
 
-def find_results(typed: Sequence[Path]) -> FoundResults:
+def find_results(typed: Sequence[Path], passing_over: Path | None = None) -> FoundResults:
     """What is typed is listed even if it cannot be read, so that reading names the cause."""
     found, paths = FoundResults(), list[Path]()
+    passed = {passing_over.resolve()} if passing_over else set()
     for path in typed:
         try:
             if is_session_file(path):
                 paths.append(path.resolve().parent if path.is_symlink() else path.parent)
             elif not path.is_dir():
-                paths += [] if _is_summary(path) and len(typed) > 1 else [path]
-            elif inside := _search(path, found.skipped, set()):
+                is_other = _is_summary(path) or path.resolve() in passed
+                paths += [] if is_other and len(typed) > 1 else [path]
+            elif inside := _search(path, found.skipped, set(passed)):
                 paths += inside
             else:
                 causes = "".join(f"; {line}" for line in found.skipped[-1:])
@@ -65,7 +67,7 @@ def _search(folder: Path, skipped: list[str], seen: set[Path]) -> list[Path]:
             paths += _search(path, skipped, seen)
         elif suffix in _WORKBOOK_SUFFIXES:
             left_out.setdefault("not saved as CSV", []).append(path)
-        elif suffix in TABLE_SUFFIXES and not _is_summary(path):
+        elif suffix in TABLE_SUFFIXES and not (_is_summary(path) or path.resolve() in seen):
             if _may_be_results(path):
                 paths.append(path)
             else:
@@ -75,7 +77,8 @@ def _search(folder: Path, skipped: list[str], seen: set[Path]) -> list[Path]:
 
 
 def _is_summary(path: Path) -> bool:
-    return path.is_file() and os.access(path, os.R_OK) and kinds.SUMMARY.matches(path)
+    is_readable = path.is_file() and os.access(path, os.R_OK)
+    return is_readable and (kinds.SUMMARY.matches(path) or kinds.EPISODES.matches(path))
 
 
 def _may_be_results(path: Path) -> bool:

@@ -7,9 +7,9 @@ import numpy as np
 
 from tracker.aam.model import ibug
 from tracker.limits import MAX_FRAME_SIDE
+from tracker.sessions.analysis.recording import Recording
+from tracker.sessions.analysis.series import Series
 from tracker.sessions.video_file import VideoReader
-from tracker.summary.recording import Recording
-from tracker.summary.series import Series
 
 SAMPLES = 8
 _WORST = 2

@@ -17,12 +17,12 @@ from matplotlib.figure import Figure, SubFigure
 from tracker.errors import AamtrackError
 from tracker.progress import printable
 from tracker.sessions import kinds
+from tracker.sessions.analysis.figures import cautions
+from tracker.sessions.analysis.recording import Recording
+from tracker.sessions.analysis.series import Series
 from tracker.sessions.header import VIDEO_FILE
 from tracker.sessions.video_file import VideoReader
-from tracker.summary.figures import cautions
-from tracker.summary.recording import Recording
 from tracker.summary.samples import SAMPLES, Sample, choose_samples, sample_of
-from tracker.summary.series import Series
 
 MOST_IN_ONE_PICTURE = 20
 _MOST_PEOPLE = 6
@@ -145,7 +145,7 @@ def _samples(recording: Recording, series: Series, people: np.ndarray) -> list[S
     with ExitStack() as files:
         if recording.header and recording.header.has_video:
             with suppress(AamtrackError):  # Each sample then says that it has no picture.
-                video = files.enter_context(closing(VideoReader(recording.path / VIDEO_FILE)))
+                video = files.enter_context(closing(VideoReader(Path(recording.path, VIDEO_FILE))))
         chosen = choose_samples(recording, series, people)
         return [sample_of(recording, row, video, is_worst=worst) for row, worst in chosen]
 

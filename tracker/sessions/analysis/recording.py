@@ -1,4 +1,4 @@
-"""The few columns that a summary needs, from a result file or a session."""
+"""The few columns that episodes and summaries need, from a result file or a session."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,11 +12,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tracker.errors import AamtrackError
 from tracker.results.columns import MEASURED, SPANS
 from tracker.results.table import Table
-from tracker.results.views import ACTION_UNITS
+from tracker.results.views import ACTION_UNITS, PRESENT_UNITS
 from tracker.sessions import header as layout
 from tracker.sessions.header import Header, read_header
 from tracker.sessions.rows import MAX_CELL, RANGES, in_order, passing
-from tracker.sessions.session import labels_of, read_events
+from tracker.sessions.session import Session, labels_of, read_events
 from tracker.sessions.spreadsheet import Sheet, open_sheet
 from tracker.sources.folders import VIDEO_SUFFIXES
 
@@ -31,6 +31,7 @@ _NAMES = (
     *FACING,
     *("left_eye_open", "right_eye_open", "blink", "smile", "eye_contact"),
     *(f"{unit}_r" for unit in ACTION_UNITS),
+    *(f"{unit}_c" for unit in PRESENT_UNITS),
 )
 _HOLE_FROM_S, _HOLE_FROM_STEPS = 0.25, 3
 _STEPS_EACH_SIDE = 8
@@ -38,7 +39,8 @@ _STEPS_EACH_SIDE = 8
 
 @dataclass(eq=False)
 class Recording:
-    path: Path
+    path: Path | str
+    """For a session in memory, its source's name."""
     columns: dict[str, np.ndarray]
     """By frame, then by id. A column that the file lacks is NaN."""
     points: np.ndarray
@@ -112,7 +114,7 @@ def read_recording(path: Path, *, with_points: bool = False) -> Recording:
     header = read_header(path) if path.is_dir() else None
     cells, points = [], []
     with open_sheet(path / layout.RESULTS_FILE if header else path) as sheet:
-        sheet.positions(_REQUIRED)
+        sheet.positions(_REQUIRED[:-1])  # Early OpenFace 2 has no face_id.
         numbers = takewhile(lambda n: {f"x_{n}", f"y_{n}"} <= set(sheet.names), count())
         numbered = list(numbers) if with_points else []
         names = [*_NAMES, *(f"{axis}_{n}" for n in numbered for axis in "xy")]
@@ -120,6 +122,8 @@ def read_recording(path: Path, *, with_points: bool = False) -> Recording:
             raise AamtrackError(f"{sheet.path} has more landmarks than its session")
         table = Table(header.scheme, session=True) if header else None
         for block in _blocks(sheet, names, table):
+            if "face_id" not in sheet.names:
+                block[:, _REQUIRED.index("face_id")] = 0
             block = block[passing(_checks(block), sheet)]
             cells.append(block[:, : len(_NAMES)].copy())
             points.append(block[:, len(_NAMES) :].astype(np.float32))
@@ -137,6 +141,22 @@ def read_recording(path: Path, *, with_points: bool = False) -> Recording:
         labels_of(read_events(path, warnings), "marker") if header else {},
         not (is_partial or sheet.damaged),
         warnings,
+    )
+
+
+def recording_of(session: Session) -> Recording:
+    """What `read_recording` gives for its folder."""
+    order = np.lexsort((session.face_id, session.frame))
+    columns = {name: session[name][order] for name in _NAMES if name not in POSE}
+    columns |= dict(zip(POSE, session.camera_pose[order].T, strict=True))
+    return Recording(
+        session.path or session.header.source,
+        columns,
+        np.empty((len(order), 0, 2)),
+        session.header,
+        {},
+        not (session.is_partial or session.rows.damage),
+        session.warnings,
     )
 
 

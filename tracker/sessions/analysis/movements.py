@@ -1,11 +1,11 @@
-"""Blink durations, from half shut to half open again; head speeds, nods and shakes."""
+"""Blinks, from half shut to half open again; head speeds, nods and shakes."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tracker.summary.recording import FACING, POSE
-from tracker.summary.series import Series, Stretches
+from tracker.sessions.analysis.recording import FACING, POSE
+from tracker.sessions.analysis.series import Intervals, Series, Stretches
 
 _AROUND_S = 1.5
 # A blink is flagged as the lids rise, by the raw points, which the steadied ones may trail.
@@ -13,35 +13,40 @@ _SHUT_BEFORE_FLAG_S, _SHUT_AFTER_FLAG_S = 0.6, 0.1
 _LEAST_DEPTH = 0.1
 
 
-def blink_lengths_s(series: Series, openness: np.ndarray) -> np.ndarray:
-    """For each row; NaN but at a blink whose fall and rise were both seen."""
-    lengths_s = np.full(len(series), np.nan)
+def blinks(series: Series, openness: np.ndarray) -> tuple[Intervals, np.ndarray]:
+    """And whether each was timed. One whose fall or rise was unseen has only its flagged frame."""
     clock_s = Stretches(series.lengths_s, series.continues).clock_s
     flags = np.flatnonzero(series["blink"] == 1)
     reaches_s = -_AROUND_S, -_SHUT_BEFORE_FLAG_S, _SHUT_AFTER_FLAG_S, _AROUND_S
-    windows = np.searchsorted(clock_s, clock_s[flags, None] + reaches_s)
-    for flag, previous, (start, early, late, end) in zip(
-        flags, np.append(-1, flags), windows, strict=False
-    ):
-        early = max(early, previous + 1)
+    windows = np.searchsorted(clock_s, clock_s[flags, None] + reaches_s).tolist()
+    edges_s = np.column_stack([series.times_s[flags], series.ends_s[flags]])
+    lowest, is_timed = np.full(len(flags), np.nan), np.zeros(len(flags), bool)
+    for index, (start, early, late, end) in enumerate(windows):
+        follows = index > 0 and flags[index - 1] >= start
+        early = max(early, flags[index - 1] + 1) if follows else early
         if not np.isnan(openness[early:late]).all():
-            deepest = early - start + int(np.nanargmin(openness[early:late]))
-            lengths_s[flag] = _width_s(clock_s[start:end], openness[start:end], deepest)
-    return lengths_s
+            deepest = early + int(np.nanargmin(openness[early:late]))
+            lowest[index], around = openness[deepest], slice(start, end)
+            if half_s := _half_shut_s(series.times_s[around], openness[around], deepest - start):
+                edges_s[index], is_timed[index] = half_s, True
+        if follows:  # The lids may not have opened halfway between two blinks.
+            edges_s[index] = edges_s[index].clip(edges_s[index - 1, 1])
+    return Intervals(series.person[flags], edges_s[:, 0], edges_s[:, 1], 1 - lowest), is_timed
 
 
-def _width_s(times_s: np.ndarray, openness: np.ndarray, deepest: int) -> float:
+def _half_shut_s(times_s: np.ndarray, openness: np.ndarray, deepest: int) -> list[float]:
+    """When the eyes passed half shut and half open, or nothing."""
     level, lowest = np.median(openness[~np.isnan(openness)]), openness[deepest]
     if level - lowest < _LEAST_DEPTH:
-        return np.nan
+        return []
     half, crossings_s = (level + lowest) / 2, []
     for way in slice(deepest, None, -1), slice(deepest, None):
         past = int(np.argmin(openness[way] < half))  # It also stops where the eyes are unseen.
         if not openness[way][past] >= half:
-            return np.nan
+            return []
         step = slice(past - 1, past + 1)
-        crossings_s.append(np.interp(half, openness[way][step], times_s[way][step]))
-    return float(crossings_s[1] - crossings_s[0])
+        crossings_s.append(float(np.interp(half, openness[way][step], times_s[way][step])))
+    return crossings_s
 
 
 _RATE_OVER_S = 0.1
@@ -72,7 +77,7 @@ class HeadMotion:
         position_mm, angles_rad = np.split(np.array([series[name] for name in POSE]), 2)
         known = ~np.isnan(angles_rad).any(axis=0)
         angles_rad[:, known] = np.unwrap(angles_rad[:, known])  # For a head that is upside down.
-        self._lengths_s = series.lengths_s
+        self._series = series
         steps_mm = np.diff(position_mm, append=position_mm[:, -1:])
         shifts = np.hypot(*steps_mm[:2]) > _SHIFT_MM_PER_S * np.fmin(series.lengths_s, _RATE_OVER_S)
         jumps = np.linalg.norm(steps_mm, axis=0) > _JUMP_MM_PER_S * series.lengths_s
@@ -88,26 +93,31 @@ class HeadMotion:
         squared = pitch**2 + yaw**2 + roll**2 + 2 * pitch * roll * np.sin(angles_rad[1])
         self.turn_deg_per_s = np.sqrt(np.abs(squared))
 
-    def starts_of(self, gesture: Gesture) -> np.ndarray:
-        """True at the first row of each unbroken run of swings to and fro."""
+    def gestures(self, gesture: Gesture) -> Intervals:
+        """Each unbroken run of swings to and fro. Its peak is the largest, in degrees."""
+        series = self._series
         rate, other_rate = np.nan_to_num([self._rates[gesture.axis], self._rates[1 - gesture.axis]])
         way = np.sign(rate) * (np.abs(rate) >= _SWINGING_DEG_PER_S)
         is_first = np.diff(way, prepend=2) != 0
         firsts = np.flatnonzero(is_first | (np.diff(self._stretches.number, prepend=0) != 0))
         length_s, swing_deg, across_deg = (
-            np.abs(np.add.reduceat(self._lengths_s * each, firsts))
+            np.abs(np.add.reduceat(series.lengths_s * each, firsts))
             for each in (way, rate, other_rate)
         )
         is_swing = (length_s > 0) & (length_s <= _LONGEST_SWING_S)
         is_swing &= (swing_deg >= gesture.least_deg) & (swing_deg > across_deg)
+        lasts = np.append(firsts[1:], len(rate))[is_swing] - 1
         firsts, length_s = firsts[is_swing], length_s[is_swing]
         begins_s = self._stretches.clock_s[firsts]
         pauses_s = begins_s - np.append(-np.inf, begins_s + length_s)[:-1]
         answers = (pauses_s <= _LONGEST_PAUSE_S) & (np.diff(way[firsts], prepend=0) != 0)
         runs = np.flatnonzero(~answers)
-        starts = np.zeros(len(rate), bool)
-        starts[firsts[runs[np.diff(runs, append=len(firsts)) >= gesture.least_swings]]] = True
-        return starts
+        counts = np.diff(runs, append=len(firsts))
+        firsts, lasts = firsts[runs], lasts[runs + counts - 1]
+        peaks_deg = np.maximum.reduceat(swing_deg[is_swing], runs)
+        starts_s, ends_s = series.times_s[firsts], series.ends_s[lasts]
+        found = Intervals(series.person[firsts], starts_s, ends_s, peaks_deg)
+        return found.take(counts >= gesture.least_swings)
 
 
 def _from_each_place(series: Series, angles_rad: np.ndarray, moves: np.ndarray) -> np.ndarray:
