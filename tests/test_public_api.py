@@ -13,7 +13,9 @@ from tracker import Face, Session
 from tracker.results.columns import SPANS
 
 
-@pytest.mark.parametrize("name", ["Face", "Tracker", "open_source", "read_session", "track"])
+@pytest.mark.parametrize(
+    "name", ["Face", "Tracker", "learn", "open_source", "read_session", "track"]
+)
 def test_the_docstrings_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     public = getattr(tracker, name)

@@ -14,6 +14,7 @@ __all__ = [
     "HeadPose",
     "Session",
     "Tracker",
+    "learn",
     "open_source",
     "read_session",
     "track",
@@ -21,6 +22,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from tracker.errors import AamtrackError
+    from tracker.learning import learn
     from tracker.pipeline.one_call import track
     from tracker.pipeline.opening import open_source
     from tracker.results.face import Expression, Face, HeadPose
@@ -32,6 +34,7 @@ else:  # Hidden from type checkers, which would take `__getattr__` to allow any 
         **dict.fromkeys(("Expression", "Face", "HeadPose"), "results.face"),
         **dict.fromkeys(("Session", "read_session"), "sessions.session"),
         "Tracker": "tracking.tracker",
+        "learn": "learning",
         "open_source": "pipeline.opening",
         "track": "pipeline.one_call",
     }

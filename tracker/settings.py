@@ -1,5 +1,6 @@
 """The tracking settings, from the command line, the window or Python to a session's header."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from pathlib import Path
@@ -19,9 +20,9 @@ class Settings:
     """Checked when it is made. The pipeline applies the last three fields, the tracker the rest."""
 
     mode: str | None = None
-    """A shipped mode, or None for the default."""
-    model: Path | None = None
-    """A trained model, which then decides the mode."""
+    """None for the default."""
+    model: Path | Mapping[str, Model] | None = None
+    """A model's file, which decides the mode; or a folder or mapping with a model for each mode."""
     max_faces: int = 1
     steadiness: float = 1.0
     fov_deg: float | None = None
@@ -46,11 +47,15 @@ class Settings:
         if self.light is not None and self.light not in LIGHTS:
             raise AamtrackError(f"the light must be one of {', '.join(LIGHTS)}")
 
-    def with_model(self, choice: str | Path) -> Settings:
-        """With a shipped mode, given by name, or a trained model, given by Path."""
-        if isinstance(choice, Path):
+    def with_model(self, choice: str | Path | Mapping[str, Model] | None) -> Settings:
+        """With a mode, given by name, or another `model`. None means the shipped models.
+
+        A mode is taken from the present `model` if that has several, else from the shipped ones.
+        """
+        if not isinstance(choice, str):
             return replace(self, model=choice)
-        return replace(self, mode=choice, model=None)
+        is_file = isinstance(self.model, Path) and not self.model.is_dir()
+        return replace(self, mode=choice, model=None if is_file else self.model)
 
     def with_faces(self, people: int | None, max_faces: int | None) -> Settings:
         """`max_faces` defaults to `people`. With neither: one face, but all in a photograph."""
@@ -61,9 +66,10 @@ class Settings:
 
     def record(self, model: Model) -> SettingsRecord:
         """As a session stores them. `model` is the loaded one."""
+        file = model.path.name if model.path else None
         return {
             "mode": model.mode.name,
-            "model": model.path.name if model.path else None,
+            "model": "personal" if model.is_personal else file,
             "model_sha256": model.fingerprint,
             "max_faces": int(self.max_faces),
             "steadiness": float(self.steadiness),

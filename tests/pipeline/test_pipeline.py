@@ -110,7 +110,7 @@ def test_a_refused_setting_is_reported_and_tracking_goes_on(tmp_path):
 def test_other_modes_are_compared_on_the_same_frames():
     _, results = scripted({1: lambda p: p.compare(["distance-map"]), 5: lambda p: p.compare([])})
     assert [len(r.comparisons) for r in results] == [0, 0, 1, 1, 1, 1, 0, 0]
-    mode, (other,), _ = results[5].comparisons[0]
+    mode, (other,), *_ = results[5].comparisons[0]
     assert mode == "distance-map"
     assert 0 < np.abs(other.landmarks - results[5].faces[0].landmarks).mean() < 8
 

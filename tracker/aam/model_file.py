@@ -12,11 +12,12 @@ import numpy as np
 
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.features.channels import ChannelConstants
-from tracker.aam.features.modes import Mode, mode_named
+from tracker.aam.features.modes import DEFAULT_MODE, MODES, Mode, mode_named
 from tracker.aam.fitters.cascade import Cascade
 from tracker.aam.fitters.classic import Classic
 from tracker.aam.fitters.fit import Fitter
 from tracker.aam.fitters.nonlinear import NonlinearFitter
+from tracker.aam.fitters.personal import PersonalFitter
 from tracker.aam.model import ibug
 from tracker.aam.model.appearance import AppearanceModel
 from tracker.aam.model.landmarks import LandmarkScheme
@@ -30,6 +31,7 @@ FITTERS: dict[str, Callable[[ArrayReader, AppearanceModel], Fitter]] = {
     "cascade": Cascade.from_arrays,
     "classic": Classic.from_arrays,
     "nonlinear": NonlinearFitter.from_arrays,
+    "personal": lambda *stored: personal_model(Classic.from_arrays(*stored)).fitter,
 }
 
 # What every format 1 model was trained with. These never change, whatever training now uses.
@@ -79,8 +81,14 @@ class Model:
         return self.appearance.mode
 
     @property
+    def general(self) -> Model:
+        """The model that finds faces for this one: a shipped one if this is personal."""
+        return shipped_model(DEFAULT_MODE) if self.is_personal else self
+
+    @property
     def shape(self) -> ShapeModel:
-        return self.appearance.shape
+        """The one in which faces are tracked. A personal model's own is in its `appearance`."""
+        return self.general.appearance.shape
 
     @property
     def n_points(self) -> int:
@@ -100,6 +108,10 @@ class Model:
         return isinstance(self.fitter, NonlinearFitter)
 
     @property
+    def is_personal(self) -> bool:
+        return isinstance(self.fitter, PersonalFitter)
+
+    @property
     def is_ibug68(self) -> bool:
         """Whether its landmarks are iBUG's 68 and no others."""
         return self.scheme.begins_with_ibug and self.scheme.n_landmarks == ibug.N_POINTS
@@ -109,7 +121,7 @@ def save_model(model: Model, path: Path) -> None:
     header = {"format": FORMAT_VERSION, "mode": model.mode.name, "fitter": model.fitter_name}
     arrays = {name: np.array(value) for name, value in header.items()}
     arrays |= prefixed("channels", model.mode.constants._asdict())
-    arrays |= prefixed("shape", model.shape.to_arrays())
+    arrays |= prefixed("shape", model.appearance.shape.to_arrays())
     arrays |= prefixed("appearance", model.appearance.to_arrays())
     arrays |= prefixed(model.fitter_name, model.fitter.to_arrays())
     with path.open("wb") as file:  # Given a name, numpy would add its own ending.
@@ -142,6 +154,22 @@ def load_model(path: Path | str) -> Model:
 @cache
 def shipped_model(mode: str) -> Model:
     return load_model(MODELS / f"{mode_named(mode).name}.npz")
+
+
+def personal_model(classic: Classic) -> Model:
+    general = shipped_model(DEFAULT_MODE)
+    assert isinstance(general.fitter, NonlinearFitter)
+    if len(classic.appearance.shape.mean) != general.n_points:
+        raise AamtrackError(f"a personal model needs {general.n_points} points")
+    return Model(classic.appearance, "personal", PersonalFitter(classic, general.fitter))
+
+
+def model_in_folder(folder: Path, mode: str) -> Model:
+    """The folder's `MODE.npz`."""
+    if not (path := folder / f"{mode_named(mode).name}.npz").exists():
+        others = ", ".join(name for name in MODES if (folder / f"{name}.npz").exists())
+        raise AamtrackError(f"{folder} has no model for {mode}; it has {others or 'none'}")
+    return load_model(path)
 
 
 def _in_present_format(arrays: Arrays) -> Arrays:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from tracker.cli import evaluate, export, gui, study, track, train
+from tracker.cli import evaluate, export, gui, learn, study, track, train
 from tracker.cli.runtime import say
 from tracker.errors import AamtrackError
 
@@ -24,6 +24,7 @@ app.command()(study.summarize)
 app.command()(study.episodes)
 app.command()(export.export)
 app.command()(track.cameras)
+app.command()(learn.learn)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -21,7 +22,7 @@ Mode = Annotated[
 ]
 Model = Annotated[
     Path | None,
-    typer.Option("--model", metavar="FILE", help="A model from `aamtrack train`, instead."),
+    typer.Option("--model", metavar="FILE|DIR", help="A model from `train`, or `learn`'s folder."),
 ]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace an earlier output of the same kind.")
@@ -56,6 +57,16 @@ def check_table_and_plot(csv: Path | None, kind: Kind, plot: Path | None, overwr
         check_output(plot, kinds.PLOT, overwrite)
 
 
+def stretch_s(text: str, option: str) -> tuple[float, float]:
+    """Seconds, or minutes:seconds."""
+    time = r"\s*(?:([0-9]{1,4}):)?([0-9]{1,6}(?:\.[0-9]*)?|\.[0-9]+)\s*s?\s*"
+    if match := re.fullmatch(f"{time}[-–]{time}", text):
+        start_s, end_s = (60 * int(match[i] or 0) + float(match[i + 1]) for i in (1, 3))
+        if start_s <= end_s:
+            return start_s, end_s
+    raise AamtrackError(f"write {option} like 2-5 or 1:30-1:32.5, not {text!r}")
+
+
 def check_mode_and_model(mode: str | None, model: Path | None) -> None:
-    if mode is not None and model is not None:
+    if mode is not None and model is not None and not model.is_dir():
         raise AamtrackError("give --mode or --model, not both: a model has its own mode")

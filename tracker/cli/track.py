@@ -81,7 +81,7 @@ def track(
     options.check_mode_and_model(mode, model)
     if not (size_match := re.fullmatch(r"([0-9]{1,6})[xX×]([0-9]{1,6})", size.strip())):
         raise AamtrackError(f"write --size like 1280x720, not {size!r}")
-    rest_s = None if rest is None else _stretch_s(rest)
+    rest_s = None if rest is None else options.stretch_s(rest, "--rest")
     if no_video and record is None:
         raise AamtrackError("--no-video goes with --record")
     if comma_space and csv is None:
@@ -142,16 +142,6 @@ def track(
         say(f"warning: {line}")
     compile_on_other_cores()
     raise typer.Exit(run_jobs(planned, open_named, jobs))
-
-
-def _stretch_s(text: str) -> tuple[float, float]:
-    """Seconds, or minutes:seconds."""
-    time = r"\s*(?:([0-9]{1,4}):)?([0-9]{1,6}(?:\.[0-9]*)?|\.[0-9]+)\s*s?\s*"
-    if match := re.fullmatch(f"{time}[-–]{time}", text):
-        start_s, end_s = (60 * int(match[i] or 0) + float(match[i + 1]) for i in (1, 3))
-        if start_s <= end_s:
-            return start_s, end_s
-    raise AamtrackError(f"write --rest like 2-5 or 1:30-1:32.5, not {text!r}")
 
 
 def cameras(backend: options.Backend = None) -> None:

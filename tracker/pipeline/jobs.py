@@ -148,7 +148,7 @@ class Job:
             )
             self.warnings += [warning for warning in source.warnings if warning != source.damage]
             self.warnings += [stream.error for stream in pipeline.streams if stream.error]
-            self._warn(self.tally.unfollowed(tracker.max_faces))
+            self._warn(self.tally.unfollowed(tracker.max_faces) + self.tally.rescued())
             if rest and not rest.is_empty:
                 self._warn(self.tally.without_rest(self.final_ids))
             if source.damage:

@@ -1,10 +1,12 @@
 """`tracker.track`: from a source to a session in one call."""
 
 import warnings
+from collections.abc import Mapping
 from numbers import Integral
 from pathlib import Path
 
 from tracker.aam.features.modes import DEFAULT_MODE
+from tracker.aam.model_file import Model
 from tracker.errors import AamtrackError
 from tracker.pipeline.jobs import Job
 from tracker.pipeline.opening import open_source
@@ -22,7 +24,7 @@ def track(
     max_faces: int | None = None,
     max_frames: int | None = None,
     mode: str = DEFAULT_MODE,
-    model: Path | str | None = None,
+    model: Path | str | Mapping[str, Model] | None = None,
     steadiness: float = 1.0,
     fov_deg: float | None = None,
     rest_s: tuple[float, float] | None = None,
@@ -42,7 +44,7 @@ def track(
     """
     if not (max_frames is None or (isinstance(max_frames, Integral) and max_frames >= 1)):
         raise AamtrackError(f"max_frames must be 1 or more, not {max_frames!r}")
-    path = None if model is None else Path(model)
+    path = Path(model) if isinstance(model, str) else model
     settings = Settings(
         mode=mode, model=path, steadiness=steadiness, fov_deg=fov_deg, rest_s=rest_s
     ).with_faces(people, max_faces)

@@ -23,7 +23,7 @@ class Tally:
         self._frames_by_ids: Counter[tuple[int, ...]] = Counter()
         self._frames_without_rest: Counter[int] = Counter()
         self._first_s: dict[int, float] = {}
-        self._frames_with_more = self._most_faces = 0
+        self._frames_with_more = self._most_faces = self._frames_rescued = 0
         self._steps_s: Counter[float] = Counter()
         self._last_s: float | None = None
         self._last_was_new_image = self._has_photograph = False
@@ -36,6 +36,7 @@ class Tally:
             self._first_s.setdefault(face.id, time_s)
             if needs_rest and face.rest is None:
                 self._frames_without_rest[face.id] += 1
+        self._frames_rescued += bool(result.rescued)
         if result.unfollowed:
             self._frames_with_more += 1
             self._most_faces = max(self._most_faces, len(faces) + result.unfollowed)
@@ -66,6 +67,12 @@ class Tally:
         if self._most_faces > slots:
             line += f"; --faces {self._most_faces} (max_faces in Python) follows them all"
         return [line]
+
+    def rescued(self) -> list[str]:
+        if self._frames_rescued <= 1:  # The general model always finds the face first.
+            return []
+        length = self._length(self._frames_rescued)
+        return [f"the general model stood in for the personal one, for {length}"]
 
     def forced(self, forced: Sequence[Forced], people: int | None) -> list[str]:
         def told(one: Forced) -> str:

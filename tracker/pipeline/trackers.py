@@ -113,10 +113,12 @@ class Trackers:
                 faces = rest.applied(faces)
             else:
                 rest.note(frame.timestamp_s, faces)
-        others = tuple(Comparison(m, *_timed_fit(t, frame)) for m, t in self._compared.items())
-        return Result(
-            frame, faces, fit_ms, main.mode, main.scheme, marker, main.model, others, unfollowed
+        others = tuple(
+            Comparison(mode, *_timed_fit(other, frame), other.rescued)
+            for mode, other in self._compared.items()
         )
+        made = frame, faces, fit_ms, main.mode, main.scheme, marker, main.model
+        return Result(*made, others, unfollowed, main.rescued)
 
     def _check_columns(self, other: Tracker) -> None:
         now, then = (Table(each.scheme, session=True).names for each in (self.main, other))

@@ -25,6 +25,7 @@ class Comparison(NamedTuple):
     mode: str
     faces: list[Face]
     fit_ms: float
+    rescued: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,6 +43,8 @@ class Result:
     comparisons: tuple[Comparison, ...] = ()
     unfollowed: int = 0
     """How many more faces showed."""
+    rescued: frozenset[int] = frozenset()
+    """The ids of the faces that a personal model left to the general one."""
 
 
 class Setup(NamedTuple):

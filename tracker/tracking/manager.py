@@ -65,6 +65,8 @@ class Slot:
     meter: FaceMeter | None = None
     face: Face | None = None
     """The last one reported."""
+    is_rescued: bool = False
+    """Whether the general model placed its points in this frame, in place of a personal one."""
 
     @property
     def person(self) -> Person:
@@ -147,6 +149,7 @@ class TrackManager:
         self._frame_size, self._time_s = (0, 0), -math.inf
 
     def advance(self, shot: Shot, steadiness: float) -> None:
+        chosen_model, shot = shot.model, shot._replace(model=shot.model.general)
         model, frame, time_s = shot
         if shot.size != self._frame_size:
             self.interrupt()
@@ -156,10 +159,12 @@ class TrackManager:
         self.frame_s = min(passed_s, self._clock_s - self._before_s or passed_s)
         self._before_s, self._clock_s = self._clock_s, self._clock_s + passed_s
 
-        step_s, due = min(passed_s, _LONGEST_STEP_S), {}
+        step_s, due, held = min(passed_s, _LONGEST_STEP_S), {}, set()
         for slot in self.slots.copy():
-            before = slot.track.fit
-            if not slot.track.follow(model, frame, time_s, step_s, steadiness):
+            before, step = slot.track.fit, (frame, time_s, step_s, steadiness)
+            if chosen_model.is_personal and slot.track.follow(chosen_model, *step):
+                held.add(slot)
+            if slot not in held and not slot.track.follow(model, *step):
                 self._mark_lost(slot, slot.track.pose)
             elif slot.track.jumped or step_s > _LONGEST_FLOW_S:
                 due[slot] = _link(model, before, slot.track)
@@ -177,6 +182,8 @@ class TrackManager:
             self._search_for_rivals(shot)
         if self._clock_s >= self.bystanders.due_s:
             self.bystanders.update(model, frame, [s.track.pose for s in self.slots], self._clock_s)
+        for slot in self.slots:
+            slot.is_rescued = chosen_model.is_personal and slot not in held
         if chosen := self._policy.chosen:
             self.slots.sort(key=lambda slot: slot.person is not chosen)
 

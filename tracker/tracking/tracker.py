@@ -1,6 +1,7 @@
 """The public tracker: frames in, faces out."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from numbers import Integral, Real
@@ -8,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.aam.features.modes import DEFAULT_MODE
-from tracker.aam.model_file import Model, load_model, shipped_model
+from tracker.aam.features.modes import DEFAULT_MODE, mode_named
+from tracker.aam.model_file import Model, load_model, model_in_folder, shipped_model
 from tracker.errors import AamtrackError
 from tracker.images import read_focal_px, read_image
 from tracker.measures.meter import FaceMeter
@@ -27,17 +28,25 @@ _lens_of = lru_cache(maxsize=16)(Lens.of)
 
 
 def _model_for(settings: Settings) -> Model:
-    if settings.model is not None:
-        return load_model(settings.model)
-    return shipped_model(DEFAULT_MODE if settings.mode is None else settings.mode)
+    mode, model = DEFAULT_MODE if settings.mode is None else settings.mode, settings.model
+    if isinstance(model, Path):
+        return model_in_folder(model, mode) if model.is_dir() else load_model(model)
+    return shipped_model(mode) if model is None else model[mode_named(mode).name]
+
+
+def _as_setting(
+    model: Path | str | Mapping[str, Model] | None,
+) -> Path | Mapping[str, Model] | None:
+    return model if model is None or isinstance(model, Mapping) else Path(model)
 
 
 class Tracker:
     """Finds and follows faces. Use each tracker from one thread at a time.
 
-    `model` is the path of a trained model, which then decides the mode. `steadiness` runs from
-    0, the raw fits, to 1. `fov_deg` is the camera's horizontal field of view, for head pose,
-    and `turn_deg` says how far the frames have been turned since the camera took them.
+    `model` is what `learn` gave or its folder, among whose models `mode` chooses, or the file of
+    a trained model, which decides the mode. `steadiness` runs from 0, the raw fits, to 1.
+    `fov_deg` is the camera's horizontal field of view, for head pose, and `turn_deg` says how far
+    the frames have been turned since the camera took them.
 
     >>> from tracker import open_source
     >>> tracker, frame = Tracker(max_faces=2), next(iter(open_source("demo")))
@@ -54,14 +63,14 @@ class Tracker:
         mode: str = DEFAULT_MODE,
         max_faces: int = 1,
         *,
-        model: Path | str | None = None,
+        model: Path | str | Mapping[str, Model] | None = None,
         steadiness: float = 1.0,
         fov_deg: float | None = None,
         turn_deg: int = 0,
     ) -> None:
         settings = Settings(
             mode=mode,
-            model=None if model is None else Path(model),
+            model=_as_setting(model),
             max_faces=max_faces,
             steadiness=steadiness,
             fov_deg=fov_deg,
@@ -103,10 +112,16 @@ class Tracker:
 
     @mode.setter
     def mode(self, name: str) -> None:
-        self.settings = replace(self._settings, mode=name, model=None)
+        self.settings = self._settings.with_model(mode_named(name).name)
 
-    def load_model(self, path: Path | str) -> None:
-        self.settings = replace(self._settings, model=Path(path))
+    def load_model(self, path: Path | str | Mapping[str, Model] | None) -> None:
+        """Switch to another `model`, or with None to the shipped ones. Faces stay followed."""
+        self.settings = self._settings.with_model(_as_setting(path))
+
+    @property
+    def rescued(self) -> frozenset[int]:
+        """The ids of the last frame's faces that a personal model left to the general one."""
+        return frozenset(s.face.id for s in self._manager.slots if s.is_rescued and s.face)
 
     @property
     def max_faces(self) -> int:
@@ -225,7 +240,7 @@ class Tracker:
         if isinstance(photograph, Path | str):
             path = Path(photograph)
             photograph, focal_px = read_image(path), read_focal_px(path)
-        shot = Shot(self._model, as_bgr(photograph), 0.0)
+        shot = Shot(self._model.general, as_bgr(photograph), 0.0)
         return [
             FaceMeter(self._scheme).face(
                 number, track.confidence, self._observe(track, shot, focal_px)

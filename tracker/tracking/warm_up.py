@@ -63,7 +63,7 @@ PARTS = {"people": _people, "measures": _measures, "steadying": _steadying, "mod
 def warm_up(model: Model) -> None:
     search = Search((96, 96))
     for time_s in 0.0, 1.0:  # A first frame, then a later one.
-        list(search.find(model, _FRAME, [], [], time_s, gap_s=time_s))
+        list(search.find(model.general, _FRAME, [], [], time_s, gap_s=time_s))
     fit = model.fitter.fit(_FRAME, _PLACE.apply(model.shape.mean))
     inspect_face(model, _FRAME, fit.points)
     for part in reversed(PARTS.values()):  # A subprocess works from the other end.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -48,6 +49,7 @@ def learn_fitter(
     *,
     face_px: int = REFERENCE_FACE_PX,
     most_texture_modes: int = _MOST_TEXTURE_MODES,
+    frame: np.ndarray | None = None,
 ) -> Classic:
     """All that the papers train. Its confidence is untrained, so its evidence is 0."""
     appearance = AppearanceModel.learn(
@@ -57,13 +59,14 @@ def learn_fitter(
         face_px=face_px,
         most_texture_modes=most_texture_modes,
         variance=VARIANCE_KEPT,
+        frame=frame,
     )
     gradient = gradient_matrix(appearance, _at_most(_MOST_DISPLACED_EXAMPLES, examples))
     update = np.ascontiguousarray(np.linalg.pinv(gradient.T), np.float32)
     return Classic(appearance, update, np.zeros(N_CUES + 1, np.float32))
 
 
-def learn_model(mode: Mode, shape: ShapeModel, examples: Sequence[Example], **sizes: int) -> Model:
+def learn_model(mode: Mode, shape: ShapeModel, examples: Sequence[Example], **sizes: Any) -> Model:
     """`learn_fitter` as a model, for experiments that need no confidence."""
     fitter = learn_fitter(mode, shape, examples, **sizes)
     return Model(fitter.appearance, "classic", fitter)

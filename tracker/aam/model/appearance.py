@@ -1,7 +1,7 @@
 """PCA texture and combined appearance models (Cootes et al. 2001; Ionita, eq. 2 and 3)."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -68,8 +68,10 @@ class AppearanceModel:
         face_px: int = REFERENCE_FACE_PX,
         most_texture_modes: int = 24,
         variance: float = 0.98,
+        frame: np.ndarray | None = None,
     ) -> AppearanceModel:
-        mesh = Mesh.over(shape, face_px)
+        """`frame` is the shape that textures are warped to, by default the mean."""
+        mesh = Mesh.over(shape if frame is None else replace(shape, mean=frame), face_px)
         raw, shape_rows = [], []
         for image, points in examples:
             raw.append(raw_texture(mode, shape, mesh, face_px, image, points))
