@@ -55,3 +55,21 @@ def summary_of(folder, *tables, split=False):
 
 def episodes_of(folder, *tables):
     return pd.DataFrame(behaviour_of(folder, *tables).episodes("known"), columns=Episode._fields)
+
+
+def with_lips(table):
+    """Shut, and 500 mm from the lens."""
+    places = {36: (-45, -70), 45: (45, -70), 48: (-25, 0), 54: (25, 0)}
+    places |= {51: (0, -8), 57: (0, 8), 62: (0, 0), 66: (0, 0)}
+    points = {
+        f"{axis}_{n}": float(value)
+        for n, place in places.items()
+        for axis, value in zip("XYZ", (*place, 500), strict=True)
+    }
+    return table.assign(**points, mouth_open=0.0)
+
+
+def talk(table, start_s, end_s, hertz=4.0, mm=6.0, columns=("Y_57", "Y_66")):
+    phase = (table.timestamp.clip(start_s, end_s) - start_s) * hertz
+    for column in columns:
+        table[column] += mm * (1 - np.cos(2 * np.pi * phase)) / 2

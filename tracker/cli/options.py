@@ -34,6 +34,10 @@ Profile = Annotated[
 CommaSpace = Annotated[
     bool, typer.Option("--comma-space", help="In the CSV, a space after each comma, as OpenFace.")
 ]
+OpenFace = Annotated[
+    bool,
+    typer.Option("--openface", help="In the CSV, just OpenFace's 714 columns; a file a person."),
+]
 Backend = Annotated[
     str | None,
     typer.Option("--backend", metavar="NAME", help="On Windows: msmf (default) or dshow."),

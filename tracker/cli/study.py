@@ -94,22 +94,41 @@ def summarize(
 def episodes(
     results: Results,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Write a row for each.")] = None,
+    elan: Annotated[
+        Path | None, Option(metavar="DIR", help="Write an ELAN file for each source.")
+    ] = None,
+    videos: Annotated[
+        Path | None, Option(metavar="DIR", help="For --elan, where the tracked videos are.")
+    ] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """List each blink, smile, nod, shake, spell of speech or eye contact, absence and AU."""
-    if csv is None:
-        raise AamtrackError("nothing to write: give --csv FILE")
+    if csv is None and elan is None:
+        raise AamtrackError("nothing to write: give --csv FILE, --elan DIR or both")
+    if videos and elan is None:
+        raise AamtrackError("--videos goes with --elan")
     from tracker.sessions import kinds
     from tracker.sessions.analysis.episodes import Behaviour, Episode
     from tracker.sessions.drafts import check_output
+    from tracker.summary.elan import find_media, videos_in, write_elan
     from tracker.summary.finding import find_results
 
     if csv:
         check_output(csv, kinds.EPISODES, overwrite)
-    found = find_results(results)
+    found, tracked = find_results(results), videos_in(videos) if videos else []
+    documents = {name: elan / f"{name}.eaf" for name in found.paths} if elan else {}
+    for path in documents.values():
+        check_output(path, kinds.ELAN, overwrite, make_folder=True)
 
     def rows_of(name: str, recording: Recording) -> Iterable[dict[str, Any]]:
         listed = list(Behaviour(recording).episodes(name))
+        if elan:
+            if not (media := find_media(name, recording, tracked)):
+                lack = (
+                    "no video, or several, of its name was found; --videos DIR says where to look"
+                )
+                found.skipped.append(f"{documents[name]} has no link: {lack}")
+            write_elan(listed, media, documents[name], overwrite)
         return map(Episode._asdict, listed)
 
     output = _table(csv, kinds.EPISODES, overwrite) if csv else nullcontext(_Table())
@@ -118,6 +137,8 @@ def episodes(
         table.begin(Episode._fields)
     if csv:
         say(f"{csv}: {table.count} episode(s) from {len(found.paths)} source(s)")
+    if elan:
+        say(f"{elan}: {len(documents)} ELAN file(s)")
 
 
 class _Table:

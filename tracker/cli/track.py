@@ -44,6 +44,7 @@ def track(
         Option(metavar="FILE|DIR", help="Write OpenFace's columns to a .csv file, or a folder."),
     ] = None,
     comma_space: options.CommaSpace = False,
+    openface: options.OpenFace = False,
     record: Annotated[
         Path | None,
         Option(metavar="DIR", help="Save a session. For several sources, one each inside DIR."),
@@ -84,8 +85,8 @@ def track(
     rest_s = None if rest is None else options.stretch_s(rest, "--rest")
     if no_video and record is None:
         raise AamtrackError("--no-video goes with --record")
-    if comma_space and csv is None:
-        raise AamtrackError("--comma-space goes with --csv")
+    if (comma_space or openface) and csv is None:
+        raise AamtrackError("--comma-space and --openface go with --csv")
     if people is not None and no_hindsight:
         raise AamtrackError("give --people or --no-hindsight, not both")
     prepare_for_tracking()
@@ -126,7 +127,8 @@ def track(
         tuning=chosen.tuning,
         max_frames=frames,
         overwrite=overwrite,
-        spaced=comma_space,
+        spaced=comma_space and not openface,
+        openface=openface,
         hindsight=not no_hindsight,
         people=people,
         settings=settings,

@@ -17,7 +17,7 @@ from tracker.pipeline.tally import Tally
 from tracker.pipeline.trackers import RestingStretch
 from tracker.progress import Progress
 from tracker.results.result import Result, Sink
-from tracker.sessions.csv_writer import CsvWriter
+from tracker.sessions.csv_writer import CsvWriter, OpenFaceWriter
 from tracker.sessions.disk_sink import DiskSink
 from tracker.sessions.drafts import is_pipe_or_device
 from tracker.sessions.recorder import Recorder
@@ -50,6 +50,8 @@ class Job:
     """For the CSV file, if it is not there."""
     spaced: bool = False
     """OpenFace's space after each comma of the CSV file."""
+    openface: bool = False
+    """In place of our columns, OpenFace's, with a file for each person."""
     hindsight: bool = True
     """Unless it is a camera, merge tracklets offline, and drop false detections."""
     people: int | None = None
@@ -106,6 +108,8 @@ class Job:
             if file.lost_pictures:
                 lack = f"{file.path} lacks {file.lost_pictures} pictures: the disk fell behind"
                 self.errors.append(AamtrackError(lack))
+            if isinstance(file, OpenFaceWriter) and (others := file.paths[1:]):
+                self._warn([f"the other people are in {', '.join(map(str, others))}"])
         self.is_done &= not self.errors
 
     def stop(self) -> None:
@@ -171,7 +175,7 @@ class Job:
 
     def _attach_outputs(self, pipeline: Pipeline) -> None:
         if self.csv is not None:
-            writer = CsvWriter(
+            writer = (OpenFaceWriter if self.openface else CsvWriter)(
                 self.csv, overwrite=self.overwrite, make_folder=self.make_folder, spaced=self.spaced
             )
             self._attach(pipeline, writer)

@@ -1,5 +1,6 @@
 """Results as an OpenFace CSV file, written as they come."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,11 +12,13 @@ from tracker.sessions import kinds
 from tracker.sessions.disk_sink import DiskSink, Entry
 from tracker.sessions.drafts import Draft, check_output
 from tracker.sessions.lines import heading, lines
+from tracker.sessions.openface import check_openface_output, check_openface_scheme, write_openface
 from tracker.sessions.relabelling import relabel_file
 
 
 class CsvWriter(DiskSink):
     batch_frames = 128
+    _kind = kinds.RESULTS
 
     def __init__(
         self,
@@ -25,7 +28,7 @@ class CsvWriter(DiskSink):
         make_folder: bool = False,
         spaced: bool = False,
     ) -> None:
-        check_output(path, kinds.RESULTS, overwrite, make_folder=make_folder)
+        self._check(path, overwrite, make_folder)
         self._overwrite, self._spaced = overwrite, spaced
         self._draft: Draft | None = None
         super().__init__(path)
@@ -33,6 +36,9 @@ class CsvWriter(DiskSink):
     def begin(self, setup: Setup) -> None:
         super().begin(setup)
         self._table = Table(setup.scheme, session=False)
+
+    def _check(self, path: Path, overwrite: bool, make_folder: bool) -> None:
+        check_output(path, self._kind, overwrite, make_folder=make_folder)
 
     def _entry(self, result: Result) -> Entry:
         rows = self._table.rows(result, self.frame_count + 1)
@@ -43,7 +49,7 @@ class CsvWriter(DiskSink):
         if self._draft is None:
             self._names_files = entries[0].file is not None
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._draft = Draft(self.path, kinds.RESULTS, self._overwrite)
+            self._draft = Draft(self.path, self._kind, self._overwrite)
             self._file = files.enter_context(self._draft.path.open("wb"))
             self._file.write(heading(self._table, self._names_files, spaced=self._spaced))
         names = [e.file for e in entries for _ in e.rows] if self._names_files else None
@@ -61,3 +67,24 @@ class CsvWriter(DiskSink):
 
     def _keep(self) -> Path | None:
         return self._draft.keep() if self._draft else None
+
+
+class OpenFaceWriter(CsvWriter):
+    """Who is who is settled only at the end, so until then the rows are kept in our own layout."""
+
+    _kind = kinds.OPENFACE
+    paths: Sequence[Path] = ()
+    """Once it has finished, each person's file."""
+
+    def begin(self, setup: Setup) -> None:
+        check_openface_scheme(setup.scheme)
+        super().begin(setup)
+
+    def _check(self, path: Path, overwrite: bool, make_folder: bool) -> None:
+        check_openface_output(path, overwrite, make_folder=make_folder)
+
+    def _finish(self) -> None:
+        if self._draft is not None:
+            ours, scheme = self._draft.path, self._table.scheme
+            self.paths = write_openface(ours, scheme, self.path, self._overwrite)
+            self._draft.discard()

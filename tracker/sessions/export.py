@@ -13,9 +13,10 @@ from tracker.progress import Progress
 from tracker.results.result import Result
 from tracker.results.table import Table
 from tracker.sessions import kinds
-from tracker.sessions.drafts import whole_or_partial
+from tracker.sessions.drafts import new_partial, whole_or_partial, writing
 from tracker.sessions.layer import Layer
 from tracker.sessions.lines import heading, lines
+from tracker.sessions.openface import check_openface_output, check_openface_scheme, write_openface
 from tracker.sessions.overlay import FaceColours, Overlay, Projection, draw_face
 from tracker.sessions.replay import Replay
 from tracker.sessions.rows import BLOCK_ROWS
@@ -38,23 +39,58 @@ def export_csv(
     `camera_pose` undoes the neutral pose, and `rest=False` the personal zero of expression.
     If the session is not whole, this raises AamtrackError and leaves a partial file.
     """
-    table, done = Table(session.header.scheme, session=False), 0
+    _check_neutral(session, raw, camera_pose)
+    with whole_or_partial(path, kinds.RESULTS, overwrite) as draft, draft.open("wb") as file:
+        file.writelines(_csv_text(session, raw, camera_pose, rest, spaced, progress))
+        session.check_whole()
+
+
+def export_openface(
+    session: Session,
+    path: Path,
+    *,
+    raw: bool = False,
+    rest: bool = True,
+    overwrite: bool = False,
+    progress: Progress = lambda done, total: None,
+) -> list[Path]:
+    """Gives each person's file. The pose is the camera's, as OpenFace knows no neutral.
+
+    They are made from our own CSV file, as `track` makes them, so that the two agree.
+    """
+    check_openface_scheme(scheme := session.header.scheme)
+    check_openface_output(path, overwrite)
+    with writing(path):
+        ours = new_partial(path.with_name(f".{path.name}"))
+        try:
+            with ours.open("wb") as file:
+                file.writelines(_csv_text(session, raw, True, rest, False, progress))
+            return write_openface(ours, scheme, path, overwrite, session.check_whole)
+        finally:
+            ours.unlink()
+
+
+def _check_neutral(session: Session, raw: bool, camera_pose: bool) -> None:
     if raw and not camera_pose and session.lacks_neutral:
         raise AamtrackError(
             f"{session.path} is in format 1, which did not keep its neutral pose; "
             "ask for the camera's pose too (--camera-pose)"
         )
-    with whole_or_partial(path, kinds.RESULTS, overwrite) as draft, draft.open("wb") as file:
-        file.write(heading(table, bool(session.files), spaced=spaced))
-        for rows in _in_blocks(session.measured_again(raw=True)) if raw else session.rows.blocks():
-            span = slice(done, done := done + len(rows))
-            if camera_pose and not raw:
-                rows[:, table.spans["pose"]] = session.camera_pose[span]
-            files = [*map(session.files.get, session.frame[span])] if session.files else None
-            reported = session.table.csv_rows(rows, camera_pose=camera_pose, rest=rest)
-            file.write(lines(table, reported, files, spaced=spaced))
-            progress(done, len(session.rows))
-        session.check_whole()
+
+
+def _csv_text(
+    session: Session, raw: bool, camera_pose: bool, rest: bool, spaced: bool, progress: Progress
+) -> Iterator[bytes]:
+    table, done = Table(session.header.scheme, session=False), 0
+    yield heading(table, bool(session.files), spaced=spaced)
+    for rows in _in_blocks(session.measured_again(raw=True)) if raw else session.rows.blocks():
+        span = slice(done, done := done + len(rows))
+        if camera_pose and not raw and session.lacks_neutral:
+            rows[:, table.spans["pose"]] = session.camera_pose[span]
+        files = [*map(session.files.get, session.frame[span])] if session.files else None
+        reported = session.table.csv_rows(rows, camera_pose=camera_pose, rest=rest)
+        yield lines(table, reported, files, spaced=spaced)
+        progress(done, len(session.rows))
 
 
 def _in_blocks(rows: Iterator[np.ndarray]) -> Iterator[np.ndarray]:

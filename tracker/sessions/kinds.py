@@ -13,6 +13,7 @@ from tracker.errors import AamtrackError
 
 TITLE = "Made by aamtrack"
 """Videos and plots carry this as the title in their metadata."""
+ELAN_START = f"<?xml version='1.0' encoding='UTF-8'?><!-- {TITLE} -->\n".encode()
 _ENDS_BYTES = 2**16
 
 
@@ -42,6 +43,20 @@ def _is_exported_video(path: Path) -> bool:
         return container.metadata.get("title") == TITLE
 
 
+def _is_openface_layout(path: Path) -> bool:
+    """OpenFace's own files have decimals in p_0 to p_33."""
+    with path.open("rb") as file:
+        heading, row = file.readline(_ENDS_BYTES), file.readline(_ENDS_BYTES)
+    is_named = heading.startswith(b"frame, face_id, timestamp, confidence, success, gaze_0_x")
+    return is_named and row.split(b", ")[645:679] == [b"0"] * 34
+
+
+def _is_untouched_elan(path: Path) -> bool:
+    """Once ELAN has saved it, it starts otherwise, and may hold a person's coding."""
+    with path.open("rb") as file:
+        return file.read(len(ELAN_START)) == ELAN_START
+
+
 def _is_model(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
@@ -66,4 +81,6 @@ MODEL = Kind("a model", _is_model)
 SCORES = Kind("a CSV file of scores", _first_line(rb"model,image,.*meets_giri"))
 SUMMARY = Kind("a summary", _first_line(rb"source,face_id,.*tracked_s"))
 EPISODES = Kind("a list of episodes", _first_line(rb"source,face_id,kind,start_s,end_s,peak\s*$"))
+OPENFACE = Kind("a file in OpenFace's layout", _is_openface_layout)
+ELAN = Kind("an unedited ELAN file", _is_untouched_elan)
 PLOT = Kind("a plot", _is_plot)

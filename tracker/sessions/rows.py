@@ -4,9 +4,11 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
+from tracker.errors import AamtrackError
 from tracker.limits import MAX_FRAME_SIDE
 from tracker.results.table import Table
 from tracker.sessions.relabelling import FinalIds, relabel_rows
@@ -42,14 +44,11 @@ class Rows:
         self._cell_bytes, self._clock_bytes = bytearray(), bytearray()
 
     @classmethod
-    def read(cls, path: Path, table: Table) -> Rows:
+    def read(cls, path: Path, table: Table) -> Self:
         rows = cls(table)
         with open_sheet(path) as sheet:
-            sheet.positions((*RANGES, *table.names[table.spans["landmarks"]]))
-            present = set(sheet.names)
-            names = [name for name in table.names if name in present]
-            for block in sheet.numbers(names):
-                rows.extend(_plausible(table, table.arranged(names, block), sheet))
+            for block in _sound_blocks(table, sheet):
+                rows.extend(block)
         sheet.check_has_rows(len(rows))
         if (kept := in_order(rows._clocks, sheet)) is not None:
             rows._keep(kept)
@@ -59,7 +58,7 @@ class Rows:
 
     def extend(self, rows: np.ndarray) -> None:
         if len(rows):
-            self._cell_bytes += rows.astype(np.float32, "C").data.cast("B")
+            self._cell_bytes += rows[:, : len(self._scales)].astype(np.float32, "C").data.cast("B")
             self._clock_bytes += rows[:, self._clock_positions].tobytes()
 
     def relabel(self, final_ids: FinalIds) -> None:
@@ -114,6 +113,48 @@ class Rows:
         count = len(self)
         for held in self._cell_bytes, self._clock_bytes:
             del held[len(held) // count * len(kept) :]
+
+
+class OutOfOrder(Exception):
+    """The rows must be sorted, so they cannot be streamed."""
+
+
+class StreamedRows(Rows):
+    """Holds only the clocks and the `head` columns. `blocks` reads the file again for the rest."""
+
+    _path: Path
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table)
+        self._scales = self._scales[table.spans["head"]]
+
+    @classmethod
+    def read(cls, path: Path, table: Table) -> Self:
+        """Raises OutOfOrder."""
+        rows = super().read(path, table)
+        rows._path = path
+        return rows
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        left = len(self)  # A session that is being recorded has grown since.
+        with open_sheet(self._path) as sheet:
+            for block in _sound_blocks(self.table, sheet):
+                (held := Rows(self.table)).extend(block[:left])  # For the same rounding.
+                left -= len(held)
+                yield from held.blocks()
+        if left:
+            raise AamtrackError(f"{self._path} changed while it was being read")
+
+    def _keep(self, kept: np.ndarray) -> None:
+        raise OutOfOrder
+
+
+def _sound_blocks(table: Table, sheet: Sheet) -> Iterator[np.ndarray]:
+    sheet.positions((*RANGES, *table.names[table.spans["landmarks"]]))
+    present = set(sheet.names)
+    names = [name for name in table.names if name in present]
+    for block in sheet.numbers(names):
+        yield _plausible(table, table.arranged(names, block), sheet)
 
 
 def _exact(cells: np.ndarray, scales: np.ndarray) -> np.ndarray:

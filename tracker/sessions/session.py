@@ -1,6 +1,7 @@
 """Reading a recorded session: its rows as arrays, and its events."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from math import inf
 from pathlib import Path
@@ -16,7 +17,7 @@ from tracker.results.table import Table
 from tracker.sessions import header as layout
 from tracker.sessions.drafts import from_text_cell
 from tracker.sessions.header import Header, read_header
-from tracker.sessions.rows import BLOCK_ROWS, MAX_CELL, Rows
+from tracker.sessions.rows import BLOCK_ROWS, MAX_CELL, OutOfOrder, Rows, StreamedRows
 from tracker.sessions.spreadsheet import MISSING, open_sheet
 from tracker.settings import as_label
 
@@ -249,9 +250,20 @@ def read_session(folder: str | Path) -> Session:
     >>> read_session("demo-session").landmarks.shape
     (3, 68, 2)
     """
-    folder = Path(folder)
+    return _read(Path(folder), Rows)
+
+
+def stream_session(folder: Path) -> Session:
+    """A session that is good only for going through its rows, and needs little memory for that."""
+    if read_header(folder).format_version > 1:  # Format 1's pose may have to be measured again.
+        with suppress(OutOfOrder):
+            return _read(folder, StreamedRows)
+    return read_session(folder)
+
+
+def _read(folder: Path, holder: type[Rows]) -> Session:
     header = read_header(folder)
-    rows = Rows.read(folder / layout.RESULTS_FILE, Table(header.scheme, session=True))
+    rows = holder.read(folder / layout.RESULTS_FILE, Table(header.scheme, session=True))
     is_partial = layout.is_unfinished(folder)
     warnings = [layout.partial_warning(folder)] if is_partial else []
     session = Session(folder, header, rows, read_events(folder, warnings), is_partial=is_partial)

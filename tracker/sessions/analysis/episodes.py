@@ -10,6 +10,7 @@ from tracker.results.views import ACTION_UNITS, PRESENT_UNITS
 from tracker.sessions.analysis.movements import NOD, SHAKE, HeadMotion, blinks
 from tracker.sessions.analysis.recording import Recording
 from tracker.sessions.analysis.series import ROUNDING_S, Intervals, Series
+from tracker.sessions.analysis.speech import speaking
 
 KINDS = ("blink", "smile", "nod", "shake", "speech", "eye_contact", "absent", *PRESENT_UNITS)
 SMILING_FROM = 0.25
@@ -50,6 +51,7 @@ class Behaviour:
         self._add("smile", np.heaviside(smile - SMILING_FROM, 1), smile)
         shown = np.heaviside(contact - EYE_CONTACT_FROM, 1)
         self._add("eye_contact", shown, contact, break_s=_LONGEST_BLINK_S)
+        self._add("speech", speaking(series), series["mouth_open"])
 
     def episodes(self, source: str) -> Iterator[Episode]:
         """By person, then by start."""
@@ -80,9 +82,8 @@ class Behaviour:
         shown: np.ndarray,
         strength: np.ndarray,
         break_s: float = _LONGEST_BREAK_S,
-        shortest_s: float = _SHORTEST_S,
     ) -> None:
-        is_on = self.series.debounced(shown == 1, break_s, shortest_s)
+        is_on = self.series.debounced(shown == 1, break_s, _SHORTEST_S)
         self.states[kind] = np.where(is_on, 1, shown * 0)
         self.intervals[kind] = self.series.intervals(is_on, strength)
 

@@ -11,6 +11,7 @@ from tracker.sessions.analysis.episodes import Behaviour
 from tracker.sessions.analysis.ranges import Ranges, ratio
 from tracker.sessions.analysis.recording import Recording
 from tracker.sessions.analysis.series import ROUNDING_S, Intervals
+from tracker.sessions.analysis.social import turns, with_another
 
 LEAST_FPS = 9.9
 """At under 10 frames a second, blinks and swings of the head fall between frames."""
@@ -62,6 +63,7 @@ def summary_rows(behaviour: Behaviour, parts: Parts | None = None) -> Iterator[d
     columns["is_whole"] = np.full(groups.count, int(recording.is_whole))
     smiles = groups.starts(behaviour.intervals["smile"])
     columns["smiles"] = np.where(np.isnan(columns["smiling_share"]), np.nan, smiles)
+    columns |= _time_in("speaking", behaviour.states["speech"], groups) | _social(behaviour, groups)
     for cells in zip(*(np.asarray(column).tolist() for column in columns.values()), strict=True):
         yield dict(zip(columns, cells, strict=True))
 
@@ -83,6 +85,10 @@ def cautions(recording: Recording) -> list[str]:
             lines.append(f"faces showed that were {what}{length(rows)}")
     if (forced := recording["forced_join"] == 1).any():
         lines.append(f"faces were joined to {ids(forced)} against the evidence{length(forced)}")
+    if np.median(lengths_s) * LEAST_FPS > 1:
+        lines.append("at under 10 frames a second, blinks, nods, shakes and speech are missed")
+    elif len(frames) > 1 and recording.end_s == recording.times_s[0]:
+        lines.append("all its timestamps are the same, so nothing has a length")
     zeroed = recording["personal_zero"]
     if (zeroed == 1).any() and (lacks := zeroed == 0).any():
         lines.append(f"not all rows have a personal zero: none for {ids(lacks)}{length(lacks)}")
@@ -157,6 +163,18 @@ def _head(behaviour: Behaviour, groups: _Groups) -> dict[str, np.ndarray]:
         *(groups.events(behaviour.intervals[kind], seen_s) for kind in ("nod", "shake")),
     ]
     return dict(zip(names, figures, strict=True))
+
+
+def _social(behaviour: Behaviour, groups: _Groups) -> dict[str, np.ndarray]:
+    series, states = behaviour.series, behaviour.states
+    overlap_s = groups.time_s(with_another(series, states["speech"]))
+    taken = groups.starts(turns(behaviour.intervals["speech"]))
+    return {
+        "together_s": groups.integral(with_another(series, np.ones(len(series))) == 1),
+        "turns": np.where(np.isnan(overlap_s), np.nan, taken),
+        "overlap_s": overlap_s,
+        "shared_smiling_s": groups.time_s(with_another(series, states["smile"])),
+    }
 
 
 def _time_in(name: str, state: np.ndarray, groups: _Groups) -> dict[str, np.ndarray]:

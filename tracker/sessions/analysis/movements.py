@@ -95,27 +95,20 @@ class HeadMotion:
 
     def gestures(self, gesture: Gesture) -> Intervals:
         """Each unbroken run of swings to and fro. Its peak is the largest, in degrees."""
-        series = self._series
-        rate, other_rate = np.nan_to_num([self._rates[gesture.axis], self._rates[1 - gesture.axis]])
-        way = np.sign(rate) * (np.abs(rate) >= _SWINGING_DEG_PER_S)
-        is_first = np.diff(way, prepend=2) != 0
-        firsts = np.flatnonzero(is_first | (np.diff(self._stretches.number, prepend=0) != 0))
-        length_s, swing_deg, across_deg = (
-            np.abs(np.add.reduceat(series.lengths_s * each, firsts))
-            for each in (way, rate, other_rate)
+        series, stretches = self._series, self._stretches
+        swings = stretches.swings(self._rates[gesture.axis], _SWINGING_DEG_PER_S)
+        other_deg = np.append(0, np.nancumsum(self._rates[1 - gesture.axis] * series.lengths_s))
+        across_deg = np.abs(other_deg[swings.last + 1] - other_deg[swings.first])
+        is_quick = swings.length_s <= _LONGEST_SWING_S
+        swings = swings.take(
+            is_quick & (swings.size >= gesture.least_deg) & (swings.size > across_deg)
         )
-        is_swing = (length_s > 0) & (length_s <= _LONGEST_SWING_S)
-        is_swing &= (swing_deg >= gesture.least_deg) & (swing_deg > across_deg)
-        lasts = np.append(firsts[1:], len(rate))[is_swing] - 1
-        firsts, length_s = firsts[is_swing], length_s[is_swing]
-        begins_s = self._stretches.clock_s[firsts]
-        pauses_s = begins_s - np.append(-np.inf, begins_s + length_s)[:-1]
-        answers = (pauses_s <= _LONGEST_PAUSE_S) & (np.diff(way[firsts], prepend=0) != 0)
-        runs = np.flatnonzero(~answers)
-        counts = np.diff(runs, append=len(firsts))
-        firsts, lasts = firsts[runs], lasts[runs + counts - 1]
-        peaks_deg = np.maximum.reduceat(swing_deg[is_swing], runs)
+        answers = np.diff(swings.way, prepend=0) != 0
+        runs = np.flatnonzero(~answers | (stretches.pauses_s(swings) > _LONGEST_PAUSE_S))
+        counts = np.diff(runs, append=len(answers))
+        firsts, lasts = swings.first[runs], swings.last[runs + counts - 1]
         starts_s, ends_s = series.times_s[firsts], series.ends_s[lasts]
+        peaks_deg = np.maximum.reduceat(swings.size, runs)
         found = Intervals(series.person[firsts], starts_s, ends_s, peaks_deg)
         return found.take(counts >= gesture.least_swings)
 

@@ -29,10 +29,12 @@ _NAMES = (
     *("faces_unfollowed", "faces_dropped", "forced_join", "personal_zero"),
     *POSE,
     *FACING,
-    *("left_eye_open", "right_eye_open", "blink", "smile", "eye_contact"),
+    *("left_eye_open", "right_eye_open", "blink", "mouth_open", "smile", "eye_contact"),
     *(f"{unit}_r" for unit in ACTION_UNITS),
     *(f"{unit}_c" for unit in PRESENT_UNITS),
 )
+_LIPS = tuple(f"{axis}_{n}" for n in (51, 57, 62, 66, 48, 54, 36, 45) for axis in "XYZ")
+_MOUTH = ("mouth_height_mm", "mouth_width_mm", "mouth_skew_mm")
 _HOLE_FROM_S, _HOLE_FROM_STEPS = 0.25, 3
 _STEPS_EACH_SIDE = 8
 
@@ -117,7 +119,7 @@ def read_recording(path: Path, *, with_points: bool = False) -> Recording:
         sheet.positions(_REQUIRED[:-1])  # Early OpenFace 2 has no face_id.
         numbers = takewhile(lambda n: {f"x_{n}", f"y_{n}"} <= set(sheet.names), count())
         numbered = list(numbers) if with_points else []
-        names = [*_NAMES, *(f"{axis}_{n}" for n in numbered for axis in "xy")]
+        names = [*_NAMES, *_LIPS, *(f"{axis}_{n}" for n in numbered for axis in "xy")]
         if header and (len(numbered) > header.scheme.n_points):
             raise AamtrackError(f"{sheet.path} has more landmarks than its session")
         table = Table(header.scheme, session=True) if header else None
@@ -125,8 +127,9 @@ def read_recording(path: Path, *, with_points: bool = False) -> Recording:
             if "face_id" not in sheet.names:
                 block[:, _REQUIRED.index("face_id")] = 0
             block = block[passing(_checks(block), sheet)]
-            cells.append(block[:, : len(_NAMES)].copy())
-            points.append(block[:, len(_NAMES) :].astype(np.float32))
+            named, lips, places = np.split(block, [len(_NAMES), len(_NAMES) + len(_LIPS)], axis=1)
+            cells.append(np.column_stack([named, *_mouth_mm(lips)]))
+            points.append(places.astype(np.float32))
     sheet.check_has_rows(sum(map(len, cells)))
     rows = np.concatenate(cells)
     kept = _sound_order(rows, sheet)
@@ -135,7 +138,7 @@ def read_recording(path: Path, *, with_points: bool = False) -> Recording:
         warnings.append(layout.partial_warning(path))
     return Recording(
         path,
-        {name: rows[kept, position] for position, name in enumerate(_NAMES)},
+        {name: rows[kept, position] for position, name in enumerate(_NAMES + _MOUTH)},
         np.concatenate(points)[kept].reshape(len(kept), len(numbered), 2),
         header,
         labels_of(read_events(path, warnings), "marker") if header else {},
@@ -149,6 +152,8 @@ def recording_of(session: Session) -> Recording:
     order = np.lexsort((session.face_id, session.frame))
     columns = {name: session[name][order] for name in _NAMES if name not in POSE}
     columns |= dict(zip(POSE, session.camera_pose[order].T, strict=True))
+    lips = np.column_stack([session[name][order] for name in _LIPS])
+    columns |= dict(zip(_MOUTH, _mouth_mm(lips), strict=True))
     return Recording(
         session.path or session.header.source,
         columns,
@@ -158,6 +163,14 @@ def recording_of(session: Session) -> Recording:
         not (session.is_partial or session.rows.damage),
         session.warnings,
     )
+
+
+def _mouth_mm(lips: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The mean of its outer and inner height, its width, and how far one corner is the higher."""
+    top, bottom, inner_top, inner_bottom, right, left, right_eye, left_eye = np.hsplit(lips, 8)
+    spans = top - bottom, inner_top - inner_bottom, right - left, right - right_eye, left - left_eye
+    outer, inner, width, below_right, below_left = np.linalg.norm(spans, axis=2)
+    return (outer + inner) / 2, width, below_right - below_left
 
 
 def _blocks(sheet: Sheet, names: list[str], session: Table | None) -> Iterator[np.ndarray]:

@@ -81,11 +81,26 @@ class Series:
         return np.flatnonzero(np.roll(is_last, 1)), np.flatnonzero(is_last)
 
 
+class Swings(NamedTuple):
+    """Movements one way."""
+
+    first: np.ndarray
+    last: np.ndarray
+    """Their rows."""
+    way: np.ndarray
+    """1 or -1."""
+    length_s: np.ndarray
+    size: np.ndarray
+
+    def take(self, which: np.ndarray) -> Swings:
+        return Swings(*(column[which] for column in self))
+
+
 class Stretches:
     """Puts every unbroken stretch on one clock, far apart, so that no window of time spans two."""
 
     def __init__(self, lengths_s: np.ndarray, continues: np.ndarray) -> None:
-        steps_s = np.where(continues, lengths_s, _APART_S)
+        self._lengths_s, steps_s = lengths_s, np.where(continues, lengths_s, _APART_S)
         self.clock_s = np.cumsum(steps_s) - steps_s
         self.number = np.cumsum(~continues) - ~continues
         lasts = np.flatnonzero(~continues)
@@ -98,3 +113,26 @@ class Stretches:
         after_s = np.minimum(self.clock_s + over_s / 2, self._last_s)
         before, after = (np.interp(at_s, self.clock_s, values) for at_s in (before_s, after_s))
         return (after - before) / np.where(after_s > before_s, after_s - before_s, np.nan)
+
+    def path(self, rate: np.ndarray, over_s: float) -> np.ndarray:
+        """The distance that is travelled at that rate, to and fro, within a centred window."""
+        travelled = np.append(0, np.nancumsum(np.abs(rate) * self._lengths_s))
+        starts, ends = (
+            self.clock_s.searchsorted(self.clock_s + way * over_s / 2) for way in (-1, 1)
+        )
+        return travelled[ends] - travelled[starts]
+
+    def swings(self, rate: np.ndarray, least_rate: float) -> Swings:
+        """The runs of rows in which `rate` keeps its sign, and is at least that large."""
+        rate = np.nan_to_num(rate)
+        way = np.sign(rate) * (np.abs(rate) >= least_rate)
+        is_first = (np.diff(way, prepend=2) != 0) | (np.diff(self.number, prepend=0) != 0)
+        firsts = np.flatnonzero(is_first)
+        length_s, size = (np.add.reduceat(self._lengths_s * way * x, firsts) for x in (way, rate))
+        lasts = np.append(firsts[1:], len(rate)) - 1
+        return Swings(firsts, lasts, way[firsts], length_s, size).take(length_s > 0)
+
+    def pauses_s(self, swings: Swings) -> np.ndarray:
+        """Before each swing. Long if a gap comes between it and the one before."""
+        begins_s = self.clock_s[swings.first]
+        return begins_s - np.append(-np.inf, begins_s + swings.length_s)[:-1]
