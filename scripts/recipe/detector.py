@@ -8,7 +8,6 @@ from rich.progress import track
 from scipy.special import expit
 
 from recipe.detector_samples import STEPS, Samples
-from recipe.optimizer import Optimizer
 from recipe.pictures import Pictures
 from recipe.work_folder import Arrays, WorkFolder
 from tracker.aam.arrays import ArrayReader
@@ -16,6 +15,7 @@ from tracker.aam.model.shape import ShapeModel
 from tracker.tracking.search import network as net
 from tracker.tracking.search.cells import CELL_VALUES
 from tracker.tracking.search.detector import STRIDE_PX, USUAL_FACE_PX
+from tracker.training.optimizer import Optimizer
 
 _WIDTH = 32
 _LAYERS = {

@@ -4,9 +4,7 @@ import cv2
 import numpy as np
 from rich.progress import track
 
-from recipe import backprop
 from recipe.faces import Face
-from recipe.optimizer import Optimizer
 from recipe.pictures import Pictures
 from recipe.work_folder import Arrays, WorkFolder, joined
 from tracker._numba import kernel
@@ -23,7 +21,9 @@ from tracker.tracking.people.embedding import (
     crop,
     crop_features,
 )
+from tracker.training import backprop
 from tracker.training.augment import photometric
+from tracker.training.optimizer import Optimizer
 
 _DEPTH, _WIDTH = 24, 256
 _PAIRS, _LONDON_PAIRS = 384, 20

@@ -6,9 +6,9 @@ from rich.progress import track
 from torch import Tensor
 from torch.nn import functional
 
-from recipe.optimizer import Optimizer
 from recipe.work_folder import Arrays
 from tracker.aam.fitters.parts import CONTRAST_FLOOR, CONVOLUTIONS, LAYERS, PARTS
+from tracker.training.optimizer import Optimizer
 
 _HIDDEN, _PAIRS_PER_BATCH, _RATE = 96, 128, 0.004
 _HIDDEN_UNDER, _SEEN_OVER = 0.35, 0.75

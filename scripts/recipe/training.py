@@ -7,9 +7,8 @@ from dataclasses import replace
 import numpy as np
 from rich.progress import track
 
-from recipe import backprop, losses
+from recipe import losses
 from recipe.layouts import PLANS, layout
-from recipe.optimizer import Optimizer
 from recipe.pictures import Pictures
 from recipe.points import N_POINTS
 from recipe.rollouts import (
@@ -30,6 +29,8 @@ from tracker.aam.model.appearance import AppearanceModel, Example
 from tracker.aam.model.shape import ShapeModel, Similarity
 from tracker.aam.model_file import Model
 from tracker.tracking.fits import CARRIED_MODES
+from tracker.training import backprop
+from tracker.training.optimizer import Optimizer
 from tracker.training.regression import logistic
 
 _PICTURES_PER_ROUND, _ROUNDS_PER_CHECKPOINT = 400, 25

@@ -54,7 +54,7 @@ def test_the_search_ends_where_no_step_lowers_the_error():
     model = classic_model("i1i2i3")
     fitter, (scene, state) = model.fitter, scene_and_state(model)
     start = state._replace(centre=state.centre + 4 - 2j)
-    end, residual = classic.descend(fitter.model, fitter.update, scene.channels, start, 64.0)
+    end, residual = classic.descend(fitter.model, fitter.update, scene.channels, start, 64.0, 40)
 
     def error(state):
         return np.mean(plain_residual(model.appearance, scene.channels, state)[1] ** 2)

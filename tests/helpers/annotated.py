@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from helpers.media import CARPHONE
-from tracker import Tracker
+from tracker import Tracker, learn
 from tracker.aam.features.modes import MODES
 from tracker.training.classic import learn_model, learn_shape
 
@@ -23,6 +23,12 @@ def labelled_clip():
         (frame, np.array(tracker.process(frame, i / 30)[0].landmarks, np.float64))
         for i, frame in enumerate(frames)
     ]
+
+
+@cache
+def personal_models():
+    """Learned from the first half of that clip."""
+    return learn(CARPHONE, between_s=(0, 1.99))
 
 
 @cache

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from recipe import backprop, eyes, losses
+from recipe import eyes, losses
 from recipe.faces import Face, Faces, pitch_and_yaw, rotation_of
 from recipe.layouts import PLANS
-from recipe.optimizer import Optimizer
 from recipe.rendering import rasterize
 from recipe.work_folder import WorkFolder
 
@@ -17,6 +16,8 @@ from tracker._numba import kernel
 from tracker.aam.fitters.mirror import TWIN_SHAPES
 from tracker.aam.fitters.network import predict
 from tracker.aam.model.blendshapes import BLENDSHAPES, LOOKS
+from tracker.training import backprop
+from tracker.training.optimizer import Optimizer
 
 
 def small_problem(rng, batch=16):

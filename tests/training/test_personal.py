@@ -1,12 +1,11 @@
 """Learning one face: from a clip, a live pipeline and the command line, to tracking with it."""
 
-from functools import cache
 
 import numpy as np
 import pytest
 
 from helpers import scenes
-from helpers.annotated import labelled_clip
+from helpers.annotated import labelled_clip, personal_models
 from helpers.media import CARPHONE, write_video
 from tracker import AamtrackError, Tracker, learn, open_source, read_session, track
 from tracker.aam.features.modes import MODES
@@ -15,12 +14,6 @@ from tracker.cli import run
 from tracker.errors import Cancelled
 from tracker.learning import collect
 from tracker.pipeline.trackers import Trackers
-
-
-@cache
-def learned():
-    """From the first half of the clip."""
-    return learn(CARPHONE, between_s=(0, 1.99))
 
 
 def follow(tracker, frames, first=60):
@@ -33,7 +26,7 @@ def later_half():
 
 @pytest.mark.parametrize("mode", ["i1i2i3", "distance-map"])
 def test_it_holds_the_later_half_by_itself_and_measures_everything(mode):
-    seen = follow(Tracker(mode, model=learned()), later_half())
+    seen = follow(Tracker(mode, model=personal_models()), later_half())
     held = [
         not rescued
         and np.linalg.norm(face.raw_landmarks - truth, axis=1).mean() < 0.08 * ibug.eye_span(truth)
@@ -45,7 +38,7 @@ def test_it_holds_the_later_half_by_itself_and_measures_everything(mode):
 
 
 def test_the_classic_fitter_places_the_points():
-    (frame, _), model = labelled_clip()[70], learned()["gray"]
+    (frame, _), model = labelled_clip()[70], personal_models()["gray"]
     start = model.general.fitter.fit(frame, scenes.with_irises(labelled_clip()[70][1])).points
     fit = model.fitter.fit(frame, start)
     assert np.array_equal(fit.points, model.fitter.classic.search(frame, start).points)
@@ -53,7 +46,7 @@ def test_the_classic_fitter_places_the_points():
 
 
 def test_the_general_model_steps_in_where_a_mode_fails_and_says_so():
-    tracker, frames = Tracker("rgb-none", model=learned()), later_half()[:30]
+    tracker, frames = Tracker("rgb-none", model=personal_models()), later_half()[:30]
     frames[10:20] = [frame // 5 for frame in frames[10:20]]
     seen = follow(tracker, frames)
     assert [[face.id for face in faces] for faces, _ in seen] == [[0]] * 30
@@ -66,7 +59,7 @@ def test_a_running_tracker_switches_models_and_modes_and_keeps_the_face():
     for step, change in enumerate(
         [
             lambda: None,
-            lambda: tracker.load_model(learned()),
+            lambda: tracker.load_model(personal_models()),
             lambda: setattr(tracker, "mode", "gray"),
             lambda: tracker.load_model(None),
         ]
@@ -79,7 +72,7 @@ def test_a_running_tracker_switches_models_and_modes_and_keeps_the_face():
 
 
 def test_compared_modes_are_personal_too():
-    trackers = Trackers(Tracker(model=learned()), None)
+    trackers = Trackers(Tracker(model=personal_models()), None)
     trackers.compare(["gray"])
     result = trackers.fit(next(iter(open_source(CARPHONE))), 0)
     assert all(tracker.model.is_personal for tracker in trackers.all)
@@ -122,7 +115,7 @@ def test_the_command_writes_every_mode_and_its_folder_tracks_and_records(tmp_pat
 
 def test_tracking_a_stranger_warns_that_the_general_model_stood_in():
     with pytest.warns(UserWarning, match="the general model stood in"):
-        assert track("demo", max_frames=10, model=learned()).success.all()
+        assert track("demo", max_frames=10, model=personal_models()).success.all()
 
 
 def still(name, count):

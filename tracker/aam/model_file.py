@@ -16,7 +16,7 @@ from tracker.aam.features.modes import DEFAULT_MODE, MODES, Mode, mode_named
 from tracker.aam.fitters.cascade import Cascade
 from tracker.aam.fitters.classic import Classic
 from tracker.aam.fitters.fit import Fitter
-from tracker.aam.fitters.nonlinear import NonlinearFitter
+from tracker.aam.fitters.nonlinear import FineTunedFitter, NonlinearFitter
 from tracker.aam.fitters.personal import PersonalFitter
 from tracker.aam.model import ibug
 from tracker.aam.model.appearance import AppearanceModel
@@ -31,6 +31,7 @@ FITTERS: dict[str, Callable[[ArrayReader, AppearanceModel], Fitter]] = {
     "cascade": Cascade.from_arrays,
     "classic": Classic.from_arrays,
     "nonlinear": NonlinearFitter.from_arrays,
+    "fine-tuned": FineTunedFitter.from_arrays,
     "personal": lambda *stored: personal_model(Classic.from_arrays(*stored)).fitter,
 }
 

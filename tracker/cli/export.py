@@ -112,10 +112,10 @@ def export(
         try:
             if replay and pts:  # The folders come first, as the other outputs may go in them.
                 with progress_bar(pts.name) as progress:
-                    count = export_training_frames(
+                    faces = export_training_frames(
                         replay, pts, frames or FRAMES, imglab=imglab, progress=progress
                     )
-                done.append(f"{pts}: {count} model-labelled faces")
+                done.append(f"{pts}: {faces}")
             if replay and aligned:
                 with output(aligned) as progress:
                     count = export_aligned(

@@ -50,7 +50,7 @@ def score_fit(
     model: Model, image: np.ndarray, truth: np.ndarray, offset: complex = measures.IONITA_OFFSET
 ) -> Score:
     """`truth` has the model's landmarks. Any further points, such as irises, are not scored."""
-    whole, n = _with_further_points(model, truth), len(truth)
+    whole, n = model.shape.completed(truth), len(truth)
     fit = model.fitter.fit(image, displaced_start(model, whole, offset))
     points = fit.points[:n]
     contours = [contour for contour in model.shape.contours if contour.max() < n]
@@ -63,13 +63,6 @@ def score_fit(
         measures.feature_error(points, truth, model.shape.mean[:n]),
         fit.evidence,
     )
-
-
-def _with_further_points(model: Model, truth: np.ndarray) -> np.ndarray:
-    """Each is put where the mean shape has it."""
-    mean, n = np.column_stack([model.shape.mean, np.ones(model.n_points)]), len(truth)
-    placing = np.linalg.lstsq(mean[:n], truth)[0]
-    return np.vstack([truth, mean[n:] @ placing], dtype=truth.dtype)
 
 
 def summary(scores: Sequence[Score]) -> dict[str, float]:

@@ -15,6 +15,7 @@ RESULTS_FILE = "results.csv"
 EVENTS_FILE = "events.csv"
 VIDEO_FILE = "video.mkv"
 UNFINISHED_FILE = "unfinished"
+CORRECTIONS_FILE = "corrections.json"
 EVENT_COLUMNS = ("frame", "timestamp", "kind", "label")
 MAX_HEADER_BYTES = 2**20
 
@@ -42,7 +43,7 @@ def partial_warning(path: Path | str) -> str:
 
 
 def is_session_file(path: Path) -> bool:
-    names = (HEADER_FILE, RESULTS_FILE, EVENTS_FILE, VIDEO_FILE, UNFINISHED_FILE)
+    names = (HEADER_FILE, RESULTS_FILE, EVENTS_FILE, VIDEO_FILE, UNFINISHED_FILE, CORRECTIONS_FILE)
     folder, name = os.path.split(os.path.realpath(path))
     return name.casefold() in names and is_session(Path(folder))
 

@@ -1,8 +1,9 @@
 """Some of a session's frames with their landmarks, to correct and then train on."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 import cv2
@@ -10,14 +11,26 @@ import numpy as np
 
 from tracker.errors import AamtrackError
 from tracker.progress import Progress
+from tracker.sessions.corrections import Corrections, frame_index
 from tracker.sessions.drafts import check_new_folder, writing
 from tracker.sessions.replay import Replay
 from tracker.sessions.session import Session
 
 NOTE_FILE = "model-labelled.txt"
+CORRECTED_FILE = "corrected.txt"
 IMGLAB_FILE = "faces.xml"
 NOTE = "These landmarks are model-labelled: aamtrack placed them, and nobody had checked them."
+NOTE_OF_CORRECTED = f"Only the faces in {CORRECTED_FILE} were then corrected by a person."
 _LEAST_INSIDE = 0.9
+
+
+class Exported(NamedTuple):
+    n_model_labelled: int
+    n_corrected: int
+
+    def __str__(self) -> str:
+        corrected = f"{self.n_corrected} corrected and " if self.n_corrected else ""
+        return f"{corrected}{self.n_model_labelled} model-labelled faces"
 
 
 def check_frames_folder(folder: Path) -> None:
@@ -31,20 +44,22 @@ def export_training_frames(
     *,
     imglab: bool = False,
     progress: Progress = lambda done, total: None,
-) -> int:
+) -> Exported:
     """Each face gets a PNG of its frame, and a .pts file or with `imglab` a place in one XML file.
 
-    Never both, as training would then read a face as corrected and again as it was. Gives how many
-    were written. If this fails, it leaves nothing behind.
+    Never both, as training would then read a face as corrected and again as it was. Every corrected
+    face is written, and others up to `count`. If this fails, it leaves nothing behind.
     """
     session = replay.session
     if not session.header.has_video:
         raise AamtrackError(f"{session.path} was recorded without video, so it has no frames")
     check_frames_folder(folder)
-    chosen = sorted(spread_rows(session, count), key=lambda pair: pair[0])
+    corrected = Corrections(session).by_row
+    others = spread_rows(session, count - len(corrected), corrected)
+    chosen = sorted([*corrected.items(), *others], key=lambda pair: pair[0])
     if not chosen:
         raise AamtrackError(f"{session.path} has no face that lies within the picture")
-    is_new, written, faces = not folder.exists(), [], {}
+    is_new, written, faces, checked = not folder.exists(), [], {}, []
 
     def write(name: str, content: bytes) -> None:
         with (folder / name).open("xb") as file:
@@ -54,21 +69,25 @@ def export_training_frames(
     try:
         with writing(folder):
             folder.mkdir(parents=True, exist_ok=True)
-            write(NOTE_FILE, f"{NOTE}\n".encode())
+            note = f"{NOTE} {NOTE_OF_CORRECTED}" if corrected else NOTE
+            write(NOTE_FILE, f"{note}\n".encode())
             for done, (row, points) in enumerate(chosen, 1):
-                index = int(np.searchsorted(session.first_rows, row, side="right")) - 1
-                if (frame := replay.frame(index)) is not None:
+                if (frame := replay.frame(frame_index(session, row))) is not None:
                     # Training keeps the names that start alike, here a person's, in one fold.
                     stem = f"id{session.face_id[row]}_{session.frame[row]:06}"
                     write(f"{stem}.png", cv2.imencode(".png", frame.image)[1].tobytes())
                     faces[f"{stem}.png"] = points
+                    if row in corrected:
+                        checked.append(f"{stem}.png\n")
                     if not imglab:
                         write(f"{stem}.pts", _as_pts(points))
                 progress(done, len(chosen))
             if not faces:
                 raise AamtrackError(f"the video of {session.path} lacks the chosen pictures")
+            if corrected:
+                write(CORRECTED_FILE, "".join(checked).encode())
             if imglab:
-                write(IMGLAB_FILE, _as_imglab(faces))
+                write(IMGLAB_FILE, _as_imglab(faces, note))
     except BaseException:
         with suppress(OSError):
             for path in written:
@@ -78,19 +97,28 @@ def export_training_frames(
         raise
     if lost := len(chosen) - len(faces):
         session.warnings.append(f"the video of {session.path} lacks {lost} of the chosen pictures")
-    return len(faces)
+    return Exported(len(faces) - len(checked), len(checked))
 
 
-def spread_rows(session: Session, count: int) -> Iterator[tuple[int, np.ndarray]]:
+def corrected_faces(replay: Replay) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The picture and landmarks of each corrected face that the video has."""
+    for row, points in sorted(Corrections(replay.session).by_row.items()):
+        if (frame := replay.frame(frame_index(replay.session, row))) is not None:
+            yield frame.image, points
+
+
+def spread_rows(
+    session: Session, count: int, but_for: Iterable[int] = ()
+) -> Iterator[tuple[int, np.ndarray]]:
     """Rows and their landmarks: from each of `count` equal shares of the people's time, the shape
     that is least like those taken so far."""
     points = session.landmarks
     sizes = np.column_stack([session["width"], session["height"]])[:, None]
     inside = ((points >= 0) & (points < sizes)).all(axis=2).mean(axis=1) >= _LEAST_INSIDE
-    rows = np.flatnonzero(session.success & inside)
+    rows = np.setdiff1d(np.flatnonzero(session.success & inside), np.fromiter(but_for, int))
     rows = rows[np.argsort(session.face_id[rows], kind="stable")]
     taken = np.empty((0, points[0].size))
-    for share in np.array_split(rows, min(count, len(rows))) if len(rows) else ():
+    for share in np.array_split(rows, min(count, len(rows))) if len(rows) and count > 0 else ():
         shapes = (points[share] - points[share].mean(axis=1, keepdims=True)).reshape(len(share), -1)
         shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-9
         # For unit vectors, the largest dot product marks the nearest shape.
@@ -105,10 +133,10 @@ def _as_pts(points: np.ndarray) -> bytes:
     return f"version: 1\nn_points: {len(points)}\n{{\n{rows}}}\n".encode()
 
 
-def _as_imglab(faces: Mapping[str, np.ndarray]) -> bytes:
+def _as_imglab(faces: Mapping[str, np.ndarray], note: str) -> bytes:
     """dlib reads only whole pixels, and orders parts by their names as text."""
     add, dataset = ElementTree.SubElement, ElementTree.Element("dataset")
-    add(dataset, "comment").text = NOTE
+    add(dataset, "comment").text = note
     images = add(dataset, "images")
     for name, points in faces.items():
         pixels = np.rint(points).astype(int)

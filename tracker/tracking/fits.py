@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.model.shape import Similarity
 
@@ -31,10 +33,12 @@ def overlap(one: Similarity, other: Similarity) -> bool:
 
 
 def mean_fit(one: Fit, other: Fit) -> Fit:
+    corrections = [fit.correction for fit in (one, other) if fit.correction is not None]
     return Fit(
         (one.points + other.points) / 2,
         (one.evidence + other.evidence) / 2,
         (one.point_confidence + other.point_confidence) / 2,
         one.window,
         {name: (reading + other.readings[name]) / 2 for name, reading in one.readings.items()},
+        np.mean(corrections, 0) if corrections else None,
     )

@@ -9,13 +9,19 @@ import numpy as np
 from tracker.aam.features.modes import Mode
 from tracker.aam.features.normalization import BY_SCALE, GLOBAL, NONE
 from tracker.aam.features.window import cut_window
-from tracker.aam.model.appearance import AppearanceModel
-from tracker.aam.model.shape import ShapeModel, Similarity, similarity
 from tracker.aam.model_file import Model
 from tracker.tracking.frames import as_bgr
+from tracker.tracking.synthesis import (
+    colours,
+    face_picture,
+    grey_levels,
+    residual_error,
+    residual_picture,
+    texture_picture,
+)
 
 _FACE_PX = 64
-_MID_GREY, _LEVELS_PER_DEVIATION = 128, 36
+_SYNTHESIZED_PX = 96
 _RAW_GRADIENT_GAIN = 5
 # The face is too dark if nine tenths of it are under the first level, and blown out if
 # a third is over the second.
@@ -30,9 +36,9 @@ class FaceView:
     texture: np.ndarray
     """The normalized, shape-free texture, in BGR like the next two."""
     synthesized: np.ndarray
-    """The combined model's closest texture."""
+    """The combined model's closest face, in its shape and with the normalization undone."""
     residual: np.ndarray
-    """Their difference; mid-grey is none."""
+    """The texture less the model's; mid-grey is none."""
     error: float
     """The residual's root mean square, over that of the mean texture's pattern."""
     exposure: Literal["ok", "dark", "bright"]
@@ -46,19 +52,18 @@ class FaceView:
 
 def inspect_face(model: Model, frame: np.ndarray, landmarks: np.ndarray) -> FaceView:
     appearance, mode = model.appearance, model.mode
-    frame, points = as_bgr(frame), _with_extra_points(model.shape, landmarks)
+    frame, points = as_bgr(frame), appearance.shape.completed(landmarks)
     side = round(appearance.window_per_face * _FACE_PX)
     window = cut_window(frame, model.shape.pose_of(points), _FACE_PX, side).pixels
-    texture, _ = appearance.texture(frame, points)
-    _, synthesized = appearance.synthesize(appearance.parameters(points, texture))
+    texture, gains = appearance.texture(frame, points)
+    shape, synthesized = appearance.synthesize(appearance.parameters(points, texture))
     residual = texture - synthesized
-    pattern = appearance.mean - appearance.mean.mean(1, keepdims=True)
     return FaceView(
         mode_steps(mode, window),
-        _texture_picture(appearance, texture),
-        _texture_picture(appearance, synthesized),
-        appearance.mesh.picture(_levels(_colours(mode, residual) / _spread(appearance))),
-        float(np.sqrt(np.mean(residual**2)) / (pattern.std() + 1e-6)),
+        texture_picture(appearance, texture),
+        face_picture(appearance, shape, synthesized, gains, _SYNTHESIZED_PX),
+        residual_picture(appearance, residual),
+        residual_error(appearance, residual),
         _exposure(window[side // 4 : -side // 4, side // 4 : -side // 4]),
         mode.channels.names,
     )
@@ -88,45 +93,8 @@ def mode_picture(mode: Mode, window: np.ndarray) -> np.ndarray:
         face = planes[:, margin:-margin, margin:-margin].reshape(len(planes), -1)
         axis = None if mode.normalization == GLOBAL else 1
         standard = (flat - face.mean(axis, keepdims=True)) / (face.std(axis, keepdims=True) + 0.5)
-        levels = _levels(_colours(mode, standard) if len(planes) > 1 else standard)
+        levels = grey_levels(colours(mode, standard) if len(planes) > 1 else standard)
     return cv2.merge(list(levels.reshape(-1, *window.shape[:2])))
-
-
-def _with_extra_points(shape: ShapeModel, landmarks: np.ndarray) -> np.ndarray:
-    """Points that are not landmarks, such as irises, go where the mean shape has them."""
-    points, known = np.ascontiguousarray(landmarks, np.float64), shape.mean[: len(landmarks)]
-    pose = Similarity(*similarity(known - known.mean(0), points))
-    return np.r_[points, pose.apply(shape.mean[len(points) :] - known.mean(0))]
-
-
-def _texture_picture(appearance: AppearanceModel, texture: np.ndarray) -> np.ndarray:
-    mode = appearance.mode
-    if mode.channels.from_bgr is None:
-        # Of several distance maps, the least is the distance to any edge.
-        shown = texture.min(0)
-        standard = np.tile(shown - shown.mean(), (3, 1)) / (shown.std() + _spread(appearance) / 4)
-    elif mode.normalization == NONE:
-        standard = (_colours(mode, texture) - _MID_GREY) / _LEVELS_PER_DEVIATION
-    else:
-        # One centre for all channels, so that skin keeps the hue that the normalization left it.
-        standard = _colours(mode, texture - appearance.mean.mean()) / _spread(appearance)
-    return appearance.mesh.picture(_levels(standard))
-
-
-def _colours(mode: Mode, texture: np.ndarray) -> np.ndarray:
-    """(C, P) channels as (3, P) B, G and R, with zero left at zero."""
-    if (from_bgr := mode.channels.from_bgr) is None:
-        return np.tile(texture.mean(0), (3, 1))
-    # Normalizing made the colour channels as strong as brightness; show them at a tenth.
-    return np.linalg.pinv(from_bgr) * np.where(from_bgr.sum(1) > 0.5, 1, 0.1) @ texture
-
-
-def _spread(appearance: AppearanceModel) -> float:
-    return float(appearance.mean.std()) + 1e-6
-
-
-def _levels(deviations: np.ndarray) -> np.ndarray:
-    return (_MID_GREY + _LEVELS_PER_DEVIATION * deviations).clip(0, 255).astype(np.uint8)
 
 
 def _stretched(plane: np.ndarray) -> np.ndarray:

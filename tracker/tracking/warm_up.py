@@ -34,7 +34,7 @@ def _made_up_fit(model: Model) -> Fit:
 
 
 def _measures(model: Model) -> None:
-    points, _, sureness, _, readings = _made_up_fit(model)
+    points, _, sureness, _, readings, _ = _made_up_fit(model)
     seen = Observation(points, points, sureness, 0.0, Lens.of((96, 96), None), readings)
     FaceMeter(Scheme.of(model)).face(0, 1.0, seen)
 

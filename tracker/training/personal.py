@@ -3,9 +3,11 @@
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial import Delaunay
 
 from tracker.aam.features.modes import DEFAULT_MODE, MODES, mode_named
 from tracker.aam.features.window import cut_window
@@ -137,7 +139,9 @@ class PersonalModels(Mapping[str, Model]):
 
     def __init__(self, examples: Sequence[Example]) -> None:
         self._examples = examples
-        self._shape = learn_shape(np.array([points for _, points in examples]))
+        shape = learn_shape(np.array([points for _, points in examples]))
+        self._frame = _with_open_mouth(shape)
+        self._shape = replace(shape, triangles=Delaunay(self._frame).simplices.astype(np.int32))
         self._models: dict[str, Model] = {}
         self._locks = {mode: threading.Lock() for mode in MODES}
 
@@ -145,8 +149,9 @@ class PersonalModels(Mapping[str, Model]):
         """Learns it now, if it is not ready."""
         with self._locks[mode]:
             if mode not in self._models:
-                frame = _with_open_mouth(self._shape)
-                fitter = learn_fitter(mode_named(mode), self._shape, self._examples, frame=frame)
+                fitter = learn_fitter(
+                    mode_named(mode), self._shape, self._examples, frame=self._frame
+                )
                 self._models[mode] = personal_model(fitter)
             return self._models[mode]
 

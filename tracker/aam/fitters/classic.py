@@ -4,6 +4,7 @@ The parameters are the pose, as in `shape.Similarity`, and the combined paramete
 deviations. A step holds changes of scale, rotation, x and y, then of each combined parameter.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -128,11 +129,16 @@ def predicted_step(update: np.ndarray, residual: np.ndarray) -> np.ndarray:
 
 @kernel
 def descend(
-    model: Synthesis, update: np.ndarray, channels: np.ndarray, state: State, face_px: float
+    model: Synthesis,
+    update: np.ndarray,
+    channels: np.ndarray,
+    state: State,
+    face_px: float,
+    most_iterations: int,
 ) -> tuple[State, np.ndarray]:
     """Step until the error stops falling. Gives the last state and its residual."""
     residual, error = residual_of(model, channels, state)
-    for _ in range(MOST_ITERATIONS):
+    for _ in range(most_iterations):
         step = predicted_step(update, residual)
         before = error
         for size in STEP_SIZES:
@@ -167,6 +173,10 @@ class Scene(NamedTuple):
         return State(*pose.within(self.window.placement), parameters)
 
 
+type Step = tuple[np.ndarray, np.ndarray]
+"""The points in the image, and the flat residual."""
+
+
 class Outcome(NamedTuple):
     points: np.ndarray
     cues: np.ndarray
@@ -187,8 +197,11 @@ class Classic:
         self._from_shape = np.linalg.pinv(covariance) @ modes
         self._pattern = _centred(appearance.mean)
 
-    def search(self, image: np.ndarray, start: np.ndarray) -> Outcome:
-        model, shape, face_px = self.model, self.appearance.shape, float(self.appearance.face_px)
+    def search(
+        self, image: np.ndarray, start: np.ndarray, steps: list[Step] | None = None
+    ) -> Outcome:
+        """`steps` gets the start and every iteration, for display."""
+        model, shape = self.model, self.appearance.shape
         first = pose = shape.pose_of(start)
         parameters = self._from_shape @ (first.undo(start) - shape.mean).ravel()
         parameters = parameters.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
@@ -197,7 +210,9 @@ class Classic:
             centre = pose.centre
             scene = Scene.around(self.appearance, image, Similarity(first.turn, centre))
             state = scene.state(pose, parameters)
-            state, residual = descend(model, self.update, scene.channels, state, face_px)
+            if steps is not None:
+                steps += list(self._iterations(scene, state))[bool(steps) :]
+            state, residual = self._descend(scene, state, MOST_ITERATIONS)
             points = scene.window.placement.apply(points_of(model, state))
             pose, parameters = shape.pose_of(points), state.parameters
             if abs(pose.centre - centre) < _RECENTRE_PAST * first.scale:
@@ -213,6 +228,18 @@ class Classic:
             np.sqrt(np.linalg.norm(predicted_step(self.update[:POSE_PARAMETERS], residual))),
         ]
         return Outcome(points, np.array(cues, np.float32), scene.window)
+
+    def _descend(self, scene: Scene, state: State, most: int) -> tuple[State, np.ndarray]:
+        face_px = float(self.appearance.face_px)
+        return descend(self.model, self.update, scene.channels, state, face_px, most)
+
+    def _iterations(self, scene: Scene, state: State) -> Iterator[Step]:
+        _, residual = self._descend(scene, state, 0)
+        for _ in range(MOST_ITERATIONS + 1):
+            yield scene.window.placement.apply(points_of(self.model, state)), residual
+            before, (state, residual) = residual, self._descend(scene, state, 1)
+            if np.array_equal(before, residual):
+                return
 
     def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
         points, cues, window = self.search(image, start)

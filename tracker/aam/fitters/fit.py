@@ -21,6 +21,8 @@ class Fit(NamedTuple):
     """The face about 50 to 64 px wide, as the fitter cut it. Steadying reuses these pixels."""
     readings: Mapping[str, np.ndarray] = MappingProxyType({})
     """Any other outputs, for measures: flat arrays by name, which the fitter never reuses."""
+    correction: np.ndarray | None = None
+    """(N, 2): the part of `points` that fine-tuning added to a shipped model's."""
 
 
 class Fitter(Protocol):

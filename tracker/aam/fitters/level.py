@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from tracker._numba import inlined
+from tracker._numba import inlined, kernel
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.features.hog import PATCH_FLOORS, PATCH_LENGTH, describe_patches
 from tracker.aam.features.modes import Mode
@@ -151,6 +151,16 @@ def read(
         for k in range(2):
             away = (points[i, k] - middle) / face_px - layout.mean_shape[i, k]
             shape[i, k] = constants.shape_gain * away
+
+
+@kernel
+def features_at(
+    layout: Layout, channels: np.ndarray, cells: np.ndarray, points: np.ndarray
+) -> np.ndarray:
+    n_patches = len(layout.pairs) * PATCH_LENGTH
+    features = np.empty(n_patches + layout.target.size + points.size, np.float32)
+    read(layout, channels, cells, points, features)
+    return features
 
 
 @inlined

@@ -40,4 +40,5 @@ def unmirrored(fit: Fit, twins: np.ndarray, origin: complex) -> Fit:
         for name, (order, signs) in _ORDERS_AND_SIGNS.items()
     }
     points = fit.points[twins] * (-1, 1) + (origin.real, origin.imag)
-    return Fit(points, fit.evidence, fit.point_confidence[twins], fit.window, readings)
+    correction = None if fit.correction is None else fit.correction[twins] * (-1, 1)
+    return Fit(points, fit.evidence, fit.point_confidence[twins], fit.window, readings, correction)

@@ -12,6 +12,7 @@ from tracker.aam.features.modes import Mode
 from tracker.aam.features.window import Window, cut_window
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.fitters.level import ROTATION_VALUES, Level, Outputs, step
+from tracker.aam.fitters.network import Network
 from tracker.aam.model.appearance import AppearanceModel
 from tracker.aam.model.blendshapes import BLENDSHAPES
 from tracker.aam.model.shape import ShapeModel, Similarity, placed
@@ -23,6 +24,8 @@ HEAD_TURN, BLENDSHAPE_WEIGHTS = "head_turn", "blendshape_weights"
 # A level steps again if it moved a point further than this many face widths.
 _SETTLED = {"coarse": 1.0, "middle": 0.05, "fine": 0.03}
 _MOST_STEPS = 2
+_FADE_OVER = 0.25
+"""In sines of yaw, past the faces that a model was fine-tuned on."""
 
 
 @kernel
@@ -143,6 +146,47 @@ class NonlinearFitter:
         halved = (2 * middle.face_px, 2 * int(middle.side_px)) == (fine.face_px, fine.side_px)
         reader.require(halved, "middle.constants", "must describe the fine window, halved")
         return cls(mode, shape, levels, tuple(reader.floats("calibration", (5,)).tolist()))
+
+
+@dataclass(frozen=True, eq=False)
+class FineTunedFitter(NonlinearFitter):
+    """One more step moves the landmarks to a user's own. All else is read before that step."""
+
+    tuned: Level
+    most_turn: float
+    """The sine of the largest yaw that it learned from."""
+
+    def _finish(
+        self, window: Window, half: Window, start: np.ndarray, weight: float, bias: float
+    ) -> Fit:
+        fit = super()._finish(window, half, start, weight, bias)
+        channels = self.mode.channels.compute(window.pixels)
+        planes = channels, self.mode.channels.orientations(channels)
+        moved, _ = _settle(
+            self.tuned, *planes, *window.placement, fit.points, np.inf, 3 * len(start)
+        )
+        beyond = (sine_of_yaw(fit.readings[HEAD_TURN]) - self.most_turn) / _FADE_OVER
+        correction = min(max(1 - beyond, 0), 1) * (moved - fit.points)
+        correction[self.shape.scheme.n_landmarks :] = 0
+        return fit._replace(points=fit.points + correction, correction=correction)
+
+    def to_arrays(self) -> Arrays:
+        own = prefixed("tuned", self.tuned.network._asdict())
+        return super().to_arrays() | own | {"most_turn": np.array(self.most_turn)}
+
+    @classmethod
+    def from_arrays(cls, reader: ArrayReader, appearance: AppearanceModel) -> FineTunedFitter:
+        frozen = NonlinearFitter.from_arrays(reader, appearance)
+        layout, n = frozen.levels["fine"].layout, len(frozen.shape.mean)
+        network = Network.from_arrays(reader.section("tuned"), layout.n_groups, n, 3 * n)
+        parts = frozen.mode, frozen.shape, frozen.levels, frozen.calibration
+        return cls(*parts, Level(layout, network), reader.number("most_turn", 0, 1))
+
+
+def sine_of_yaw(head_turn: np.ndarray) -> float:
+    """Its size, from a HEAD_TURN reading."""
+    _, xy, xz, _, yy, yz = head_turn.tolist()
+    return min(abs(xy * yz - xz * yy), 1.0)
 
 
 def _outputs_of(shape: ShapeModel) -> dict[str, Outputs]:

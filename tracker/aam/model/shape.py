@@ -172,6 +172,12 @@ class ShapeModel:
     def parameters(self, points: np.ndarray) -> np.ndarray:
         return self.modes @ (self.pose_of(points).undo(points) - self.mean).ravel()
 
+    def completed(self, landmarks: np.ndarray) -> np.ndarray:
+        """The leading points with the rest, such as irises, where the mean shape has them."""
+        mean, n = np.column_stack([self.mean, np.ones(len(self.mean))]), len(landmarks)
+        placing = np.linalg.lstsq(mean[:n], landmarks)[0]
+        return np.vstack([landmarks, mean[n:] @ placing], dtype=np.float64)
+
     def instance(self, parameters: np.ndarray) -> np.ndarray:
         """The shape for the leading parameters, in the model's frame."""
         return self.mean + (parameters @ self.modes[: len(parameters)]).reshape(-1, 2)

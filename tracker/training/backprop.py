@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from recipe.work_folder import Arrays
+from tracker.aam.arrays import Arrays
 from tracker.aam.features.hog import PATCH_LENGTH
 from tracker.aam.fitters.network import BLOCK, RUN, Network
 
@@ -109,3 +109,23 @@ def quantized(weights: Arrays) -> Network:
     arrays = blocks.reshape(n_groups, -1, PATCH_LENGTH * BLOCK), *later
     arrays += np.concatenate(scales), np.concatenate(biases), direct
     return Network._make(map(np.ascontiguousarray, arrays))
+
+
+def dequantized(network: Network, n_outputs: int) -> Arrays:
+    """The inverse of `quantized`, to go on training. Hidden layers keep their padding."""
+    n_groups, n_blocks, _ = network.projection.shape
+    blocks = network.projection.reshape(-1, PATCH_LENGTH // 2, BLOCK, 2).transpose(1, 3, 0, 2)
+    layers = blocks.reshape(PATCH_LENGTH, -1), network.hidden, network.residual, network.output
+    ends = np.cumsum([layer.shape[1] for layer in layers[:-1]])
+    scales, biases = np.split(network.scales, ends), np.split(network.biases, ends)
+    weights = {"direct": network.direct.transpose(1, 2, 0)}
+    for name, layer, scale, bias in zip(LAYERS, layers, scales, biases, strict=True):
+        weights[name], weights[f"{name}_bias"] = layer * scale, bias
+    size = n_groups, n_blocks * BLOCK
+    weights |= {
+        "projection": weights["projection"].reshape(PATCH_LENGTH, *size).swapaxes(0, 1),
+        "projection_bias": weights["projection_bias"].reshape(size),
+        "output": weights["output"][:, :n_outputs],
+        "output_bias": weights["output_bias"][:n_outputs],
+    }
+    return {name: np.array(array, np.float32, order="C") for name, array in weights.items()}

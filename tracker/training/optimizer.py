@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from recipe.work_folder import Arrays
 from tracker._numba import kernel
+from tracker.aam.arrays import Arrays
 
 _MOMENTUM, _MEMORY = 0.92, 0.99
 _STEPS_PER_ROOT = 10
