@@ -20,6 +20,7 @@ from tracker.sessions.header import Header, read_header
 from tracker.sessions.rows import BLOCK_ROWS, MAX_CELL, OutOfOrder, Rows, StreamedRows
 from tracker.sessions.spreadsheet import MISSING, open_sheet
 from tracker.settings import as_label
+from tracker.sources.folders import VIDEO_SUFFIXES
 
 if TYPE_CHECKING:
     import pandas
@@ -207,7 +208,10 @@ class Session:
 
     @property
     def _name(self) -> str:
-        return self.path.absolute().name if self.path else Path(self.header.source).stem
+        if self.path:
+            return self.path.resolve().name
+        source = Path(self.header.source)
+        return source.stem if source.suffix.lower() in VIDEO_SUFFIXES else self.header.source
 
     @cached_property
     def _zeroed(self) -> dict[str, np.ndarray]:

@@ -132,6 +132,7 @@ def read_recording(path: Path, *, with_points: bool = False) -> Recording:
             points.append(places.astype(np.float32))
     sheet.check_has_rows(sum(map(len, cells)))
     rows = np.concatenate(cells)
+    del cells
     kept = _sound_order(rows, sheet)
     warnings = [f"{sheet.path}: {sheet.damage}"] if sheet.damaged else []
     if is_partial := path.suffix == ".partial" or (bool(header) and layout.is_unfinished(path)):
