@@ -13,7 +13,7 @@ from tracker.errors import AamtrackError
 from tracker.gui.replay_data import ReplayData
 from tracker.gui.tasks import Worker, explain
 from tracker.gui.view import surface
-from tracker.pipeline import Pipeline, Traces
+from tracker.pipeline import Pipeline
 from tracker.results.result import Result
 from tracker.sessions.replay import SessionSource
 from tracker.settings import Settings
@@ -110,12 +110,6 @@ class Engine(QObject):
         if self.source is None:
             return Status("lost", "Choose a source, or drop a video, image or session here.")
         return self.source.status
-
-    def traces(self, names: Sequence[str], since_s: float, until_s: float) -> Traces:
-        if (recorded := self.recorded) is not None:
-            return recorded.traces(names, since_s, until_s)
-        assert self.pipeline is not None
-        return self.pipeline.history.traces(until_s - since_s, ("timestamp", *names))
 
     def title_of(self, mode: str) -> str:
         return self.modes[mode].title if mode in self.modes else mode

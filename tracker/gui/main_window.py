@@ -134,6 +134,7 @@ class MainWindow(QMainWindow):
         apply_theme(self, theme)
         recolour_icons(self)
         self.panels.plots.set_theme(theme)
+        self.centre.plots.set_theme(theme)
         self.panels.blendshapes.bars.theme = theme
         self.centre.transport.timeline.theme = theme
 

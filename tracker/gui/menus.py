@@ -41,7 +41,7 @@ def build_menus(
     window: QMainWindow, commands: Commands, panels: Panels, preferences: Preferences
 ) -> QMenuBar:
     sources, playback, recording = commands.sources, commands.playback, commands.recording
-    overlays, sessions = commands.overlays, commands.sessions
+    overlays, sessions, exploration = commands.overlays, commands.sessions, commands.exploration
     spans = {span: f"{span} seconds" for span in PLOT_SPANS_S}
     menus: dict[str, list[Entry]] = {
         "&File": [
@@ -63,6 +63,11 @@ def build_menus(
             *(commands.calibration.start, commands.profiles.save, None),
             *(playback.play, playback.loop, *playback.moves, None),
             *(commands.jobs.whole_file, commands.jobs.again_menu, commands.jobs.cancel),
+        ],
+        "E&xplore": [
+            *(exploration.pause, None, *exploration.zooms, *exploration.jumps, None),
+            *(*exploration.range_ends, commands.editing.name_trial, commands.editing.make_zero),
+            *(None, *commands.exporting.of_range, commands.exporting.trials),
         ],
         "&View": [
             *(*overlays.toggles.values(), overlays.gaze, None),
@@ -108,7 +113,7 @@ def _show_shortcuts(window: QWidget) -> None:
         command.shortcut().toString(QKeySequence.SequenceFormat.NativeText): command.text()
         for command in window.findChildren(QAction)
     }
-    keys = {key: text for key, text in keys.items() if not re.fullmatch(r"(.*\b\d)?", key)}
+    keys = {key: text for key, text in keys.items() if not re.fullmatch(r"(.*\b[1-9])?", key)}
     keys["1 to 9"] = "Add a marker named after the key"
     keys["Ctrl+1 to 7"] = "Show or hide a panel"
     cells = [

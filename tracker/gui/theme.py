@@ -95,8 +95,8 @@ LIGHT = Theme(
 # fmt: on
 
 _STYLE = """
-QMainWindow::separator {{ background: {window}; width: 5px; height: 5px; }}
-QMainWindow::separator:hover {{ background: {accent}; }}
+QMainWindow::separator, QSplitter::handle {{ background: {window}; width: 5px; height: 5px; }}
+QMainWindow::separator:hover, QSplitter::handle:hover {{ background: {accent}; }}
 QMenuBar {{ background: {window}; padding: 1px 4px; }}
 QMenuBar::item {{ padding: 3px 9px; border-radius: 4px; }}
 QMenuBar::item:selected {{ background: {hover}; }}

@@ -13,6 +13,8 @@ from tracker.gui.commands.sending import Sending
 from tracker.gui.commands.sessions import Sessions
 from tracker.gui.commands.sources import Sources
 from tracker.gui.context import Context
+from tracker.gui.explorer.editing import Editing
+from tracker.gui.explorer.state import Exploration
 
 
 class Commands:
@@ -30,7 +32,10 @@ class Commands:
         self.jobs = Jobs(
             context, self.sources, self.recording, self.sessions, self.modes, self.lighting
         )
-        self.exporting = Exporting(context)
+        self.exploration = Exploration(context)
+        self.editing = Editing(context, self.exploration)
+        self.recording.mark_replay = self.editing.add_marker
+        self.exporting = Exporting(context, self.exploration)
         self.sending = Sending(context)
         self.profiles = Profiles(context, self.sending)
         self.calibration = GuidedCalibration(context, self.neutral, self.sending, self.profiles)

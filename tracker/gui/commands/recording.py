@@ -28,6 +28,7 @@ class Recording:
         """Stopped, but not yet all on disk."""
         self.last_marker = ("", -math.inf)
         """Its label, and `time.perf_counter()` when it was set."""
+        self.mark_replay: Callable[[str], object] = lambda label: None
         self._request: object | None = None
         """A token for a recording whose folder is still being checked."""
         window = context.window
@@ -83,7 +84,7 @@ class Recording:
         self.record.setIconText("Stop" if self.is_on else "Record")
         set_icon(self.record, "stop" if self.is_on else "record")
         for mark in (self.mark, *self._numbered_marks):
-            mark.setEnabled(live)
+            mark.setEnabled(live or engine.recorded is not None)
 
     def _toggle(self) -> None:
         if self.is_on:
@@ -133,7 +134,9 @@ class Recording:
             banner.note(f"Saved {saved}", ("Replay", partial(self._replay, recorder.path)))
 
     def _mark(self, label: str = "") -> None:
-        if (pipeline := self._engine.pipeline) is not None:
+        if self._engine.session is not None:
+            self.mark_replay(label)
+        elif (pipeline := self._engine.pipeline) is not None:
             number = pipeline.add_marker(label)
             saved = "" if self.recorder else " (not recording)"
             self.last_marker = (label or f"Marker {number}") + saved, time.perf_counter()

@@ -87,8 +87,7 @@ class ChartItem(pg.GraphicsLayout):
             colour: pg.PlotCurveItem(pen=pg.mkPen(colour, width=width), connect="pairs")
             for colour in map(theme.colour_of_event, MARKED_EVENTS)
         }
-        self.playhead = pg.InfiniteLine(0, pen=pg.mkPen(theme.text, width=width))
-        for line in (*self._event_lines.values(), self.playhead):
+        for line in self._event_lines.values():
             self.view.addItem(line, ignoreBounds=True)
             line.hide()
         self._show_range()

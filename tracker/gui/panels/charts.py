@@ -10,7 +10,9 @@ from PyQt6.QtGui import QStandardItem, QStandardItemModel
 from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QTreeView, QVBoxLayout, QWidget
 
 from tracker.gui.preferences import DEFAULT_PLOTS, Preference
+from tracker.gui.theme import MARKED_EVENTS
 from tracker.results.columns import CONFIDENCE, FIT_MS, MEASURED, Column
+from tracker.results.result import Event
 from tracker.results.scheme import Scheme
 
 FIT_ERROR = Column("fit_error", plot=FIT_MS.plot, label="error")
@@ -165,3 +167,19 @@ class PlotChooser(QDialog):
         if not self._ticking:
             others = [name for name in self._plotted.value if name not in item.data()]
             self._plotted.set(others + (item.data() if item.checkState() == State.Checked else []))
+
+
+def event_text(event: Event) -> str:
+    if event.kind == "light" and not event.label:
+        return "Harsh light off"
+    return MARKED_EVENTS[event.kind].format(event.label)
+
+
+def with_gaps(
+    times_s: np.ndarray, values: np.ndarray, gaps_s: list[float]
+) -> tuple[np.ndarray, np.ndarray]:
+    """With a NaN at each gap, so that no line joins the frames on either side."""
+    if not gaps_s:
+        return times_s, values
+    places = times_s.searchsorted(np.add(gaps_s, 1e-3))
+    return np.insert(times_s, places, gaps_s), np.insert(values, places, np.nan)

@@ -4,12 +4,21 @@ from functools import partial
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QMenu, QWidget
+from PyQt6.QtWidgets import (
+    QDockWidget,
+    QFrame,
+    QHBoxLayout,
+    QMainWindow,
+    QMenu,
+    QStackedWidget,
+    QWidget,
+)
 
 from tracker.gui.commands import Commands
 from tracker.gui.commands.sending import PROGRAM_TITLES
 from tracker.gui.context import Context
 from tracker.gui.controls import action, label, tool_button
+from tracker.gui.explorer.panel import SessionPanel
 from tracker.gui.focus import is_tab_stop
 from tracker.gui.inspector import Inspector
 from tracker.gui.panels.avatar import AvatarPanel
@@ -33,6 +42,13 @@ class Panels:
         self._window = window
         self.model = ModelView(context.engine, inspector, context.preferences)
         self.plots = Plots(context, inspector)
+        self.session = SessionPanel(context, commands)
+        self._plots_or_session = QStackedWidget()
+        self._plots_or_session.addWidget(ScrollingPlots(self.plots))
+        self._plots_or_session.addWidget(self.session)
+        self._engine, self._pause = context.engine, commands.exploration.pause
+        self.plots.clicked.connect(self._pause.trigger)
+        context.engine.source_changed.connect(self._follow_source)
         self.tracking = TrackingPanel(context.preferences, commands.neutral)
         self.camera = CameraPanel(context, commands.recording)
         self.output = OutputPanel(context.preferences, commands.sessions, commands.sending)
@@ -41,7 +57,7 @@ class Panels:
         self.avatar.setMinimumWidth(COLUMN_WIDTH)  # Tabs start at their widest panel's width.
         contents: dict[str, QWidget] = {
             "Model": self.model,
-            "Plots": ScrollingPlots(self.plots),
+            "Plots": self._plots_or_session,
             "Tracking": self.tracking,
             "Camera": self.camera,
             "Output": self.output,
@@ -56,7 +72,9 @@ class Panels:
             icon="details",
         )
         self.docks = {
-            title: _dock(window, title, panel, *[self.choose_plots] * (title == "Plots"))
+            title: _dock(
+                window, title, panel, *[self._pause, self.choose_plots] * (title == "Plots")
+            )
             for title, panel in contents.items()
         }
         self.toggles = [_toggle(window, dock, n) for n, dock in enumerate(self.docks.values(), 1)]
@@ -66,6 +84,14 @@ class Panels:
         self.send_menu.addSeparator()
         self.send_menu.addActions([commands.calibration.start, *self.toggles[-2:]])
         self.arrange()
+
+    def _follow_source(self) -> None:
+        """A replay's plots are under the picture, so the Session panel takes their dock."""
+        is_replay, dock = self._engine.session is not None, self.docks["Plots"]
+        self._plots_or_session.setCurrentIndex(is_replay)
+        dock.setWindowTitle("Session" if is_replay else "Plots")
+        if is_replay:
+            dock.raise_()
 
     def _offer(self, index: int) -> None:
         dock = self.docks["Output"]
@@ -99,7 +125,7 @@ class Panels:
             self.blendshapes.refresh()
 
     def show_plots(self) -> None:
-        if _on_screen(self.plots.viewport()):
+        if _on_screen(self.plots.viewport()) and not self._pause.isChecked():
             self.plots.refresh()
 
     def show_tuning(self) -> None:
@@ -155,7 +181,8 @@ def _dock(window: QMainWindow, title: str, panel: QWidget, *own: QAction) -> QDo
     row = QHBoxLayout(bar)
     row.setContentsMargins(10, 1, 3, 0)
     row.setSpacing(0)
-    row.addWidget(label(title), 1)
+    row.addWidget(heading := label(title), 1)
+    dock.windowTitleChanged.connect(heading.setText)
     for command in (
         *own,
         action(dock, "Float or dock", lambda: _float_or_dock(dock), icon="float"),

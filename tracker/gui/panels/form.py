@@ -84,5 +84,6 @@ def button_for(action: QAction) -> QPushButton:
     button = QPushButton(action.iconText())
     button.setToolTip(action.toolTip())
     button.clicked.connect(action.trigger)
+    button.setEnabled(action.isEnabled())
     action.enabledChanged.connect(button.setEnabled)
     return button

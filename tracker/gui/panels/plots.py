@@ -1,21 +1,21 @@
-"""Traces of the first face, with gaps where it was lost and marks at events.
+"""Live traces of the first face, with gaps where it was lost and marks at events.
 
-The charts share one range of time, counted from `origin_s`. That is the frame on show, so the
-data move while the axes stand still, which spares redrawing them.
+Time counts back from the newest frame, so the data move while the axes stand still, which spares
+redrawing them.
 """
 
 import math
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
+from PyQt6.QtCore import QPointF, QRectF, QSize, Qt, pyqtSignal
 from PyQt6.QtGui import QMouseEvent, QResizeEvent
 from PyQt6.QtWidgets import QScrollArea
 
 from tracker.gui.context import Context
 from tracker.gui.inspector import Inspector
 from tracker.gui.panels.chart_item import AXIS_WIDTH, ChartItem, axis_item, signed
-from tracker.gui.panels.charts import FIT_ERROR, Chart, autoscaled, charts_of
+from tracker.gui.panels.charts import FIT_ERROR, Chart, autoscaled, charts_of, event_text, with_gaps
 from tracker.gui.theme import DARK, MARKED_EVENTS, Theme
 from tracker.results.result import Event
 from tracker.results.scheme import Scheme
@@ -41,6 +41,8 @@ class ScrollingPlots(QScrollArea):
 
 
 class Plots(pg.GraphicsLayoutWidget):
+    clicked = pyqtSignal()
+
     def __init__(self, context: Context, inspector: Inspector) -> None:
         super().__init__()
         self.setInteractive(False)  # The wheel scrolls the panel.
@@ -55,7 +57,7 @@ class Plots(pg.GraphicsLayoutWidget):
         self._chosen: list[Chart] = []
         self.origin_s = 0.0
         """The source's time at x = 0."""
-        self._range_s: tuple[float, float] | None = None
+        self._shown_span_s = 0
         self.chart_items: list[ChartItem] = []
         self.marks: list[Event] = []
         self.mark_labels: list[pg.TextItem] = []
@@ -74,8 +76,7 @@ class Plots(pg.GraphicsLayoutWidget):
         self._reset()
 
     def refresh(self) -> None:
-        """The present is at the right, or in the middle of a replay's charts."""
-        if (result := self._engine.latest) is None:
+        if (result := self._engine.latest) is None or not self._engine.is_tracking:
             self._clear_traces()
             return
         if result.scheme is not self._scheme:
@@ -86,33 +87,25 @@ class Plots(pg.GraphicsLayoutWidget):
         if not self.chart_items:
             return
         self.origin_s, span_s = result.frame.timestamp_s, self._span_s.value
-        ahead_s = 0 if self._engine.session is None else span_s / 2
-        if (ahead_s - span_s, ahead_s) != self._range_s:
-            self._set_range(ahead_s - span_s, ahead_s)
-        self._fill()
+        if span_s != self._shown_span_s:
+            self._shown_span_s = span_s
+            self.chart_items[0].view.setXRange(-span_s, 0, padding=0)
+            ticks = [(-s, f"{signed(-s)} s" if s else "now") for s in (span_s, span_s / 2, 0)]
+            self.time_axis.setTicks([ticks])
+        self._fill(span_s)
 
-    def _set_range(self, left_s: float, right_s: float) -> None:
-        self._range_s = left_s, right_s
-        self.chart_items[0].view.setXRange(left_s, right_s, padding=0)
-        ticks = (left_s, (left_s + right_s) / 2, right_s)
-        self.time_axis.setTicks([[(s, f"{signed(s, '+g')} s" if s else "now") for s in ticks]])
-        for item in self.chart_items:
-            item.playhead.setVisible(right_s > 0)
-
-    def _fill(self) -> None:
-        """With the data of whatever range the charts show."""
-        origin_s, in_view = self.origin_s, self._in_view()
-        since_s, until_s = (origin_s + x for x in self.chart_items[0].view.viewRange()[0])
+    def _fill(self, span_s: float) -> None:
+        origin_s, in_view, pipeline = self.origin_s, self._in_view(), self._engine.pipeline
+        assert pipeline is not None
         shown = [
             (item, chart)
             for item, chart in zip(self.chart_items, self._chosen, strict=True)
             if item.geometry().intersects(in_view)
         ]
         names = [s.column for _, c in shown for s in c.series if s.column != FIT_ERROR.name]
-        columns, events = self._engine.traces(names, since_s, until_s)
+        columns, events = pipeline.history.traces(span_s, ("timestamp", *names))
         errors = np.reshape(self._inspector.errors, (-1, 2))
-        error_times_s, columns[FIT_ERROR.name] = errors[errors[:, 0] >= since_s].T
-        events = [event for event in events if since_s <= event.timestamp_s <= until_s]
+        error_times_s, columns[FIT_ERROR.name] = errors[errors[:, 0] >= origin_s - span_s].T
         self.marks = [event for event in events if event.kind in MARKED_EVENTS][-MAX_MARKS:]
         gaps_s = [event.timestamp_s for event in events if event.kind == "gap"]
 
@@ -122,7 +115,7 @@ class Plots(pg.GraphicsLayoutWidget):
             item.show_events(self.marks, origin_s)
             for name, _, scale in chart.series:
                 times_s = error_times_s if name == FIT_ERROR.name else columns["timestamp"]
-                times_s, values = _with_gaps(times_s, scale * columns[name], gaps_s)
+                times_s, values = with_gaps(times_s, scale * columns[name], gaps_s)
                 self.curves[name] = item.curves[name]
                 self.curves[name].setData(times_s - origin_s, values)
         self._label_marks([item.view for item, _ in shown], in_view)
@@ -134,10 +127,7 @@ class Plots(pg.GraphicsLayoutWidget):
             self.refresh()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        source, recorded = self._engine.source, self._engine.recorded
-        if event is not None and source is not None and recorded is not None and self.chart_items:
-            at = self.chart_items[0].view.mapSceneToView(self.mapToScene(event.pos()))
-            source.seek(recorded.index_of(self.origin_s + at.x()))
+        self.clicked.emit()
 
     def _reset(self) -> None:
         self._scheme = None
@@ -145,7 +135,7 @@ class Plots(pg.GraphicsLayoutWidget):
 
     def _build(self, charts: list[Chart]) -> None:
         self._chosen, theme, font = charts, self._theme, self.font()
-        self._range_s = None
+        self._shown_span_s = 0
         self._clear_traces()
         for item in self.chart_items:
             item.view.setXLink(None)
@@ -197,7 +187,7 @@ class Plots(pg.GraphicsLayoutWidget):
         ]
         taken: list[QRectF] = []
         for event in reversed(self.marks) if tops else ():
-            text = self._text_of(event)
+            text = self._engine.title_of(event_text(event))[:32]
             width = metrics.horizontalAdvance(text) + 4
             x = views[0].mapViewToScene(QPointF(event.timestamp_s - self.origin_s, 0)).x()
             left = min(x + 2, self.width() - RIGHT_MARGIN - width)
@@ -223,23 +213,6 @@ class Plots(pg.GraphicsLayoutWidget):
         while len(self.mark_labels) > count:
             self.sceneObj.removeItem(self.mark_labels.pop())
 
-    def _text_of(self, event: Event) -> str:
-        if event.kind == "mode":
-            return self._engine.title_of(event.label)
-        if event[1:] == ("light", ""):
-            return "Harsh light off"
-        return MARKED_EVENTS[event.kind].format(event.label[:24])
-
     def _in_view(self) -> QRectF:
         around = self.parentWidget() or self
         return QRectF(0, -self.y(), self.width(), around.height())
-
-
-def _with_gaps(
-    times_s: np.ndarray, values: np.ndarray, gaps_s: list[float]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Nothing joins the frames on either side of a gap."""
-    if not gaps_s:
-        return times_s, values
-    places = times_s.searchsorted(np.add(gaps_s, 1e-3))
-    return np.insert(times_s, places, gaps_s), np.insert(values, places, np.nan)

@@ -41,7 +41,7 @@ class Canvas(QWidget):
         self.setAccessibleName("Picture with the tracked face")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.setMinimumSize(400, 240)
+        self.setMinimumSize(400, 200)
         self.panes: Sequence[Pane] = ()
         self.badges: Sequence[Badge] = ()
         self.dimmed = False

@@ -1,13 +1,14 @@
-"""The central widget: messages, the canvas, its caption, and the replay bar."""
+"""The central widget: messages, the canvas, the replay bar, and the wide plots under them."""
 
 import time
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtWidgets import QGridLayout, QScrollArea, QSplitter, QVBoxLayout, QWidget
 
 from tracker.gui.commands import Commands
 from tracker.gui.context import Context
 from tracker.gui.controls import label
+from tracker.gui.explorer.wide_plots import WidePlots
 from tracker.gui.inspector import Inspector
 from tracker.gui.messages import Notice, PromptCard
 from tracker.gui.view.canvas import IN_USE, Badge, Canvas
@@ -17,6 +18,7 @@ from tracker.results.result import Result
 
 DEMO, WARNING, MARKER = "#e62f6fd0", "#e6a85b00", "#e68e2fb0"
 MARKER_SHOWN_S = 1.2
+CURSOR_PERIOD_MS = 60
 COMPARING = (
     "Each mode's own picture, with its fit. Pink is the fit of the mode in use; “apart” is the "
     "mean distance between their points. Try Mode > Harsh light."
@@ -27,9 +29,9 @@ EXPOSURE_ADVICE = {
 }
 
 
-class CentralWidget(QWidget):
+class CentralWidget(QSplitter):
     def __init__(self, context: Context, commands: Commands, inspector: Inspector) -> None:
-        super().__init__()
+        super().__init__(Qt.Orientation.Vertical)
         self._engine, self._commands, self._inspector = context.engine, commands, inspector
         self._panes = Panes(context.engine)
         self._result: Result | None = None
@@ -47,13 +49,47 @@ class CentralWidget(QWidget):
         over, align = QGridLayout(self.canvas), Qt.AlignmentFlag
         over.addWidget(self.notice, 0, 0, align.AlignCenter)
         over.addWidget(self.card, 0, 0, align.AlignHCenter | align.AlignBottom)
-        column = QVBoxLayout(self)
+        above = QWidget()
+        column = QVBoxLayout(above)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addWidget(context.banner)
         column.addWidget(self.canvas, 1)
         column.addWidget(self.caption)
         column.addWidget(self.transport)
+
+        self._exploration = state = commands.exploration
+        self.plots = WidePlots(state, context.preferences.plotted)
+        self._below = QScrollArea()
+        self._below.setWidgetResizable(True)
+        self._below.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._below.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._below.setWidget(self.plots)
+        self.addWidget(above)
+        self.addWidget(self._below)
+        self.setCollapsible(0, False)
+        self._below.hide()
+        state.data_changed.connect(self._show_plots)
+        state.selection_changed.connect(self.plots.show_selection)
+        state.zoom_requested.connect(self.plots.zoom)
+        context.preferences.plotted.changed.connect(lambda _: self.plots.rebuild())
+        # The picture is painted first, and the cursor follows at most 15 times a second.
+        self._cursor_timer = timer = QTimer(self)
+        timer.setSingleShot(True)
+        timer.timeout.connect(self.plots.show_cursor)
+        state.cursor_moved.connect(lambda: timer.isActive() or timer.start(CURSOR_PERIOD_MS))
+
+    def _show_plots(self) -> None:
+        was_hidden = self._below.isHidden()
+        self._below.setVisible(self._exploration.data is not None)
+        self.plots.rebuild()
+        if was_hidden and self._exploration.data is not None:
+            height = min(
+                max(self.plots.minimumHeight(), self.height() // 3), self.height() * 5 // 9
+            )
+            self.setSizes([self.height() - height, height])
+            if self._engine.is_tracking:
+                self.plots.setFocus()
 
     def show_frame(self) -> None:
         """Paint now, ahead of the panels and whatever else is waiting."""
@@ -108,6 +144,8 @@ class CentralWidget(QWidget):
             badges.append(Badge("PRIVACY VIEW"))
         if engine.source is not None and engine.source.paused:
             badges.append(Badge("PAUSED · Space plays"))
+        if self._exploration.pause.isChecked():
+            badges.append(Badge("PLOTS PAUSED · Shift+Space resumes"))
         text, set_s = self._commands.recording.last_marker
         if time.perf_counter() - set_s < MARKER_SHOWN_S:
             badges.append(Badge(text, MARKER))

@@ -69,7 +69,7 @@ class Transport(QWidget):
         order = (playback.marker_back, playback.back, playback.play, playback.forward)
         steps = [tool_button(each, text=False) for each in (*order, playback.marker_forward)]
         formats = QMenu("Export", self)
-        formats.addActions([exporting.csv, exporting.video])
+        formats.addActions([exporting.csv, exporting.video, exporting.trials])
         menus = [menu_button("Track again", jobs.again_menu), menu_button("Export", formats)]
         self._again = menus[0]
         self._file_only = [tool_button(playback.loop, text=False), tool_button(jobs.whole_file)]

@@ -1,0 +1,1 @@
+"""Exploring a session, or paused live plots: the wide plots, the range, and the Session panel."""
