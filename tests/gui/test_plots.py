@@ -4,7 +4,6 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtGui import QWheelEvent
-from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QScrollArea
 
 from helpers import results
@@ -12,7 +11,6 @@ from helpers.window import control, pixels, press, tracked, until
 from tracker.gui.panels import charts
 from tracker.gui.panels.charts import PlotChooser
 from tracker.results.columns import Column, Measure
-from tracker.results.result import Event
 
 
 def on_screen(plots, time_s, value):
@@ -65,36 +63,23 @@ def test_a_new_measure_gets_its_charts_from_the_table_alone(monkeypatch):
     assert max(len(chart.series) for chart in made) == 3
 
 
-def test_close_marks_all_keep_their_labels(open_window, tmp_path):
-    markers = [Event(5.01 + n / 100, "marker", f"Marker {n}") for n in range(6)]
-    window = open_window(
-        results.record(tmp_path / "s", [results.result(0), *markers, results.result(3)])
-    )
+def test_close_marks_all_keep_their_labels(open_window):
+    window = open_window()
+    tracked(window)
+    until(window.commands.recording.mark.isEnabled)
+    for _ in range(6):
+        press(window, "M")
     plots = window.panels.plots
     until(lambda: len(plots.marks) == 6)
     labels = plots.mark_labels
-    assert sorted(label.toPlainText() for label in labels) == [marker.label for marker in markers]
+    assert {label.toPlainText() for label in labels} == {f"Marker {n + 1}" for n in range(6)}
     places = [label.sceneBoundingRect().adjusted(1, 1, -1, -1) for label in labels]
     assert not any(a.intersects(b) for a, b in combinations(places, 2))
 
 
-def test_a_click_on_a_replays_plots_goes_to_that_time(open_window, tmp_path):
-    window = open_window(results.record(tmp_path / "s", map(results.result, range(90))))
-    plots = window.panels.plots
-    until(lambda: plots.curves)
-    window.engine.source.paused = True
-    at = on_screen(plots, 7 - plots.origin_s, 0)
-    QTest.mouseClick(plots.viewport(), Qt.MouseButton.LeftButton, pos=at)
-    until(lambda: abs(window.engine.latest.frame.timestamp_s - 7) < 0.1)
-    assert window.engine.source.paused
-
-
-def test_a_value_past_the_usual_range_is_in_view_as_it_is(open_window, tmp_path):
-    turned = results.face(pose=results.POSE._replace(ry_rad=1.4))
-    window = open_window(results.record(tmp_path / "s", [results.result(0, [turned])]))
-    plots = window.panels.plots
-    (yaw_deg,) = until(lambda: plots.curves.get("pose_Ry")).yData
-    assert 80 < yaw_deg < plots.chart_items[0].view.viewRange()[1][1]
+def test_a_chart_grows_to_hold_a_value_past_its_usual_range():
+    (chart,) = charts.charts_of({"pose_Ry"}, results.scheme())
+    assert chart.high < 80 < charts.autoscaled(chart, {"pose_Ry": np.array([0, 1.4])}).high
 
 
 def test_the_wheel_scrolls_to_charts_that_then_get_their_curves(open_window):

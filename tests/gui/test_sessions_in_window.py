@@ -211,7 +211,9 @@ def test_replay_steps_jumps_and_scrubs_with_everything_in_step(open_window, sess
     for keys, index in (("Right", 1), ("Ctrl+Right", 30), ("Ctrl+Right", 60), ("Ctrl+Left", 30)):
         press(window, keys)
         shown(window, index)
-    assert "<b>at 30</b>" in badges(window) and len(window.panels.plots.marks) == 2
+    assert (
+        "<b>at 30</b>" in badges(window) and len(window.centre.plots.lanes["Markers"].labels) == 2
+    )
     timeline = control(window, "Position")
     assert timeline.marks == [(30, "marker"), (60, "marker")]
     QTest.mouseClick(timeline, Qt.MouseButton.LeftButton, pos=QPoint(timeline.width() - 6, 9))

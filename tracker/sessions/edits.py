@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tracker.errors import AamtrackError
+from tracker.results.columns import MEASURED
+from tracker.results.rest import rest_of
 from tracker.results.result import Event
 from tracker.sessions.drafts import whole_or_absent
 from tracker.sessions.kinds import Kind
@@ -150,9 +152,9 @@ class EditedRows(Rows):
         """Which rows are one person's, and that person's rest."""
         for face_id, (start_s, end_s) in edits.zeros.items():
             own = (ids == face_id) & (found == 1)
-            span = slice(times_s.searchsorted(start_s), times_s.searchsorted(end_s, "right"))
-            if own[span].any():
-                self._rests.append((own, self.table.rest_of(super().__getitem__(span)[own[span]])))
+            if len(resting := np.flatnonzero(own & (times_s >= start_s) & (times_s <= end_s))):
+                measured = [self.table.positions[column.name] for column in MEASURED]
+                self._rests.append((own, rest_of(self._cells[np.ix_(resting, measured)])))
 
     def __getitem__(self, rows: slice) -> np.ndarray:
         values = super().__getitem__(rows)

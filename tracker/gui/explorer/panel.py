@@ -39,8 +39,8 @@ class SessionPanel(Form):
         self.list = QListWidget()
         self.list.setAccessibleName("Markers and trials")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.list.setMinimumHeight(3 * self.fontMetrics().height() + 8)
+        self.list.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.list.setFixedHeight(5 * self.fontMetrics().height())
         self.list.currentRowChanged.connect(self._enable_buttons)
         for signal in (self.list.itemClicked, self.list.itemActivated):
             signal.connect(self._go_to_note)

@@ -79,6 +79,11 @@ class Exploration(QObject):
     def cursor_s(self) -> float:
         return 0.0 if self.data is None else float(self.data.times_s[self.cursor])
 
+    @property
+    def is_paused(self) -> bool:
+        source = self._engine.source
+        return self.recorded is None or source is None or source.paused
+
     def index_near(self, time_s: float) -> int:
         assert self.data is not None
         times_s = self.data.times_s

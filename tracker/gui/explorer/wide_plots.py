@@ -10,7 +10,7 @@ import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, QRectF, Qt
 from PyQt6.QtGui import QImage, QKeyEvent, QPainter, QResizeEvent
 from PyQt6.QtSvg import QSvgGenerator
-from PyQt6.QtWidgets import QGraphicsItem
+from PyQt6.QtWidgets import QGraphicsItem, QGraphicsTextItem
 
 from tracker.gui.controls import clock
 from tracker.gui.explorer.state import Exploration, Lane, Span
@@ -42,6 +42,18 @@ class TimeAxis(pg.AxisItem):
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [clock(max(value, 0), (spacing < 1) + (spacing < 0.1)) for value in values]
+
+
+class ValueAxis(pg.AxisItem):
+    """The finest ticks of 1, 2 or 5 times a power of ten whose labels stay apart."""
+
+    def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, float]]:
+        least = (maxVal - minVal) * (14 + size / 12) / max(size, 1)
+        decade = 10 ** math.floor(math.log10(least))
+        return [(next(n * decade for n in (1, 2, 5, 10) if n * decade >= least), 0)]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [signed(round(value, 6), "zg") for value in values]
 
 
 class TimeView(pg.ViewBox):
@@ -94,15 +106,15 @@ class WidePlots(pg.GraphicsLayoutWidget):
         self.setAccessibleName("Plots over time")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAcceptDrops(False)
-        self.ci.setContentsMargins(4, 0, RIGHT_MARGIN, 3)
+        self.ci.setContentsMargins(4, 2, RIGHT_MARGIN, 3)
         self.ci.layout.setHorizontalSpacing(0)
         self.ci.layout.setVerticalSpacing(4)
         self._state, self._plotted, self._theme = state, plotted, DARK
-        self.shows_cursor = True
+        self.shows_cursor, self._cursor_x = True, 0.0
         self.views: list[TimeView] = []
         """The lanes' first, then one for each chart."""
         self.charts: list[Chart] = []
-        self.legends: list[pg.LabelItem] = []
+        self.legends: list[QGraphicsTextItem] = []
         self.curves: dict[str, pg.PlotCurveItem] = {}
         self.lanes: dict[str, Lane] = {}
         self.labels: list[pg.TextItem] = []
@@ -138,6 +150,7 @@ class WidePlots(pg.GraphicsLayoutWidget):
         self._whole_s = first_s, max(last_s, first_s + MIN_SPAN_S)
         for view in self.views:
             view.setLimits(xMin=first_s, xMax=self._whole_s[1], minXRange=MIN_SPAN_S)
+        self.ci.layout.invalidate()
         self.ci.layout.activate()
         least = self.ci.layout.effectiveSizeHint(Qt.SizeHint.MinimumSize)
         self.setMinimumHeight(math.ceil(least.height()))
@@ -147,7 +160,8 @@ class WidePlots(pg.GraphicsLayoutWidget):
         self.views[0].sigXRangeChanged.connect(self._fill)
         self._fill()
         self.show_selection()
-        self.show_cursor(follow=False)
+        self._cursor_x = self._state.cursor_s - data.origin_s
+        self.show_cursor()
 
     def zoom(self, factor: float) -> None:
         state, (left, right) = self._state, self.span_s
@@ -160,12 +174,14 @@ class WidePlots(pg.GraphicsLayoutWidget):
         is_there = chosen is None or np.allclose(chosen, (left, right))
         self.views[0].setXRange(*self._whole_s if chosen is None or is_there else chosen)
 
-    def show_cursor(self, *, follow: bool = True) -> None:
-        """With `follow`, a cursor that has left the view is brought back into it."""
+    def show_cursor(self) -> None:
+        """The view follows it, unless the user has panned away from where it plays."""
         if (data := self._state.data) is None or not self.views:
             return
         x, (left, right) = self._state.cursor_s - data.origin_s, self.span_s
-        if follow and not left <= x <= right:
+        before, self._cursor_x = self._cursor_x, x
+        plays_on = not self._state.is_paused and 0 <= x - before < 1
+        if x != before and not left <= x <= right and (left <= before <= right or not plays_on):
             self.views[0].translateBy(x=x - left - (right - left) / (5 if x > right else 1.25))
         for view in self.views:
             view.playhead.setValue(x)
@@ -179,7 +195,7 @@ class WidePlots(pg.GraphicsLayoutWidget):
                 label = self.fontMetrics().elidedText(label, Qt.TextElideMode.ElideMiddle, 84)
                 cells = f"<td>{label}</td><td align=right>{text * self.shows_cursor}</td>"
                 rows.append(f'<tr style="color: {colour}">{cells}</tr>')
-            legend.item.setHtml(f"<table width=100% cellspacing=0>{''.join(rows)}</table>")
+            legend.setHtml(f"<table width=100% cellspacing=0>{''.join(rows)}</table>")
 
     def show_selection(self) -> None:
         selection, data = self._state.selection, self._state.data
@@ -223,6 +239,7 @@ class WidePlots(pg.GraphicsLayoutWidget):
         names = self._axis(pg.AxisItem("left"), view)
         names.setTicks([[(row + 0.5, name) for row, name in enumerate(self.lanes)]])
         names.setStyle(tickLength=0, textFillLimits=[(0, 2)], hideOverlappingLabels=False)
+        names.setHeight(line * len(self.lanes))
         names.setWidth(LEGEND_WIDTH + AXIS_WIDTH)
         self.ci.addItem(self.time_axis, 0, 2)
         self.ci.addItem(names, 1, 0, colspan=2)
@@ -230,6 +247,7 @@ class WidePlots(pg.GraphicsLayoutWidget):
         self.bars = {}
         for row, name in enumerate(self.lanes):
             colour = theme.marker if name == MARKERS else theme.series[row % 3]
+            colour = theme.selected if self.lanes[name].labels and name != MARKERS else colour
             self.bars[name] = pg.BarGraphItem(
                 x0=[], x1=[], y0=row + 0.15, height=0.7, brush=colour, pen=pg.mkPen(None)
             )
@@ -239,22 +257,21 @@ class WidePlots(pg.GraphicsLayoutWidget):
         theme, row = self._theme, len(self.views) + 1
         self.views.append(view := TimeView(self._state, origin_s, theme))
         view.setMinimumHeight((1 + len(chart.series)) * self.fontMetrics().height())
-        legend = pg.LabelItem()
-        legend.resizeEvent = lambda _: None  # Keeps its text at the top left.
-        legend.setFixedWidth(LEGEND_WIDTH)
-        legend.setMaximumHeight(1e4)
-        legend.item.setFont(self.font())
-        legend.item.setDefaultTextColor(pg.mkColor(theme.text))
-        legend.item.document().setDocumentMargin(0)
-        legend.item.setTextWidth(LEGEND_WIDTH - 6)
-        legend.item.setPos(6, 0)
+        cell = pg.GraphicsWidget()
+        cell.setFixedWidth(LEGEND_WIDTH)
+        legend = QGraphicsTextItem(cell)
+        legend.setFont(self.font())
+        legend.setDefaultTextColor(pg.mkColor(theme.text))
+        legend.document().setDocumentMargin(0)  # type: ignore[union-attr]
+        legend.setTextWidth(LEGEND_WIDTH - 6)
+        legend.setPos(6, 0)
         self.legends.append(legend)
-        axis = self._axis(pg.AxisItem("left"), view)
+        axis = self._axis(ValueAxis("left"), view)
         axis.setWidth(AXIS_WIDTH)
-        for column, item in enumerate((legend, axis, view)):
+        for column, item in enumerate((cell, axis, view)):
             self.ci.addItem(item, row, column)
         self.ci.layout.setRowStretchFactor(row, 1 + len(chart.series))
-        width = max(round(self.devicePixelRatioF()), 1)
+        width = max(round(self.devicePixelRatioF()), 1) if self.shows_cursor else 1.5
         for series, colour in zip(chart.series, theme.series, strict=False):
             curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=width), connect="finite")
             if self.shows_cursor:  # A moving cursor then repaints no curve.
@@ -278,7 +295,7 @@ class WidePlots(pg.GraphicsLayoutWidget):
                 smooth = last - first < 600 and self.devicePixelRatioF() < 1.5
                 self.curves[name].setData(times_s - data.origin_s, values, antialias=smooth)
                 shown.append(values[np.isfinite(values)])
-            if len(values := np.concatenate(shown)):
+            if len(values := np.concatenate(shown, dtype=float)):
                 reach = max(np.ptp(values), MIN_SHARE_OF_RANGE * (chart.high - chart.low))
                 middle = (values.min() + values.max()) / 2
                 view.setYRange(middle - 0.6 * reach, middle + 0.6 * reach)
@@ -301,7 +318,7 @@ class WidePlots(pg.GraphicsLayoutWidget):
                 text = " ".join(labels[seen[place]].split())
                 text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(rooms_px[place]))
                 ink = self._theme.marker if name == MARKERS else self._theme.text
-                label = pg.TextItem(text, ink, anchor=(0, 0.5), fill=self._theme.window)
+                label = pg.TextItem(text, ink, anchor=(0, 0.5))
                 label.setFont(self.font())
                 label.textItem.document().setDocumentMargin(0)
                 label.setPos(max(starts_s[place], since_s) + 4 * pixel_s - origin_s, row + 0.5)
@@ -341,13 +358,14 @@ def save_figure(state: Exploration, plotted: Preference[list[str]], path: Path, 
         target.setViewBox(plots.rect())
     else:
         target = QImage(plots.size() * 2, QImage.Format.Format_RGB32)
+        target.setDevicePixelRatio(2)
         target.setText("Title", TITLE)
     with QPainter(target) as painter:
-        area = QRectF(0, 0, target.width(), target.height())
+        area = QRectF(plots.rect())
         painter.fillRect(area, pg.mkColor(LIGHT.panel))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        plots.sceneObj.render(painter, area, QRectF(plots.rect()))
-    plots.close()
+        plots.sceneObj.render(painter, area, area)
+    plots.hide()
     plots.deleteLater()
     if isinstance(target, QImage) and not target.save(str(path), "PNG"):
         raise OSError("the picture could not be saved")

@@ -82,6 +82,8 @@ class Canvas(QWidget):
                 self._draw_pane(painter, pane, placement)
             if len(placements) == 1:
                 corner = placements[0].area.topLeft() + QPointF(INSET, INSET)
+                if corner.x() > self.width() / 5:  # Beside a small picture, not over its face.
+                    corner.setX(INSET)
             else:
                 corner = QPointF(PANE_GAP, PANE_GAP)
             for badge in self.badges:

@@ -85,7 +85,7 @@ class CentralWidget(QSplitter):
         self.plots.rebuild()
         if was_hidden and self._exploration.data is not None:
             height = min(
-                max(self.plots.minimumHeight(), self.height() // 3), self.height() * 5 // 9
+                max(self.plots.minimumHeight() + 8, self.height() // 3), self.height() * 5 // 9
             )
             self.setSizes([self.height() - height, height])
             if self._engine.is_tracking:
