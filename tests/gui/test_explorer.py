@@ -12,7 +12,7 @@ from PyQt6.QtWidgets import QApplication, QInputDialog
 
 from helpers import results
 from helpers.media import video_times
-from helpers.window import badges, more_frames, pick, press, replayed, save_as, tracked, until
+from helpers.window import badges, more_frames, pick, pixels, press, replayed, save_as, tracked, until
 from tracker.gui.explorer.wide_plots import envelope
 from tracker.gui.panels.chart_item import signed
 from tracker.images import read_image
@@ -114,6 +114,18 @@ def test_the_whole_session_shows_wide_and_zooms_and_pans_on_linked_axes(window):
     assert plots.span_s == pytest.approx((0, 89 / 60), abs=0.01)
     press(window, "End")
     until(lambda: plots.span_s[1] > 2.9)
+
+
+def test_a_single_frame_shows_in_a_session_of_more_frames_than_pixels(open_window, tmp_path):
+    plain, turned = face(0), face(120)
+    items = (results.result(i, [turned if i == 1500 else plain]) for i in range(2400))
+    window = open_window(results.record(tmp_path / "long", items, video=False))
+    replayed(window)
+    plots = window.centre.plots
+    assert len(plots.curves["pose_Ry"].xData) < 2 * plots.width()
+    peak = plots.mapFromScene(plots.views[1].mapViewToScene(QPointF(50, 30)))
+    redness = pixels(plots)[peak.y(), peak.x() - 40 : peak.x() + 41] @ (-1, 0, 1)
+    assert abs(redness.argmax() - 40) <= 2 and redness.max() > 70
 
 
 def test_the_picture_and_the_values_follow_the_cursor(window):

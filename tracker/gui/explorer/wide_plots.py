@@ -25,6 +25,8 @@ MIN_SPAN_S = 0.5
 MIN_SHARE_OF_RANGE = 0.15
 """Of a measure's usual range, so that autoscaling never magnifies noise."""
 MAX_LABELS = 40
+MAX_SMOOTH_POINTS = 600
+"""Antialiasing more, or the wider lines of a dense screen, is too slow for a drag."""
 FIGURE_WIDTH = 1200
 MARKERS = "Markers"
 STEP_KEYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
@@ -292,8 +294,9 @@ class WidePlots(pg.GraphicsLayoutWidget):
                 times_s, values = envelope(data.times_s[rows], data.column(name)[rows], pixel_s)
                 gaps_s = [each for each in self._gaps_s if since_s <= each <= until_s]
                 times_s, values = with_gaps(times_s, scale * values, gaps_s)
-                smooth = last - first < 600 and self.devicePixelRatioF() < 1.5
+                smooth = int(last - first) < MAX_SMOOTH_POINTS and self.devicePixelRatioF() < 1.5
                 self.curves[name].setData(times_s - data.origin_s, values, antialias=smooth)
+                self.curves[name].setOpacity(0.6 if last - first > 8 * view.width() else 1)
                 shown.append(values[np.isfinite(values)])
             if len(values := np.concatenate(shown, dtype=float)):
                 reach = max(np.ptp(values), MIN_SHARE_OF_RANGE * (chart.high - chart.low))
