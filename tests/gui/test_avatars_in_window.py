@@ -40,7 +40,7 @@ def test_set_neutral_counts_down_and_can_be_called_off_or_hurried(open_window, m
 def test_set_neutral_zeroes_the_bars_and_the_readout_and_is_saved(open_window, still):
     window = open_window(still, profile=Profile("Me"))
     tracked(window)
-    bars, readings = window.panels.blendshapes.bars, window.panels.avatar.readings
+    bars, readings = window.panels.blendshapes.bars, window.panels.pose.readings
     assert not bars.weights  # Nothing is done for a panel that is not on show.
     press(window, "Ctrl+6")
     smile = until(lambda: bars.weights)["mouthSmileLeft"]
@@ -53,8 +53,8 @@ def test_set_neutral_zeroes_the_bars_and_the_readout_and_is_saved(open_window, s
     # The still is fitted again, and does not read quite the same.
     until(lambda: all(bars.weights[name] < 0.03 + was / 4 for name, was in before.items()))
     assert (pixels(bars) == accent).all(axis=2).sum() < ink
-    press(window, "Ctrl+7")
-    until(lambda: readings["Yaw"].text() == readings["Roll"].text() == "+0°")
+    press(window, "Ctrl+8")
+    until(lambda: readings["yaw"].text() == readings["roll"].text() == "+0°")
     press(window, "Ctrl+S")
     tuning = load_profile("me").tuning
     assert tuning.neutral.tz_mm > 200

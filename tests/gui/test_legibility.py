@@ -7,7 +7,7 @@ import pytest
 from PyQt6.QtCore import QRectF
 from PyQt6.QtWidgets import QDialogButtonBox
 
-from helpers.window import pixels, press, tracked, until
+from helpers.window import more_frames, pixels, press, tracked, until
 from tracker.gui.panels.charts import PlotChooser
 from tracker.sessions.overlay import Overlay
 
@@ -25,13 +25,14 @@ def test_unticked_boxes_stand_out_and_buttons_have_no_dim_icon(open_window, them
     assert all(button.icon().isNull() for button in chooser.findChild(QDialogButtonBox).buttons())
 
 
-def test_the_avatar_panel_shows_whole_in_the_first_size(open_window):
+def test_the_avatar_and_pose_panels_show_whole_in_the_first_size(open_window):
     window = open_window()
     tracked(window)
-    press(window, "Ctrl+7")
-    avatar = window.panels.avatar
-    until(lambda: "mm" in avatar.readings["X"].text())
-    assert window.height() == 720 and avatar.verticalScrollBar().maximum() == 0
+    for keys, panel in (("Ctrl+7", window.panels.avatar), ("Ctrl+8", window.panels.pose)):
+        press(window, keys)
+        more_frames(window, 10)
+        assert window.height() == 720 and panel.verticalScrollBar().maximum() == 0
+        assert panel.widget().width() <= panel.viewport().width()
 
 
 def test_the_model_panels_captions_have_room_on_a_small_screen(open_window, still):

@@ -115,7 +115,7 @@ def _show_shortcuts(window: QWidget) -> None:
     }
     keys = {key: text for key, text in keys.items() if not re.fullmatch(r"(.*\b[1-9])?", key)}
     keys["1 to 9"] = "Add a marker named after the key"
-    keys["Ctrl+1 to 7"] = "Show or hide a panel"
+    keys["Ctrl+1 to 8"] = "Show or hide a panel"
     cells = [
         f"<td><b>{key}</b></td><td>{text.replace('&', '').rstrip('…')}</td>"
         for key, text in keys.items()

@@ -14,10 +14,11 @@ from tracker.results.views import ARKIT_NAMES
 from tracker.sessions.drafts import folded, whole_or_absent, writing
 from tracker.sessions.kinds import Kind
 from tracker.streams import Tuning, check_address
+from tracker.streams.tuning import AXES, MAX_DEAD_ZONE, MAX_GAIN, Axis
 
 FORMAT = 1
 MOST_STREAMS = 16
-_KEYS = "format", "streams", "resume_sending", "pose_steadiness", "neutral", "ranges"
+_KEYS = "format", "streams", "resume_sending", "pose_steadiness", "neutral", "axes", "ranges"
 _FURTHEST = 100_000
 
 
@@ -37,6 +38,11 @@ def to_text(profile: Profile) -> str:
     values = FORMAT, profile.streams, profile.resume_sending, tuning.pose_steadiness, neutral
     texts = (json.dumps(value, ensure_ascii=False) for value in values)
     lines = [f'  "{key}": {text},' for key, text in zip(_KEYS, texts, strict=False)]
+    if tuning.axes:
+        axes = (
+            f'\n    "{name}": {json.dumps(each._asdict())}' for name, each in tuning.axes.items()
+        )
+        lines.append('  "axes": {' + ",".join(axes) + "\n  },")
     ranges = (f'\n    "{name}": {json.dumps(ends)}' for name, ends in tuning.ranges.items())
     return "\n".join(("{", *lines, '  "ranges": {' + ",".join(ranges), "  }", "}", ""))
 
@@ -67,10 +73,12 @@ def from_text(name: str, text: bytes | str) -> Profile:
     if not isinstance(resume := document.get("resume_sending", False), bool):
         raise AamtrackError('"resume_sending" must be true or false, without quotes')
     ranges = _table(document.get("ranges", {}), '"ranges"', ARKIT_NAMES)
+    axes = _table(document.get("axes", {}), '"axes"', AXES)
     tuning = Tuning(
         {shape: _range(shape, ends) for shape, ends in ranges.items()},
         _neutral(document.get("neutral")),
         _number(document.get("pose_steadiness", 0), '"pose_steadiness"', 0, 1),
+        {name: _axis(name, each) for name, each in axes.items()},
     )
     return Profile(name, tuning, tuple(dict.fromkeys(url.strip() for url in streams)), resume)
 
@@ -105,6 +113,17 @@ def _range(shape: str, ends: Any) -> tuple[float, float]:
         if low < high:
             return low, high
     raise AamtrackError(f'write the range of "{shape}" like [0.1, 0.8], the lower end first')
+
+
+def _axis(name: str, value: Any) -> Axis:
+    gain, invert, dead_zone = Axis(**_table(value, f'"{name}"', Axis._fields))
+    if not isinstance(invert, bool):
+        raise AamtrackError(f'"invert" of "{name}" must be true or false, without quotes')
+    return Axis(
+        _number(gain, f'"gain" of "{name}"', 0, MAX_GAIN),
+        invert,
+        _number(dead_zone, f'"dead_zone" of "{name}"', 0, MAX_DEAD_ZONE),
+    )
 
 
 def _neutral(value: Any) -> HeadPose | None:

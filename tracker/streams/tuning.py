@@ -33,6 +33,9 @@ USUAL_HIGHS = {
     },
 }  # fmt: skip
 """The weights of a full but unstrained move. Sent as measured, they would look lifeless."""
+AXES = "x", "y", "z", "pitch", "yaw", "roll"
+"""In the order of HeadPose."""
+MAX_GAIN, MAX_DEAD_ZONE = 10, 90
 HOLD_S = 0.5
 _RELAX_S = 0.25
 
@@ -54,6 +57,13 @@ _STAND_INS = {
 """For models that read no blendshapes: a column of the expression, and which way it runs."""
 
 
+class Axis(NamedTuple):
+    gain: float = 1.0
+    invert: bool = False
+    dead_zone: float = 0.0
+    """To each side of 0, in millimetres or degrees. It is subtracted, so nothing jumps."""
+
+
 @dataclass(frozen=True)
 class Tuning:
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
@@ -65,6 +75,27 @@ class Tuning:
     """The camera pose at which the avatar looks straight ahead. Set neutral overrides it."""
     pose_steadiness: float = 0.0
     """From 0 to 1, on top of the landmarks' own steadiness."""
+    axes: Mapping[str, Axis] = field(default_factory=dict)
+    """By the names in AXES."""
+
+    def effective_ranges(self, rest: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """The 52 low and high ends. Set neutral is newer than they, so its rest is the low end."""
+        lows, highs = np.array([self.ranges.get(name, (0.0, 1.0)) for name in ARKIT_NAMES]).T
+        if rest is not None:
+            values = unmeasured()
+            values[REST_POSITIONS] = rest
+            lows = np.where(np.isnan(rested := weights_in(values)), lows, rested)
+        return lows, np.where(highs < 1, highs, lows + (1 - lows) * _USUAL_HIGHS)
+
+    def scaled(self, pose: HeadPose) -> HeadPose:
+        """With each axis's dead zone, gain and direction. An angle stops at half a turn."""
+        values = list(pose)
+        for name, (gain, invert, dead_zone) in self.axes.items():
+            is_angle = (index := AXES.index(name)) >= 3
+            size = abs(values[index]) - (math.radians(dead_zone) if is_angle else dead_zone)
+            size = min(gain * max(size, 0), math.pi if is_angle else math.inf)
+            values[index] = math.copysign(size, -values[index] if invert else values[index])
+        return HeadPose(*values)
 
 
 class SentFace(NamedTuple):
@@ -127,21 +158,15 @@ class Tuner:
         self._unseen_s = (self._unseen_s + step_s) * unseen
         held = self._sent.weights * np.where(self._unseen_s > HOLD_S, kept, 1.0)
         weights = np.where(unseen, held, np.minimum(np.maximum(moves * self._gains, 0.0), 1.0))
-        across, down = gaze = self._gaze(values, moves.tolist(), step_s, kept)
+        across, down = gaze = self._gaze(values, (moves * self._gains).tolist(), step_s, kept)
         weights[_ALL_LOOKS] = 2 * [max(0.0, way) for way in (across, -across, down, -down)]
         self._sent = SentFace(face, self._pose(face, tuning, step_s, kept), gaze, weights)
-        return self._sent
+        return self._sent._replace(pose=tuning.scaled(self._sent.pose))
 
     def _fit_ranges(self, tuning: Tuning, rest: np.ndarray | None) -> None:
-        """Set neutral is newer than any calibration, so its rest is the low end."""
         self._tuning, self._rest = tuning, rest
-        lows, highs = np.array([tuning.ranges.get(name, (0.0, 1.0)) for name in ARKIT_NAMES]).T
-        if rest is not None:
-            values = unmeasured()
-            values[REST_POSITIONS] = rest
-            lows = np.where(np.isnan(rested := weights_in(values)), lows, rested)
-        highs = np.where(highs < 1, highs, lows + (1 - lows) * _USUAL_HIGHS)
-        self._lows, self._gains = lows, 1 / np.maximum(highs - lows, LEAST_RANGE)
+        self._lows, highs = tuning.effective_ranges(rest)
+        self._gains = 1 / np.maximum(highs - self._lows, LEAST_RANGE)
 
     def _gaze(
         self, values: np.ndarray, moves: list[float], step_s: float, kept: float
@@ -174,5 +199,6 @@ class Tuner:
         else:
             first = self._origin = self._origin or pose
             shift = pose[0] - first[0], pose[1] - first[1], pose[2] - first[2]
-            pose = HeadPose(*shift, *(face.facing or pose[3:]))
+            facing = face.facing  # NaN in a session of format 1.
+            pose = HeadPose(*shift, *(facing if facing and not math.isnan(facing[0]) else pose[3:]))
         return self._steadier.update(pose, step_s, tuning.pose_steadiness)

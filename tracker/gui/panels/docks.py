@@ -21,7 +21,7 @@ from tracker.gui.controls import action, label, tool_button
 from tracker.gui.explorer.panel import SessionPanel
 from tracker.gui.focus import is_tab_stop
 from tracker.gui.inspector import Inspector
-from tracker.gui.panels.avatar import AvatarPanel
+from tracker.gui.panels.avatar import AvatarPanel, PosePanel
 from tracker.gui.panels.blendshapes import BlendshapePanel
 from tracker.gui.panels.charts import PlotChooser
 from tracker.gui.panels.model_view import ModelView
@@ -30,9 +30,7 @@ from tracker.gui.panels.plots import Plots, ScrollingPlots
 from tracker.gui.panels.settings import CameraPanel, TrackingPanel
 
 COLUMN_WIDTH = 330
-MAX_AVATAR_SHARE = 0.37
-"""Of the window's height, so that making room never stretches the window."""
-HIDDEN_BY_DEFAULT = ("Blendshapes", "Avatar")
+HIDDEN_BY_DEFAULT = ("Blendshapes", "Avatar", "Pose")
 
 
 class Panels:
@@ -52,7 +50,8 @@ class Panels:
         self.tracking = TrackingPanel(context.preferences, commands.neutral)
         self.camera = CameraPanel(context, commands.recording)
         self.output = OutputPanel(context.preferences, commands.sessions, commands.sending)
-        self.blendshapes = BlendshapePanel(context.engine)
+        self.blendshapes = BlendshapePanel(context.engine, commands.sending)
+        self.pose = PosePanel(commands.sending)
         self.avatar = AvatarPanel(commands)
         self.avatar.setMinimumWidth(COLUMN_WIDTH)  # Tabs start at their widest panel's width.
         contents: dict[str, QWidget] = {
@@ -63,6 +62,7 @@ class Panels:
             "Output": self.output,
             "Blendshapes": self.blendshapes,
             "Avatar": self.avatar,
+            "Pose": self.pose,
         }
         self.choose_plots = action(
             window,
@@ -82,7 +82,7 @@ class Panels:
         for index, title in enumerate(PROGRAM_TITLES):
             self.send_menu.addAction(action(window, f"{title}…", partial(self._offer, index)))
         self.send_menu.addSeparator()
-        self.send_menu.addActions([commands.calibration.start, *self.toggles[-2:]])
+        self.send_menu.addActions([commands.calibration.start, *self.toggles[-3:]])
         self.arrange()
 
     def _follow_source(self) -> None:
@@ -103,13 +103,13 @@ class Panels:
     def arrange(self) -> None:
         """One column on the right: the model and the avatar above, the rest as tabs below."""
         window = self._window
-        model, plots, *settings, avatar = docks = list(self.docks.values())
+        model, plots, *settings, avatar, pose = docks = list(self.docks.values())
         for dock in docks:
             dock.setFloating(False)
             window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
             if dock in settings:  # At once, or so long a column would stretch the window.
                 window.tabifyDockWidget(plots, dock)
-            elif dock is avatar:
+            elif dock in (avatar, pose):
                 window.tabifyDockWidget(model, dock)
             dock.setVisible(dock.objectName() not in HIDDEN_BY_DEFAULT)
         model.raise_()
@@ -131,6 +131,8 @@ class Panels:
     def show_tuning(self) -> None:
         if _on_screen(self.avatar):
             self.avatar.refresh()
+        if _on_screen(self.pose):
+            self.pose.refresh()
 
 
 def _on_screen(panel: QWidget) -> bool:
@@ -145,8 +147,6 @@ def _toggle(window: QMainWindow, dock: QDockWidget, number: int) -> QAction:
         dock.setVisible(toggle.isChecked())
         dock.raise_()
         if toggle.isChecked() and (panel := dock.widget()) is not None:
-            if isinstance(panel, AvatarPanel) and not dock.isFloating():
-                _make_room(window, panel)
             dock.activateWindow()
             stops = (w for w in (panel, *panel.findChildren(QWidget)) if is_tab_stop(w))
             next(stops, dock).setFocus()
@@ -155,16 +155,6 @@ def _toggle(window: QMainWindow, dock: QDockWidget, number: int) -> QAction:
     toggle.setCheckable(True)
     dock.visibilityChanged.connect(toggle.setChecked)
     return toggle
-
-
-def _make_room(window: QMainWindow, panel: AvatarPanel) -> None:
-    """Grow the dock by a temporary minimum height, which Qt keeps after it is lifted."""
-    page, layout = panel.widget(), window.layout()
-    assert page is not None and layout is not None
-    most = int(MAX_AVATAR_SHARE * window.height())
-    panel.setMinimumHeight(min(page.heightForWidth(panel.minimumWidth()), most))
-    layout.activate()
-    panel.setMinimumHeight(0)
 
 
 def _float_or_dock(dock: QDockWidget) -> None:

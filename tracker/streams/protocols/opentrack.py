@@ -24,7 +24,7 @@ class Sender(UdpStream):
         if tuning.neutral and not face.neutral:
             pose = relative_pose(pose, tuning.neutral)
         step_s, self._time_s = result.frame.timestamp_s - self._time_s, result.frame.timestamp_s
-        return [packet(self._steadier.update(pose, step_s, tuning.pose_steadiness))]
+        return [packet(tuning.scaled(self._steadier.update(pose, step_s, tuning.pose_steadiness)))]
 
 
 def packet(pose: HeadPose) -> bytes:
