@@ -57,12 +57,12 @@ class RepaintScheduler(QObject):
         """Update the state that can change without a new frame."""
         self._commands.refresh()
         self._panels.output.refresh()
+        self._panels.camera.refresh()
         self._status.refresh_title()
         self._report_warnings()
         if self._is_exposed():
             self._inspect_if_due()
             self._centre.refresh()
-            self._panels.camera.refresh()
             self._panels.show_tuning()
             self._status.refresh()
 

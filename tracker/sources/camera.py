@@ -8,6 +8,7 @@ import numpy as np
 from tracker.errors import AamtrackError
 from tracker.sources import devices
 from tracker.sources.capture import CameraFormat, Capture, being_released
+from tracker.sources.controls import CameraControls
 from tracker.sources.source import HEARTBEAT_S, Frame, Frames, Source, Status
 
 SILENCE_S = 0.7
@@ -39,6 +40,8 @@ class CameraSource(Source):
         self.status = Status("opening", f"Opening camera {index}")
         self._index, self._backend = index, backend
         self._capture: Capture | None = None
+        self.controls: CameraControls | None = None
+        """Of the present connection. What they change is put back when it ends."""
         self._error: AamtrackError | None = None
         self._arrival = threading.Condition()
         self._newest: tuple[np.ndarray, float] | None = None
@@ -137,6 +140,7 @@ class CameraSource(Source):
     ) -> Capture:
         """Run one connection until it fails, stays silent for `patience_s`, or is `closed`."""
         capture = self._capture = Capture(device, self.requested, self._receive)
+        controls = self.controls = CameraControls(device.path)
         capture.start()
         while capture.is_alive() and not closed.wait(WATCH_S):
             with self._arrival:
@@ -147,6 +151,7 @@ class CameraSource(Source):
                     if silence_s > patience_s:
                         break
         capture.abandoned.set()
+        controls.close()
         capture.join(RELEASE_WAIT_S)
         return capture
 

@@ -6,6 +6,7 @@ from tracker.gui.commands.calibration import Neutral
 from tracker.gui.commands.recording import Recording
 from tracker.gui.context import Context
 from tracker.gui.controls import check_box, combo, label
+from tracker.gui.panels.camera_controls import ControlRows
 from tracker.gui.panels.form import Form, button_for, percent_or_off, side_by_side, slider
 from tracker.gui.preferences import (
     CAMERA_RATES,
@@ -63,6 +64,7 @@ class CameraPanel(Form):
         self.rows.addRow("Asked for", self.requested)
         self.rows.addRow("Delivered", self.delivered)
         self.rows.addRow(self.advice)
+        self.controls = ControlRows(context, self.rows)
 
     def refresh(self) -> None:
         source, requested = self._context.engine.source, self._context.preferences.camera_format()
@@ -72,10 +74,12 @@ class CameraPanel(Form):
         locked = camera is not None and self._recording.is_on
         for box in self._boxes:
             box.setEnabled(not locked)
+        self.controls.refresh(camera, polls=self.isVisible() and not self.visibleRegion().isEmpty())
         self.requested.setText(str(requested))
         self.delivered.setText(str(delivered or ("Nothing" if camera else "No camera in use")))
         advice = _advice(requested, delivered) if delivered else ""
         self.advice.setText("Stop recording to change the format." if locked else advice)
+        self.advice.setVisible(bool(self.advice.text()))
 
 
 def _advice(requested: CameraFormat, delivered: CameraFormat) -> str:
