@@ -12,7 +12,18 @@ from PyQt6.QtWidgets import QApplication, QInputDialog
 
 from helpers import results
 from helpers.media import video_times
-from helpers.window import badges, more_frames, pick, pixels, press, replayed, save_as, tracked, until
+from helpers.window import (
+    badges,
+    more_frames,
+    pick,
+    pixels,
+    press,
+    replayed,
+    save_as,
+    tracked,
+    until,
+)
+from tracker.cli import run
 from tracker.gui.explorer.wide_plots import envelope
 from tracker.gui.panels.chart_item import signed
 from tracker.images import read_image
@@ -52,6 +63,9 @@ def window(open_window, session):
 def shown(window, index):
     state = window.commands.exploration
     until(lambda: window.engine.latest.frame.index == state.cursor == index)
+    until(
+        lambda: window.centre.plots.views[0].playhead.value() == pytest.approx(index / 30, abs=0.01)
+    )
 
 
 def at(plots, x):
@@ -200,6 +214,35 @@ def test_a_range_becomes_one_persons_zero_until_it_is_removed(window, tmp_path, 
     panel.list.setCurrentRow(1)
     panel.remove.click()
     until(lambda: plots.curves["smile"].yData[0] == pytest.approx(0.2))
+
+
+def test_episodes_are_lanes_of_the_chosen_person_and_a_key_jumps_to_each(window):
+    plots = window.centre.plots
+    assert until(lambda: plots.lanes.get("smile")).spans_s[0, 0] == pytest.approx(7)
+    assert "absent" not in plots.lanes and plots.lanes["markers"].labels == ["Go"]
+    press(window, "J")
+    shown(window, 60)
+    pick(window.panels.session.person, "Face 4, in 30 frames")
+    assert plots.lanes["absent"].spans_s.tolist() == [[5, 7]]
+    press(window, "Shift+J")
+    shown(window, 0)
+
+
+def test_a_range_has_the_summary_that_its_trial_gets_on_the_command_line(
+    window, session, tmp_path, monkeypatch
+):
+    select(window, 45, 89)
+    summary = window.panels.session.summary
+    until(lambda: "Tracked 100% of 1.50 s" in summary.text())
+    assert "Smiling 67%" in summary.text() and "nan" not in summary.text()
+    type_name(monkeypatch, '=Joke, "two"')
+    press(window, "T")
+    until(lambda: "trials" in window.centre.plots.lanes)
+    trials = export(window, monkeypatch, window.commands.exporting.trials, tmp_path / "t.csv")
+    assert run(["summarize", str(session), "--trials", str(trials), "--csv", f"{trials}.csv"]) == 0
+    row = pd.read_csv(f"{trials}.csv").iloc[0]
+    assert row["label"] == '\'=Joke, "two"'
+    assert [row["duration_s"], row["smiling_share"]] == pytest.approx([1.5, 2 / 3], abs=1e-3)
 
 
 def test_damaged_edits_are_passed_over_and_never_replaced(open_window, session):

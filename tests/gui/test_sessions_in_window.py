@@ -212,7 +212,7 @@ def test_replay_steps_jumps_and_scrubs_with_everything_in_step(open_window, sess
         press(window, keys)
         shown(window, index)
     assert (
-        "<b>at 30</b>" in badges(window) and len(window.centre.plots.lanes["Markers"].labels) == 2
+        "<b>at 30</b>" in badges(window) and len(window.centre.plots.lanes["markers"].labels) == 2
     )
     timeline = control(window, "Position")
     assert timeline.marks == [(30, "marker"), (60, "marker")]

@@ -1,6 +1,7 @@
 """What a replay shows besides its frames: curves, events, markers, episodes and trials."""
 
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 from operator import itemgetter
@@ -9,10 +10,13 @@ import numpy as np
 
 from tracker.results.columns import FIT_MS
 from tracker.results.result import Event
-from tracker.sessions.edits import with_saved_edits
+from tracker.sessions.analysis.episodes import KINDS
 from tracker.sessions.replay import Replay
 from tracker.sessions.session import Session
 from tracker.settings import as_label
+
+type Episodes = dict[float, dict[str, np.ndarray]]
+"""(N, 2) starts and ends, by face id and kind."""
 
 
 class ReplayData:
@@ -26,13 +30,12 @@ class ReplayData:
         ids, counts = np.unique(session.face_id[session.success], return_counts=True)
         self.people: dict[int, int] = dict(zip(ids.tolist(), counts.tolist(), strict=True))
         """The number of frames with each face id."""
-        self.episodes: dict[int, dict[str, np.ndarray]] = {}
-        """(N, 2) starts and ends, by face id and kind."""
-        self.use(warmed(with_saved_edits(session)))
+        self.use(warmed(session))
 
     def use(self, session: Session) -> None:
         """The same recording, with other edits."""
-        self.session = self.replay.session = session
+        self.replay.use(session)
+        self.session = session
         self.events = session.events
         self._changes: dict[str, list[Event]] = {}
         for event in sorted(self.events, key=itemgetter(0)):
@@ -92,3 +95,14 @@ def warmed(session: Session) -> Session:
     """The first measure that is read applies the neutral and the rest to all, which is slow."""
     session["smile"]
     return session
+
+
+def episode_spans(session: Session) -> Episodes:
+    """Slow on a long session."""
+    spans: dict[float, dict[str, list]] = defaultdict(lambda: {kind: [] for kind in KINDS})
+    for episode in session.episodes():
+        spans[episode.face_id][episode.kind].append((episode.start_s, episode.end_s))
+    return {
+        face_id: {kind: np.array(each) for kind, each in kinds.items() if each}
+        for face_id, kinds in spans.items()
+    }

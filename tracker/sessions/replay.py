@@ -8,6 +8,7 @@ import numpy as np
 
 from tracker.errors import AamtrackError
 from tracker.results.result import Result
+from tracker.sessions.edits import markers_of, with_saved_edits
 from tracker.sessions.header import VIDEO_FILE, partial_warning, read_header
 from tracker.sessions.session import Session, read_session
 from tracker.sources.source import Frame, Frames, Status
@@ -23,26 +24,32 @@ class Replay:
     Where the video was left out or lost, the picture is black.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self.session = read_session(folder)
-        self.timestamps_s = self.session.timestamp[self.session.first_rows]
-        self._markers: dict[int, list[str]] = {}
-        for timestamp_s, kind, label in self.session.events:
-            if kind == "marker":
-                following = min(self.index_at(timestamp_s) + 1, len(self) - 1)
-                self._markers.setdefault(following, []).append(label)
+    def __init__(self, session: Path | Session) -> None:
+        if not isinstance(session, Session):
+            session = with_saved_edits(read_session(session))
+        self.timestamps_s = session.timestamp[session.first_rows]
+        self.use(session)
         self.left_out = _left_out(self.session, self.timestamps_s)
         """For each frame, whether it was recorded without its picture by choice."""
         self.missing_pictures: set[int] = set()
         """The frames that were asked for, and that a damaged video lacks."""
         self._video: VideoReader | None = None
-        if self.session.header.has_video:
+        if session.header.has_video and (folder := session.path):
             from tracker.sessions import video_file
 
             try:
                 self._video = video_file.VideoReader(folder / VIDEO_FILE)
             except AamtrackError as error:
                 self.session.warnings.append(str(error))
+
+    def use(self, session: Session) -> None:
+        """The same recording, with other edits."""
+        markers: dict[int, list[str]] = {}
+        frames = session.frame[session.first_rows]
+        for marker in markers_of(session):
+            index = min(int(frames.searchsorted(marker.frame)), len(frames) - 1)
+            markers.setdefault(index, []).append(marker.label)
+        self.session, self._markers = session, markers
 
     def __len__(self) -> int:
         return self.session.frame_count

@@ -12,7 +12,7 @@ from PyQt6.QtWidgets import QFileDialog
 from tracker.errors import AamtrackError, Cancelled
 from tracker.gui.context import Context
 from tracker.gui.controls import action
-from tracker.gui.explorer.state import Exploration, Span
+from tracker.gui.explorer.state import TRIALS, Exploration, Span
 from tracker.gui.explorer.wide_plots import save_figure
 from tracker.gui.tasks import Worker
 from tracker.progress import Progress
@@ -26,7 +26,7 @@ from tracker.sources.source import Frame
 
 CANCEL_WAIT_S = 2.0
 TRIAL_COLUMNS = "source", "start_s", "end_s", "label"
-TRIALS = kinds.Kind(
+TRIAL_LIST = kinds.Kind(
     "a list of trials", lambda path: path.read_bytes().startswith(",".join(TRIAL_COLUMNS).encode())
 )
 
@@ -67,7 +67,7 @@ class Exporting:
         is_free = self._context.engine.recorded is not None and self.percent is None
         for export in (self.csv, self.video):
             export.setEnabled(is_free)
-        self.trials.setEnabled(self._state.data is not None and "Trials" in self._state.data.lanes)
+        self.trials.setEnabled(self._state.data is not None and TRIALS in self._state.data.lanes)
         for export in self.of_range:
             export.setEnabled(is_free and self._state.selection is not None)
 
@@ -156,7 +156,7 @@ def _trials(
     assert session.path is not None
     source = as_text_cell(session.path.resolve().name)
     with (
-        whole_or_absent(path, TRIALS, overwrite=True) as draft,
+        whole_or_absent(path, TRIAL_LIST, overwrite=True) as draft,
         draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
         writer = csv.writer(file, lineterminator="\n")

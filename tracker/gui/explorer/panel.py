@@ -1,6 +1,9 @@
 """The Session panel: whose curves show, the selected range, and the markers and trials."""
 
-from PyQt6.QtCore import Qt
+from functools import partial
+from typing import Any
+
+from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QComboBox, QListWidget, QMenu, QPushButton, QSizePolicy
 
 from tracker.gui.commands import Commands
@@ -10,6 +13,13 @@ from tracker.gui.explorer.editing import Note
 from tracker.gui.panels.form import Form, button_for, side_by_side
 
 NO_RANGE = "Shift+drag on the plots, or press [ and ], to select a range."
+SUMMARY = (
+    "Tracked {tracked_share:.0%} of {duration_s:.2f} s\n"
+    "Blinks {blinks:.0f} ({blinks_per_min:.1f} a minute)\n"
+    "Smiling {smiling_share:.0%} · Eye contact {eye_contact_share:.0%}\n"
+    "Nods {nods:.0f} · Shakes {shakes:.0f} · Turning {head_turn_deg_per_s:.0f}°/s"
+)
+SUMMARY_DELAY_MS = 120
 
 
 class SessionPanel(Form):
@@ -18,6 +28,11 @@ class SessionPanel(Form):
         self._context = context
         self._state, self._editing = state, editing = commands.exploration, commands.editing
         self._notes: list[Note] = []
+        self._request: object = None
+        self._summary_timer = QTimer(self)  # It waits for a drag to rest.
+        self._summary_timer.setSingleShot(True)
+        self._summary_timer.setInterval(SUMMARY_DELAY_MS)
+        self._summary_timer.timeout.connect(self._summarize)
 
         self.person = QComboBox()
         self.person.setAccessibleName("Person")
@@ -93,3 +108,24 @@ class SessionPanel(Form):
         self._export.setEnabled(selection is not None)
         self.span.setText(self._times(*selection) if selection else "No range")
         self.summary.setText("…" if selection else NO_RANGE)
+        self._summary_timer.start()
+
+    def _summarize(self) -> None:
+        state, recorded = self._state, self._state.recorded
+        self._request = request = object()
+        if recorded is None or state.selection is None:
+            return
+
+        def show(rows: list[dict[str, Any]]) -> None:
+            if request is self._request and not self._summary_timer.isActive():
+                own = next((row for row in rows if row["face_id"] == state.face_id), rows[0])
+                self.summary.setText(summary_text(own))
+
+        start_s, end_s = state.selection[0], recorded.end_of(state.selection[1])
+        summary = partial(recorded.session.summary, start_s, end_s)
+        self._context.tasks.run(summary, show, self.summary.setText)
+
+
+def summary_text(row: dict[str, Any]) -> str:
+    """A figure that could not be measured is a dash."""
+    return SUMMARY.format(**row).replace("nan%", "–").replace("nan", "–")

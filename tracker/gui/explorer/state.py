@@ -1,6 +1,7 @@
 """What is being explored: the data, the person, the cursor and the selected range."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +9,15 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from tracker.gui.context import Context
 from tracker.gui.controls import action
-from tracker.gui.replay_data import ReplayData
+from tracker.gui.replay_data import Episodes, ReplayData, episode_spans
 from tracker.results.result import Event
 from tracker.results.scheme import Scheme
+from tracker.sessions import Session
 from tracker.sessions.edits import edits_of
 
 type Span = tuple[float, float]
 ZOOM_STEP = 2.0
+TRIALS, MARKERS = "trials", "markers"
 
 
 class Lane(NamedTuple):
@@ -44,7 +47,10 @@ class Exploration(QObject):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context.window)
+        self._context = context
         self._engine = engine = context.engine
+        self._analysed: Session | None = None
+        self._episodes: Episodes = {}
         self.data: PlotData | None = None
         self.recorded: ReplayData | None = None
         self.face_id = 0
@@ -73,6 +79,7 @@ class Exploration(QObject):
             action(window, "&Clear the range", lambda: self.select(None), "Backspace"),
         ]
         engine.source_changed.connect(self._reset)
+        context.preferences.plotted.changed.connect(lambda _: self.reload())
         engine.advanced.connect(self._follow_replay)
 
     @property
@@ -111,14 +118,22 @@ class Exploration(QObject):
         self.reload()
 
     def reload(self) -> None:
-        """After the replay's markers, trials, episodes or zeros have changed."""
+        """After the person, the edits or the choice of plots have changed."""
         if (recorded := self.recorded) is None:
+            self.data_changed.emit()
             return
-        episodes = recorded.episodes.get(self.face_id, {})
-        lanes = {kind: Lane(spans_s) for kind, spans_s in episodes.items()}
+        if (session := recorded.session) is not self._analysed:
+            self._analysed, context = session, self._context
+            show = partial(self._show_episodes, session)
+            context.tasks.run(partial(episode_spans, session), show, context.banner.error)
+        lanes = {
+            kind.replace("_", " "): Lane(spans_s)
+            for kind, spans_s in self._episodes.get(self.face_id, {}).items()
+            if not kind.startswith("AU") or f"{kind}_r" in self._context.preferences.plotted.value
+        }
         if trials := edits_of(recorded.session).trials:
             spans_s = np.array([trial[:2] for trial in trials])
-            lanes["Trials"] = Lane(spans_s, [trial.label for trial in trials])
+            lanes[TRIALS] = Lane(spans_s, [trial.label for trial in trials])
         times_s, column = recorded.timestamps_s, recorded.columns_of(self.face_id)
         scheme = recorded.session.header.scheme
         self.data = PlotData(times_s, float(times_s[0]), column, scheme, recorded.events, lanes)
@@ -131,7 +146,13 @@ class Exploration(QObject):
         for command in (*self.jumps, *self.range_ends):
             command.setEnabled(self.recorded is not None)
 
+    def _show_episodes(self, session: Session, episodes: Episodes) -> None:
+        if session is self._analysed:
+            self._episodes = episodes
+            self.reload()
+
     def _reset(self) -> None:
+        self._analysed, self._episodes = None, {}
         self.data, self.recorded, self.cursor = None, None, 0
         self.pause.setChecked(False)
         self.select(None)

@@ -13,7 +13,7 @@ from PyQt6.QtSvg import QSvgGenerator
 from PyQt6.QtWidgets import QGraphicsItem, QGraphicsTextItem
 
 from tracker.gui.controls import clock
-from tracker.gui.explorer.state import Exploration, Lane, Span
+from tracker.gui.explorer.state import MARKERS, Exploration, Lane, Span
 from tracker.gui.panels.chart_item import AXIS_WIDTH, signed
 from tracker.gui.panels.charts import FIT_ERROR, Chart, charts_of, event_text, with_gaps
 from tracker.gui.preferences import Preference
@@ -28,7 +28,6 @@ MAX_LABELS = 40
 MAX_SMOOTH_POINTS = 600
 """Antialiasing more, or the wider lines of a dense screen, is too slow for a drag."""
 FIGURE_WIDTH = 1200
-MARKERS = "Markers"
 STEP_KEYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 

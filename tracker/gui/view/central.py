@@ -72,7 +72,6 @@ class CentralWidget(QSplitter):
         state.data_changed.connect(self._show_plots)
         state.selection_changed.connect(self.plots.show_selection)
         state.zoom_requested.connect(self.plots.zoom)
-        context.preferences.plotted.changed.connect(lambda _: self.plots.rebuild())
         # The picture is painted first, and the cursor follows at most 15 times a second.
         self._cursor_timer = timer = QTimer(self)
         timer.setSingleShot(True)
@@ -80,15 +79,17 @@ class CentralWidget(QSplitter):
         state.cursor_moved.connect(lambda: timer.isActive() or timer.start(CURSOR_PERIOD_MS))
 
     def _show_plots(self) -> None:
-        was_hidden = self._below.isHidden()
+        was_hidden, needed_before = self._below.isHidden(), self.plots.minimumHeight()
         self._below.setVisible(self._exploration.data is not None)
         self.plots.rebuild()
-        if was_hidden and self._exploration.data is not None:
+        has_grown = self.plots.minimumHeight() > max(needed_before, self._below.height())
+        if (was_hidden or has_grown) and self._exploration.data is not None:
             height = min(
                 max(self.plots.minimumHeight() + 8, self.height() // 3), self.height() * 5 // 9
             )
+            height = height if was_hidden else max(height, self._below.height())
             self.setSizes([self.height() - height, height])
-            if self._engine.is_tracking:
+            if was_hidden and self._engine.is_tracking:
                 self.plots.setFocus()
 
     def show_frame(self) -> None:
