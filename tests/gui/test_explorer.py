@@ -184,7 +184,7 @@ def test_markers_are_added_renamed_and_removed_beside_an_untouched_recording(
     until(lambda: "=<b>Stop" in badges(window))
     panel.list.setCurrentRow(0)
     panel.remove.click()
-    until(lambda: panel.list.count() == 1)
+    until(lambda: window.centre.transport.timeline.marks == [(45, "marker")])
     window.close()
     assert before.items() < digests(session).items()
 

@@ -48,7 +48,7 @@ def test_the_privacy_view_shows_nothing_of_the_picture_anywhere(open_window, tmp
         before = pixels(canvas)
         canvas.panes = [pane._replace(picture=None) for pane in canvas.panes]
         assert (pixels(canvas) == before).all() and skin(before) < 100
-        assert (before == SKIN.getRgb()[2::-1]).all(axis=2).sum() > 3000 and not model.pictures()
+        assert (before == SKIN.getRgb()[2::-1]).all(axis=2).mean() > 0.006 and not model.pictures()
 
     shows_only_the_mesh(1)
     press(window, "C")

@@ -43,7 +43,7 @@ def session(tmp_path):
 
 def shown(window, index):
     """Waits for that frame to be on screen, and checks that all else is in step with it."""
-    canvas, plots = window.centre.canvas, window.panels.plots
+    canvas, plots = window.centre.canvas, window.centre.plots
     until(lambda: window.engine.latest.frame.index == index)
     until(lambda: canvas.panes[0].faces is window.engine.latest.faces)
     until(lambda: window.status.picture_size.text().endswith(f"Frame {index + 1}"))
@@ -53,9 +53,7 @@ def shown(window, index):
         results.face(index).landmarks, abs=0.01
     )
     until(lambda: window.centre.transport.timeline.value() == index)
-    until(lambda: plots.curves and plots.curves["confidence"].xData[index] == 0)
-    chart = plots.chart_items[-1]
-    assert chart.playhead.isVisible() and chart.view.viewRange()[0] == pytest.approx([-5, 5])
+    until(lambda: plots.views[-1].playhead.value() == pytest.approx(index / 30, abs=0.01))
 
 
 @pytest.mark.parametrize("video", [True, False])
@@ -259,6 +257,7 @@ def test_a_cancelled_export_leaves_no_file(open_window, session, tmp_path, monke
         export_video(replay, path, progress=cancelling, **options)
 
     monkeypatch.setattr(exporting, "export_video", cancel_midway)
+    replayed(window)
     press(window, "Ctrl+Shift+E")
     until(lambda: "cancelled" in window.banner.text)
     assert not window.banner.shows_error and not list(folder.iterdir())

@@ -15,7 +15,7 @@ from tracker.gui.panels.form import Form, button_for, side_by_side
 NO_RANGE = "Shift+drag on the plots, or press [ and ], to select a range."
 SUMMARY = (
     "Tracked {tracked_share:.0%} of {duration_s:.2f} s\n"
-    "Blinks {blinks:.0f} ({blinks_per_min:.1f} a minute)\n"
+    "Blinks {blinks:.0f} ({blinks_per_min:.1f} a minute) · Speaking {speaking_share:.0%}\n"
     "Smiling {smiling_share:.0%} · Eye contact {eye_contact_share:.0%}\n"
     "Nods {nods:.0f} · Shakes {shakes:.0f} · Turning {head_turn_deg_per_s:.0f}°/s"
 )

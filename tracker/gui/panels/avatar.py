@@ -78,6 +78,7 @@ class PosePanel(Form):
         self._controls: dict[str, tuple[QDoubleSpinBox, QCheckBox, QDoubleSpinBox]] = {}
         grid = QGridLayout()
         grid.setVerticalSpacing(1)
+        grid.setHorizontalSpacing(8)
         for column, title in enumerate(("Sent", "Gain", "Invert", "Dead zone"), 1):
             grid.addWidget(label(title, "hint"), 0, column, Qt.AlignmentFlag.AlignHCenter)
         for row, name in enumerate((*AXES[3:], *AXES[:3]), 1):

@@ -104,10 +104,14 @@ class Panels:
         """One column on the right: the model and the avatar above, the rest as tabs below."""
         window = self._window
         model, plots, *settings, avatar, pose = docks = list(self.docks.values())
+        for (
+            dock
+        ) in docks:  # Or they would stand in one column for a moment, and stretch the window.
+            dock.hide()
         for dock in docks:
             dock.setFloating(False)
             window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
-            if dock in settings:  # At once, or so long a column would stretch the window.
+            if dock in settings:
                 window.tabifyDockWidget(plots, dock)
             elif dock in (avatar, pose):
                 window.tabifyDockWidget(model, dock)

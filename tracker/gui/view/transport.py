@@ -58,7 +58,7 @@ class Transport(QWidget):
     def __init__(self, engine: Engine, commands: Commands) -> None:
         super().__init__()
         self._engine, self._playback = engine, commands.playback
-        self._marked: ReplayData | None = None
+        self._marked: object = None
         self.timeline = Timeline()
         self.timeline.valueChanged.connect(commands.playback.seek)
         self.position = label(style="hint")
@@ -99,9 +99,11 @@ class Transport(QWidget):
             return
         self._again.setEnabled(bool((menu := self._again.menu()) and menu.isEnabled()))
         self.timeline.setEnabled(self._playback.can_seek)
-        if (recorded := engine.recorded) is not self._marked:
-            self._marked = recorded
+        recorded = engine.recorded
+        if (events := recorded and recorded.events) is not self._marked:
+            self._marked = events
             self.timeline.marks = [] if recorded is None else _marks(recorded)
+            self.timeline.update()
         position = source.position
         text = clock(source.position_s, 2)
         if recorded is not None:
