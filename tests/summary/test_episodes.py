@@ -8,6 +8,7 @@ from pytest import approx
 from helpers.signals import blink, during, episodes_of, leave, still_person, summary_of, swing
 from tracker import read_session, track
 from tracker.cli import run
+from tracker.sources.demo import BLINKS_S
 
 
 def of_kind(episodes, kind):
@@ -79,6 +80,14 @@ def test_the_summary_counts_the_episodes_and_none_spans_a_gap(tmp_path_factory, 
     for kind in set(episodes.kind) - {"absent"}:
         both = episodes[episodes.kind.isin([kind, "absent"])].sort_values(["start_s", "end_s"])
         assert (both.start_s.values[1:] >= both.end_s.values[:-1]).all()
+
+
+def test_the_demos_script_is_read_back():
+    episodes = pd.DataFrame(track("demo").episodes())
+    assert of_kind(episodes, "blink")[:, 0] == approx(BLINKS_S, abs=0.1)
+    assert of_kind(episodes, "speech")[:, :2].ravel() == approx([3.9, 6.4], abs=0.3)
+    assert of_kind(episodes, "nod")[:, :2].ravel() == approx([7, 8.55], abs=0.2)
+    assert not len(of_kind(episodes, "shake"))
 
 
 def test_a_session_gives_the_rows_of_the_commands(tmp_path, monkeypatch):
