@@ -111,9 +111,9 @@ def export(
         recorded, done = replay.session if replay else stream_session(session), []
         try:
             if replay and pts:  # The folders come first, as the other outputs may go in them.
-                with progress_bar(pts.name) as progress:
+                with progress_bar(pts.name) as show:
                     faces = export_training_frames(
-                        replay, pts, frames or FRAMES, imglab=imglab, progress=progress
+                        replay, pts, frames or FRAMES, imglab=imglab, progress=show
                     )
                 done.append(f"{pts}: {faces}")
             if replay and aligned:
