@@ -12,6 +12,8 @@ from helpers.results import face, record, result
 from helpers.signals import blink, during, leave, still_person, swing
 from tracker.cli import run
 from tracker.results.result import Event
+from tracker.sessions import read_session
+from tracker.sessions.edits import Edits, Marker, write_edits
 
 RELEASED = Path(__file__).parents[1] / "sessions"
 
@@ -78,6 +80,19 @@ def test_a_session_is_split_at_its_markers_and_keeps_its_personal_zero():
     rows = summarized(record(Path("s"), items, video=False), "--split")
     assert rows.marker.tolist() == [0, 4] and rows.label[1] == "'=Question 4"
     assert rows.smiling_share.tolist() == [1, 0]
+
+
+def test_edits_that_the_window_saved_hold_for_every_reader():
+    plain = face()
+    smiling = replace(plain, values=np.where(plain.values == 0.125, 0.3, plain.values))
+    record(Path("s"), [result(i, [smiling]) for i in range(12)], video=False)
+    assert summarized("s").smiling_share.tolist() == [1]
+    write_edits(Path("s/edits.json"), Edits((Marker(7, 5.2, 3, "story"),), {0: (5, 5.1)}))
+    rows = summarized("s", "--split", "--plot", "q.png")
+    assert rows.label[1] == "story" and rows.smiling_share.tolist() == [0, 0]
+    assert run(["export", "s", "--csv", "a.csv"]) == 0
+    for table in pd.read_csv("a.csv"), read_session("s").to_pandas():
+        assert table.marker[6] == 3 and table.smile.max() == pytest.approx(0, abs=1e-6)
 
 
 def test_a_table_that_lacks_a_source_is_partial(capsys):

@@ -84,6 +84,8 @@ class Session:
         """Whether its recording was cut short."""
         self._framed_events = events
         self.events = [event for _, event in self._framed_events]
+        self.marker_labels = self._labels("marker")
+        """By frame number."""
         self.files = self._labels("file")
         """The name of the image that each frame came from, by frame number. Empty for video."""
 
@@ -254,12 +256,26 @@ def read_session(folder: str | Path) -> Session:
     >>> read_session("demo-session").landmarks.shape
     (3, 68, 2)
     """
-    return _read(Path(folder), Rows)
+    from tracker.sessions.edits import with_saved_edits
+
+    return with_saved_edits(_read(Path(folder), Rows))
+
+
+def has_edited_rows(folder: Path) -> bool:
+    """Whether the window has saved markers or zeros, which only `read_session` applies."""
+    from tracker.sessions.edits import EDITS_FILE, read_edits
+
+    try:
+        edits = read_edits(folder / EDITS_FILE)
+    except AamtrackError:
+        return True  # So that `read_session` warns of it.
+    return edits.markers is not None or bool(edits.zeros)
 
 
 def stream_session(folder: Path) -> Session:
     """A session that is good only for going through its rows, and needs little memory for that."""
-    if read_header(folder).format_version > 1:  # Format 1's pose may have to be measured again.
+    # Format 1's pose may have to be measured again.
+    if read_header(folder).format_version > 1 and not has_edited_rows(folder):
         with suppress(OutOfOrder):
             return _read(folder, StreamedRows)
     return read_session(folder)

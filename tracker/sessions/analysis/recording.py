@@ -16,7 +16,7 @@ from tracker.results.views import ACTION_UNITS, PRESENT_UNITS
 from tracker.sessions import header as layout
 from tracker.sessions.header import Header, read_header
 from tracker.sessions.rows import MAX_CELL, RANGES, in_order, passing
-from tracker.sessions.session import Session, labels_of, read_events
+from tracker.sessions.session import Session, has_edited_rows, labels_of, read_events, read_session
 from tracker.sessions.spreadsheet import Sheet, open_sheet
 from tracker.sources.folders import VIDEO_SUFFIXES
 
@@ -114,6 +114,8 @@ def read_recording(path: Path, *, with_points: bool = False) -> Recording:
     if path.suffix.lower() in VIDEO_SUFFIXES and path.is_file():
         raise AamtrackError(f"{path} is a video: track it first, with `aamtrack track --csv`")
     header = read_header(path) if path.is_dir() else None
+    if header and has_edited_rows(path):
+        return recording_of(read_session(path), with_points=with_points)
     cells, points = [], []
     with open_sheet(path / layout.RESULTS_FILE if header else path) as sheet:
         sheet.positions(_REQUIRED[:-1])  # Early OpenFace 2 has no face_id.
@@ -148,7 +150,7 @@ def read_recording(path: Path, *, with_points: bool = False) -> Recording:
     )
 
 
-def recording_of(session: Session) -> Recording:
+def recording_of(session: Session, *, with_points: bool = False) -> Recording:
     """What `read_recording` gives for its folder."""
     order = np.lexsort((session.face_id, session.frame))
     columns = {name: session[name][order] for name in _NAMES if name not in POSE}
@@ -158,9 +160,9 @@ def recording_of(session: Session) -> Recording:
     return Recording(
         session.path or session.header.source,
         columns,
-        np.empty((len(order), 0, 2)),
+        session.landmarks[order] if with_points else np.empty((len(order), 0, 2)),
         session.header,
-        {},
+        session.marker_labels,
         not (session.is_partial or session.rows.damage),
         session.warnings,
     )
