@@ -54,10 +54,23 @@ def test_trials_are_read_as_people_save_them(text):
     ]
 
 
+def test_a_source_needs_its_folder_only_if_another_has_its_name():
+    still_person(5).to_csv("out/day1/alone.csv", index=False)
+    assert summarize(f"{HEADING}pair,0,1,a\nalone,0,1,b\n") == 0
+    assert set(pd.read_csv("table.csv").source) == {"day1/pair", "alone"}
+    Path("table.csv").unlink()
+    Path("out/day2").mkdir()
+    still_person(5).to_csv("out/day2/pair.csv", index=False)
+    assert summarize(f"{HEADING}pair,0,1,a\n") == 1
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("pair,0,1,a", "line 2 ('a'): no source is 'pair', and the nearest is 'day1/pair'"),
+        (
+            "day2/pair,0,1,a",
+            "line 2 ('a'): no source is 'day2/pair', and the nearest is 'day1/pair'",
+        ),
         (",0,1,a", "line 2 ('a'): it names no source"),
         ("alone,4,6,a", "outside it: line 2 ('a'), from 4 to 6 s"),
         ("alone,-1,2,a", "outside it: line 2"),

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
@@ -37,6 +38,12 @@ def read_trials(path: Path, sources: Collection[str]) -> dict[str, list[Trial]]:
     """By source. Raises AamtrackError, which names the trials that are wrong."""
     trials: dict[str, list[Trial]] = {}
     known = {_composed(source): source for source in sources}
+    lasts = Counter(PurePosixPath(name).name for name in known)
+    known |= {
+        last: source
+        for name, source in known.items()
+        if lasts[last := PurePosixPath(name).name] == 1
+    }
     faults: list[str] = []
     with open_sheet(path, _REQUIRED, any_case=True) as sheet:
         names = [*_REQUIRED, *["label"] * ("label" in sheet.names)]
@@ -88,7 +95,7 @@ def _seconds(cell: str, sheet: Sheet) -> float:
 
 
 def _source_named(cell: str, known: dict[str, str], *, suggest: bool) -> str:
-    """A source as the summary names it, or with the ending of its video or result file."""
+    """The ending of its video or result file may be there too."""
     for typed in cell, from_text_cell(cell).replace("\\", "/"):
         name = _composed(typed)
         suffix = PurePosixPath(name).suffix
