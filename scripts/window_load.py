@@ -1,6 +1,6 @@
 """Measure what the window costs: CPU, memory, delay, and leaks over many switches. For Linux.
 
-    python scripts/window_load.py [--seconds 15] [--switches 300]
+    python scripts/window_load.py [--seconds 15] [--switches 300] [--hours 3]
 
 The real window runs with its default settings on a stand-in for a 1280 × 720 MJPG camera at
 30 fps, whose JPEG decoding counts towards the CPU time as a real camera's does.
@@ -27,6 +27,7 @@ import numpy as np
 from PyQt6.QtCore import QEventLoop, QSettings, QTimer
 from PyQt6.QtWidgets import QApplication
 
+from tracker import track
 from tracker.gui.main_window import MainWindow
 from tracker.gui.preferences import Preferences
 from tracker.sources.demo import DemoSource
@@ -121,7 +122,36 @@ def switch_many_times(window: MainWindow, count: int) -> None:
             print(f"{done:>8}{memory_mb():>6.0f}{threads:>9}", flush=True)
 
 
-def run(folder: Path, camera: JpegCamera, seconds: float, switches: int) -> None:
+def explore(window: MainWindow, folder: Path, hours: float) -> None:
+    """Open a session of the demo's rows over and over, without video, and pan across it."""
+    session = track("demo", record=folder / "long", video=False).path
+    assert session is not None
+    heading, *rows = (session / "results.csv").read_text().splitlines()
+    clocks = [heading.split(",").index(name) for name in ("frame", "timestamp", "video_ms")]
+    with (session / "results.csv").open("w") as file:
+        print(heading, file=file)
+        cycle = itertools.cycle([row.split(",") for row in rows])
+        for index, cells in zip(range(round(hours * 3600 * FPS)), cycle, strict=False):
+            values = index + 1, round(index / FPS, 6), index * 1000 // FPS
+            for position, value in zip(clocks, values, strict=True):
+                cells[position] = str(value)
+            print(",".join(cells), file=file)
+    plots, began_s, cpu_s = window.centre.plots, time.perf_counter(), time.process_time()
+    window.commands.sources.open(session)
+    while len(plots.views) == 0:
+        wait(0.05)
+    took_s, cpu_s = time.perf_counter() - began_s, time.process_time() - cpu_s
+    print(f"{hours:g} hours open in {took_s:.1f} s, with {cpu_s:.1f} s of CPU time")
+    wait(5)
+    plots.zoom(1.1)
+    cpu_s = time.thread_time()
+    for _ in range(20):
+        plots.views[0].translateBy(x=hours)
+        QApplication.processEvents()
+    print(f"a step of a pan takes {50 * (time.thread_time() - cpu_s):.0f} ms")
+
+
+def run(folder: Path, camera: JpegCamera, seconds: float, switches: int, hours: float) -> None:
     preferences = Preferences(QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat))
     preferences.sessions_folder.set(str(folder))
     window = MainWindow(preferences)
@@ -147,6 +177,8 @@ def run(folder: Path, camera: JpegCamera, seconds: float, switches: int) -> None
     camera.scene = camera.with_face
     print(f"of each, the camera's decoding is about {camera.decoding_share():.0%}")
     switch_many_times(window, switches)
+    if hours:
+        explore(window, folder, hours)
     window.close()
 
 
@@ -154,6 +186,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=int, default=15, help="for each state")
     parser.add_argument("--switches", type=int, default=300, help="of both mode and source")
+    parser.add_argument("--hours", type=float, default=0, help="of a session to open")
     options = parser.parse_args()
     app = QApplication(["window_load"])
     camera, device = JpegCamera(), Device(0, "Stand-in", "", "", cv2.CAP_V4L2)
@@ -162,7 +195,7 @@ def main() -> None:
         mock.patch("cv2.VideoCapture", lambda *_: camera),
         mock.patch("tracker.sources.devices.list_cameras", lambda _: [device]),
     ):
-        run(Path(folder), camera, options.seconds, options.switches)
+        run(Path(folder), camera, options.seconds, options.switches, options.hours)
     app.quit()
 
 

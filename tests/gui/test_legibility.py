@@ -69,3 +69,14 @@ def test_the_mesh_and_the_gaze_show_on_dark_and_bright_skin(open_window, still, 
     before = pixels(canvas)
     getattr(window.preferences, part).set(True)
     assert (np.abs(pixels(canvas) - before)[..., 1] > 45).sum() > 150
+
+
+def test_the_panels_have_their_width_at_first_and_after_a_reset_on_a_small_screen(open_window):
+    window = open_window()
+    tracked(window)
+    assert window.panels.model.width() >= 325
+    window.resize(960, 540)
+    more_frames(window, 5)
+    window.panels.arrange()
+    more_frames(window, 5)
+    assert window.panels.model.width() >= 325 and window.height() == 540

@@ -28,7 +28,7 @@ _GAINS = np.array(
 BLINKS_S = 1.2, 3.7, 6.6, 9.0, 11.3
 # For each of Controls, its value by the time in seconds. All are 0 where the loop closes.
 # fmt: off
-KEYFRAMES = (
+KEYFRAMES: tuple[dict[float, float], ...] = (
     {at + after: shut for at in BLINKS_S
      for after, shut in ((-0.1, 0), (0, 1), (0.07, 1), (0.23, 0))},
     {1.6: 0, 1.7: 3, 2.3: 3, 2.45: -3, 3.1: -3, 3.2: 0, 9.6: 0, 9.7: 2.5, 10.3: 2.5, 10.4: 0},

@@ -104,9 +104,8 @@ class Panels:
         """One column on the right: the model and the avatar above, the rest as tabs below."""
         window = self._window
         model, plots, *settings, avatar, pose = docks = list(self.docks.values())
-        for (
-            dock
-        ) in docks:  # Or they would stand in one column for a moment, and stretch the window.
+        # Or they would stand in one column for a moment, and stretch the window.
+        for dock in docks if window.isVisible() else ():
             dock.hide()
         for dock in docks:
             dock.setFloating(False)
