@@ -123,9 +123,8 @@ def switch_many_times(window: MainWindow, count: int) -> None:
 
 
 def explore(window: MainWindow, folder: Path, hours: float) -> None:
-    """Open a session of the demo's rows over and over, without video, and pan across it."""
-    session = track("demo", record=folder / "long", video=False).path
-    assert session is not None
+    """Open a session of the demo's rows over and over, and pan across it."""
+    track("demo", record=(session := folder / "long"))
     heading, *rows = (session / "results.csv").read_text().splitlines()
     clocks = [heading.split(",").index(name) for name in ("frame", "timestamp", "video_ms")]
     with (session / "results.csv").open("w") as file:
@@ -139,10 +138,10 @@ def explore(window: MainWindow, folder: Path, hours: float) -> None:
     plots, began_s, cpu_s = window.centre.plots, time.perf_counter(), time.process_time()
     window.commands.sources.open(session)
     while len(plots.views) == 0:
-        wait(0.05)
+        spin(0.05)
     took_s, cpu_s = time.perf_counter() - began_s, time.process_time() - cpu_s
     print(f"{hours:g} hours open in {took_s:.1f} s, with {cpu_s:.1f} s of CPU time")
-    wait(5)
+    spin(5)  # For the episodes.
     plots.zoom(1.1)
     cpu_s = time.thread_time()
     for _ in range(20):

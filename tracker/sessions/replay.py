@@ -8,7 +8,7 @@ import numpy as np
 
 from tracker.errors import AamtrackError
 from tracker.results.result import Result
-from tracker.sessions.edits import markers_of, with_saved_edits
+from tracker.sessions.edits import markers_of
 from tracker.sessions.header import VIDEO_FILE, partial_warning, read_header
 from tracker.sessions.session import Session, read_session
 from tracker.sources.source import Frame, Frames, Status
@@ -26,7 +26,7 @@ class Replay:
 
     def __init__(self, session: Path | Session) -> None:
         if not isinstance(session, Session):
-            session = with_saved_edits(read_session(session))
+            session = read_session(session)
         self.timestamps_s = session.timestamp[session.first_rows]
         self.use(session)
         self.left_out = _left_out(self.session, self.timestamps_s)
