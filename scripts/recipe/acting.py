@@ -1,4 +1,4 @@
-"""Expressions made in the picture itself, with exact labels. Each draws in place."""
+"""Expressions and small turns made in the picture itself, with exact labels."""
 
 import cv2
 import numpy as np
@@ -126,3 +126,19 @@ def lend_half_mouth(face: Face, donor: Face, side: int, rng: np.random.Generator
     half = PARTS["mouth"].covers[side]
     half = half[ibug.MIRRORED[half] != half]
     face.points[half] = move.apply(donor.points[half])
+
+
+def turned(face: Face, depth: np.ndarray, turn: np.ndarray) -> Face:
+    """The whole photograph as a relief with this depth in pixels, turned by a few degrees."""
+    pixels = np.dstack(np.indices(depth.shape, np.float32)[::-1])
+    centre = face.points.mean(0).astype(np.float32)
+    moves = cv2.transform(np.dstack([pixels - centre, depth]), turn[:2] - np.eye(3)[:2])
+    source = pixels
+    for _ in range(3):  # A fixed-point iteration inverts the warp.
+        source = pixels - cv2.remap(
+            moves, source, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+        )  # type: ignore[call-overload]
+    image = cv2.remap(face.image, source, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    columns, rows = np.rint(face.points).astype(int).clip(0, len(depth) - 1).T
+    points = face.points + moves[rows, columns]
+    return face._replace(image=image, points=points, rotation=turn @ face.rotation)

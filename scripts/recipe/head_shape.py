@@ -1,4 +1,4 @@
-"""The 3-D face that measures are made with, and the weights of a face at rest, from the labels."""
+"""The 3-D morphable face that measures are made with, by PCA of the labels."""
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -16,8 +16,13 @@ _MIRROR = np.array([-1, 1, 1])
 # A face is at rest if it is about frontal and none of these weights is past its limit.
 _MOST_AT_REST = {"mouthSmile": 0.1, "jawOpen": 0.05, "eyeBlink": 0.4, "eyeLookOut": 0.3}
 _MOST_RESTING_TURN_DEG = 15
-_RESTING_QUANTILE = 0.7
-"""So that most people at rest read about 0, not only the middle one."""
+
+
+def is_resting(rotations: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    resting = np.hypot(*pitch_and_yaw(rotations)) < _MOST_RESTING_TURN_DEG
+    for start, most in _MOST_AT_REST.items():
+        resting &= weights[:, [name.startswith(start) for name in BLENDSHAPES]].max(1) < most
+    return resting
 
 
 def head_shape(labelling: Labelling, faces: Faces) -> Arrays:
@@ -25,14 +30,11 @@ def head_shape(labelling: Labelling, faces: Faces) -> Arrays:
     used = (faces.kinds == TAUGHT) & ~faces.held_out
     photographs, weights = faces.photographs[used], faces.shapes[used]
     rotations = labelling.rotations[photographs]
-    resting = np.hypot(*pitch_and_yaw(rotations)) < _MOST_RESTING_TURN_DEG
-    for start, most in _MOST_AT_REST.items():
-        resting &= weights[:, [name.startswith(start) for name in BLENDSHAPES]].max(1) < most
+    resting = is_resting(rotations, weights)
 
     places = labelling.definition.weights[: ibug.N_POINTS].astype(np.float32)
     heads = _with_even_jaws(places @ labelling.meshes[photographs] @ rotations)
     heads, resting = np.r_[heads, heads[:, ibug.MIRRORED] * _MIRROR], np.tile(resting, 2)
-    weights = np.r_[weights, weights[:, TWIN_SHAPES]]
 
     # The labels' rotations stand, so only size and place are matched, on the rigid points.
     heads -= heads[:, RIGID].mean(1, keepdims=True)
@@ -43,7 +45,6 @@ def head_shape(labelling: Labelling, faces: Faces) -> Arrays:
         "mean": mean - mean.mean(0),
         "modes": _modes(heads - mean, _N_MODES),
         "builds": _modes((heads - mean)[:, RIGID], _N_BUILDS),
-        "resting_weights": np.quantile(weights[resting], _RESTING_QUANTILE, axis=0),
     }
     return {name: array.astype(np.float32) for name, array in arrays.items()}
 

@@ -7,8 +7,11 @@ within a pair is exact, so a loss on it teaches the true size of each movement, 
 from collections.abc import Iterator
 from copy import deepcopy
 from functools import partial
+from typing import NamedTuple
 
+import cv2
 import numpy as np
+from scipy.stats import rankdata
 
 from recipe import acting, disguises, eyes
 from recipe.covers import held_object
@@ -16,7 +19,7 @@ from recipe.faces import Face, Faces, pitch_and_yaw, rotation_of
 from recipe.labelling import BLINKS, Labelling
 from recipe.pictures import Pictures, photographed
 from recipe.relabelling import gaze_of, starting_with
-from recipe.rendering import GESTURES, Studio, View, gesture
+from recipe.rendering import GESTURES, Studio, View, gesture, rasterize
 from recipe.scenes import Scenes
 from recipe.whiskers import add_whiskers
 from recipe.work_folder import Arrays, joined
@@ -24,6 +27,8 @@ from tracker.aam.features import crops
 from tracker.aam.features.window import warpable
 from tracker.aam.fitters.parts import DIRECTION_UNIT, PARTS, POINT_UNIT
 from tracker.aam.model.shape import similarity
+from tracker.aam.model_file import shipped_model
+from tracker.tracking.fits import CARRIED_MODES
 from tracker.training.augment import occluders
 
 _GESTURES = GESTURES | {
@@ -47,9 +52,22 @@ _COVERS = (
 )
 _SMILES, _OF_MOUTH = starting_with("mouthSmile"), starting_with("mouth", "jaw", "cheekPuff")
 _OF_BROWS = starting_with("brow")
-_BATCH, _PHOTOGRAPHS_OF_A_PAIR = 50, 3
-# How far a fit places a crop from where the labels would, in face widths and radians.
-_PLACE_ERROR, _TURN_ERROR = 0.009, 0.022
+_BATCH = 50
+_EXPOSED_LEVEL = 110
+_MODES = ["i1i2i3"] * 3 + ["distance-map"]
+_MOST_FIT_ERROR, _PLACE_NOISE = 0.05, 0.002
+"""In face widths."""
+
+
+class Kind(NamedTuple):
+    is_rendered: bool
+    """Whether heads also turn and act in 3-D, which costs most of the time."""
+    sharpness: float
+    """Photographs are drawn in proportion to this power of their rank in sharpness."""
+    harshness: float
+    """The share that is dim, blurred or badly lit."""
+    repeats: int
+    widths_px: tuple[int, int] = (85, 155)
 
 
 class Pairs(Pictures):
@@ -59,7 +77,7 @@ class Pairs(Pictures):
         self,
         labelling: Labelling,
         faces: Faces,
-        sunglasses: np.ndarray,
+        observed: Arrays,
         scenes: Scenes,
         sight: np.ndarray,
         *,
@@ -67,18 +85,49 @@ class Pairs(Pictures):
     ) -> None:
         super().__init__(faces, scenes, sight, held_out=held_out)
         self._labelling, self._studio = labelling, Studio(labelling, scenes)
-        self._sunglasses = sunglasses
+        self._sunglasses = observed["sunglasses"]
+        self._sharpness = rankdata(observed["sharpness"]) / len(faces)
+        self.is_clear = (self._sharpness > 0.4) & ~self._sunglasses
 
-    def batch(self, rng: np.random.Generator) -> Arrays:
+    def batch(self, kind: Kind, rng: np.random.Generator) -> Arrays:
         """For each network, (pairs, 2, ...) crops, `labels`, and the head's `facing`."""
-        chosen = np.searchsorted(self._cumulative, rng.random(_BATCH))
+        odds = np.diff(self._cumulative, prepend=0) * self._sharpness**kind.sharpness
+        chosen = rng.choice(len(odds), _BATCH, p=odds / odds.sum())
+        if not kind.is_rendered:
+            return joined(self._pair(kind, i, None, rng) for i in chosen.repeat(kind.repeats))
         head, photographs = self._labelling.head, self.faces.photographs[chosen]
         placement, painted = head.under(self._labelling.meshes[photographs])
         acts = np.array([self._act(self.faces.shapes[i], rng) for i in chosen])
         strengths = _STRENGTHS * rng.uniform(0.85, 1.25, (_BATCH, 1))
         moves = np.tensordot((strengths * acts).astype(np.float32), head.expressions, 1)
         moves = placement._replace(shift=0 * placement.shift).apply(moves)
-        pairs = (self._pair(*each, rng) for each in zip(chosen, painted, acts, moves, strict=True))
+        heads = zip(painted, acts, moves, strict=True)
+        return joined(self._pair(kind, *each, rng) for each in zip(chosen, heads, strict=True))
+
+    def turn_batch(self, kind: Kind, rng: np.random.Generator) -> Arrays:
+        """Pairs for the head alone, in which nothing but parallax shows the turn."""
+        chosen = np.searchsorted(self._cumulative, rng.random(_BATCH))
+        head, photographs, pairs = self._labelling.head, self.faces.photographs[chosen], []
+        heads = head.under(self._labelling.meshes[photographs])[1] / 2
+        for photograph, vertices in zip(photographs.tolist(), heads, strict=True):
+            face = self._labelling.face(photograph, np.empty(0))
+            face = face._replace(image=cv2.pyrDown(face.image), points=face.points / 2)
+            depth, _ = rasterize(
+                vertices, head.triangles, vertices[:, :1].copy(), *face.image.shape[:2]
+            )
+            nose = vertices[:, 2].min()
+            depth = (
+                np.minimum(depth - nose, rng.uniform(0.55, 0.9) * face.width_px)
+                - 0.3 * face.width_px
+            )
+            depth = cv2.GaussianBlur(depth.astype(np.float32), (0, 0), rng.uniform(0.5, 2.5))
+            for seed in rng.integers(2**32, size=kind.repeats):
+                examples = []
+                for pitch, yaw in np.radians(rng.normal(0, 6.5, (2, 2)).clip(-14, 14)):
+                    moved = acting.turned(face, depth, rotation_of(pitch, yaw, 0))
+                    shown, seen = self._photographed(moved, kind, np.random.default_rng(seed))
+                    examples.append(self._example(shown, None, seen, rng))
+                pairs.append(joined(examples, partial(np.stack, axis=1)))
         return joined(pairs)
 
     def _act(self, shown: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -89,39 +138,36 @@ class Pairs(Pictures):
         return act
 
     def _pair(
-        self,
-        index: int,
-        painted: np.ndarray,
-        act: np.ndarray,
-        move: np.ndarray,
-        rng: np.random.Generator,
+        self, kind: Kind, index: int, head: tuple[np.ndarray, ...] | None, rng: np.random.Generator
     ) -> Arrays:
-        photograph = int(self.faces.photographs[index])
-        before = self._labelling.face(photograph, self.faces.shapes[index].copy())
-        views, seed = self._views(photograph, before, painted, rng), rng.integers(2**32)
+        """`head` has the vertices under the photograph, the weights to act, and their moves."""
+        photograph, seed = int(self.faces.photographs[index]), rng.integers(2**32)
+        shapes = self.faces.shapes[index]
+        before = self._labelling.face(photograph, shapes.copy())
+        after, change = deepcopy(before), np.zeros((2, len(shapes)))
+        if head:
+            (painted, act, move), studio = head, self._studio
 
-        def render(move: np.ndarray, view: View | None) -> Face:
-            face = self._studio.render(photograph, painted, move, view, np.random.default_rng(seed))
-            return face._replace(shapes=before.shapes.copy())
+            def render(move: np.ndarray, view: View | None) -> Face:
+                face = studio.render(photograph, painted, move, view, np.random.default_rng(seed))
+                return face._replace(shapes=shapes.copy())
 
-        if views[1] or act.any():
-            after = render(move, views[1])
-        else:
-            after = deepcopy(before)
-        before = render(0 * move, views[0]) if views[0] else before
-        change = np.tile(0.85 * act, (2, 1)).astype(float)
-        if abs(pitch_and_yaw(after.rotation)[1]) < 32:
+            first, second = self._views(photograph, before, painted, rng)
+            after = render(move, second) if second or act.any() else after
+            before = render(0 * move, first) if first else before
+            change += 0.85 * act
+        if abs(pitch_and_yaw(after.rotation)[1]) < 38:
             self._change(after, index, change, rng)
 
         def examples(seed: int) -> Iterator[Arrays]:
             for face, own in (before, 0 * change), (after, change):
-                shown, seen = self._photographed(face, np.random.default_rng(seed))
+                shown, seen = self._photographed(face, kind, np.random.default_rng(seed))
                 seen[36:48] &= not self._sunglasses[index]
                 yield self._example(shown, (face.shapes + own).clip(0, 1), seen, rng)
 
-        seeds = rng.integers(2**32, size=_PHOTOGRAPHS_OF_A_PAIR)
+        seeds = rng.integers(2**32, size=kind.repeats if head else 1)
         pair = joined(joined(examples(seed), partial(np.stack, axis=1)) for seed in seeds)
-        if views[0] and abs(pitch_and_yaw(views[0].rotation)[1] - self._yaw[index]) > 20:
+        if abs(pitch_and_yaw(before.rotation)[1] - self._yaw[index]) > 20:
             pair["eye.labels"][..., -2:] = np.nan  # Painted eyes do not turn as eyeballs do.
         return pair
 
@@ -161,22 +207,32 @@ class Pairs(Pictures):
             change[side, _OF_MOUTH] = (donor.shapes - face.shapes)[_OF_MOUTH]
         if self._sunglasses[index] or change[:, starting_with("eye")].any():
             return
-        if rng.random() < 0.22:
+        if rng.random() < 0.18:
             self._change_eyes(face, index, rng)
-        elif (face.shapes[BLINKS] < 0.6).all() and rng.random() < 0.75:
+            face.shapes[starting_with("eyeLook")] = np.nan  # The two labels' errors would differ.
+        elif (face.shapes[BLINKS] < 0.6).all() and rng.random() < 0.9:
             eyes.turn_eyes(face, rng, 9)
 
-    def _photographed(self, face: Face, rng: np.random.Generator) -> tuple[Face, np.ndarray]:
+    def _photographed(
+        self, face: Face, kind: Kind, rng: np.random.Generator
+    ) -> tuple[Face, np.ndarray]:
         """The face as a camera might show it, and which of its points are seen."""
-        harsh, frontal = rng.random() < 0.28, bool(abs(pitch_and_yaw(face.rotation)[1]) < 28)
-        small = rng.random() < (0.3 if harsh else 0.15)
-        width_px = np.exp(rng.uniform(*np.log((32, 85) if small else (85, 155))))
+        harsh, frontal = (
+            rng.random() < kind.harshness,
+            bool(abs(pitch_and_yaw(face.rotation)[1]) < 28),
+        )
+        small = rng.random() < (0.3 if harsh else kind.harshness / 2)
+        width_px = np.exp(rng.uniform(*np.log((32, 85) if small else kind.widths_px)))
         face, shown = self._in_scene(face, width_px, rng)
+        # As a camera exposes it, or a dark photograph would drown in the noise that is added.
+        cv2.convertScaleAbs(
+            face.image, face.image, max(_EXPOSED_LEVEL / (face.image[::4, ::4].mean() + 20), 1)
+        )
         if rng.random() < 0.06:
             add_whiskers(face, rng)
-        if frontal and rng.random() < 0.08:
+        if frontal and rng.random() < 0.16:
             occluders.add_glasses(face.image, face.points, rng)
-            if rng.random() < 0.4:
+            if rng.random() < 0.6:
                 disguises.glints(face, rng)
         for cover, chance in _COVERS:
             if rng.random() < chance:
@@ -188,29 +244,33 @@ class Pairs(Pictures):
             seen &= occluders.cut_off(image, face.points, rng)
         return face._replace(image=image), seen
 
+    def _fitted(self, face: Face, rng: np.random.Generator) -> np.ndarray:
+        """Crops are placed by a real fit, whose points are drawn along by a look or a smile."""
+        model = shipped_model(rng.choice(_MODES))
+        start = model.shape.simplified(face.points, CARRIED_MODES)
+        errors = model.fitter.fit(face.image, start, near=True).points - face.points
+        is_near = np.abs(errors).mean() < _MOST_FIT_ERROR * face.width_px
+        noise = rng.normal(0, _PLACE_NOISE * face.width_px, (len(errors) + 1, 2))
+        return face.points + is_near * errors + noise[1:] + noise[0]
+
     def _example(
-        self, face: Face, shapes: np.ndarray, seen: np.ndarray, rng: np.random.Generator
+        self, face: Face, shapes: np.ndarray | None, seen: np.ndarray, rng: np.random.Generator
     ) -> Arrays:
-        """Each array has a row for each side."""
-        doubt = rng.choice([0.6, 1, 1.8]) * (1 + (~seen).mean())
-        turn = similarity(self.frontal, face.points)[0]
-        turn *= np.exp(complex(*rng.normal(0, doubt * _TURN_ERROR, 2)))
+        """Each array has a row for each side. With no `shapes`, the parts are left out."""
+        points = self._fitted(face, rng)
+        turn = similarity(self.frontal, points)[0]
         roll, image = turn / abs(turn), warpable(face.image)
         rotation = rotation_of(0, 0, -np.angle(roll)) @ face.rotation
         flat, mirror = face.points @ (1, 1j), np.array([[1, 1], [-1, 1]])
 
-        def fitted() -> np.ndarray:
-            errors = rng.normal(0, 0.7, 2) + rng.normal(0, 1, face.points.shape)
-            return face.points + doubt * _PLACE_ERROR * abs(turn) * errors
-
         arrays = {
-            "head": crops.cut(crops.HEAD, image, fitted(), turn),
+            "head": crops.cut(crops.HEAD, image, points, turn),
             "head.labels": rotation[None, :2].reshape(1, 6) / DIRECTION_UNIT,
             "head.seen": np.array([seen[17:].mean()]),
             "facing": -(rotation[:2, 2] + rng.normal(0, 0.04, 2)) * mirror,
         }
-        for name, part in PARTS.items():
-            points, rows = fitted(), []
+        for name, part in PARTS.items() if shapes is not None else ():
+            rows = []
             for side in range(2):
                 centre = crops.centre_of(part.crop, side, points, turn)
                 places = ((flat[part.points[side]] - centre) / turn)[:, None].view(float)

@@ -13,6 +13,8 @@ from tracker.training.optimizer import Optimizer
 _HIDDEN, _PAIRS_PER_BATCH, _RATE = 96, 128, 0.004
 _HIDDEN_UNDER, _SEEN_OVER = 0.35, 0.75
 """Shares of a part's points that show."""
+_ACTED_FROM, _ACTED_WEIGHT = 0.2, 3
+"""Pairs in which a blendshape changes are rare, and their labels are exact."""
 _MIRRORED_ROTATION = torch.tensor([1.0, -1, -1, -1, 1, 1])
 
 
@@ -68,7 +70,7 @@ def _head_loss(outputs: Tensor, labels: Tensor, seen: Tensor) -> Tensor:
 
     weights = seen.clamp(0.1, 1)[..., None]
     rows = _paired(outputs - labels, weights, 0.2, 0.5)
-    return 0.3 * rows + _paired(sight(outputs) - sight(labels), weights, 0.1, 2.5)
+    return 0.3 * rows + _paired(sight(outputs) - sight(labels), weights, 0.25, 5)
 
 
 def _part_loss(name: str, outputs: Tensor, labels: Tensor) -> Tensor:
@@ -80,14 +82,16 @@ def _part_loss(name: str, outputs: Tensor, labels: Tensor) -> Tensor:
     cross_entropy = functional.binary_cross_entropy_with_logits
     loss = 1.5 * cross_entropy(outputs[..., 0], seen)
     each = cross_entropy(outputs[..., shapes], labels[..., shapes], reduction="none")
-    loss += (known[..., shapes] * each).mean((0, 1)).sum()
+    is_acted = (labels[:, 1, shapes] - labels[:, 0, shapes]).abs() > _ACTED_FROM
+    heed = known[..., shapes] * (1 + _ACTED_WEIGHT * is_acted[:, None])
+    loss += (heed * each).mean((0, 1)).sum()
     misses = outputs[..., shapes].sigmoid() - labels[..., shapes]
-    both = known[:, 0, shapes] * known[:, 1, shapes]
+    both = heed[:, 0] * known[:, 1, shapes]
     loss += 4 * (both * (misses[:, 1] - misses[:, 0]) ** 2).mean(0).sum()
     misses = outputs - labels
     if name == "eye":  # A shut eye shows no iris.
         known = known * (1.6 - 2 * labels[..., shapes.start, None]).clamp(0.02, 1)
-        loss += _paired(misses[..., gaze], known[..., gaze], 0.2, 1.5)
+        loss += _paired(misses[..., gaze], known[..., gaze], 0.4, 1.5)
     return loss + _paired(misses[..., points], known[..., points], 0.15, 1) / part.points.shape[1]
 
 

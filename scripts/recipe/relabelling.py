@@ -6,7 +6,6 @@ behind sunglasses.
 
 import cv2
 import numpy as np
-from scipy.stats import multivariate_normal
 
 from recipe.faces import Face
 from recipe.gaze_teacher import GazeTeacher
@@ -21,8 +20,7 @@ _SPAN_PX = 90
 _FURROW, _FOREHEAD_LINE = (0.012, 0.06), (0.015, 0.06)
 _SUNGLASSES_UNDER = 0.36
 """The eyes' bright pixels, over the cheeks'."""
-# The mean and the standard deviation of what is read, across and down.
-_READ_AT_LENS_DEG, _READ_ELSEWHERE_DEG = ((0, 1), (3, 4.8)), ((0, 7), (22, 12))
+_INTELS_SHARE = 0.7
 
 
 def starting_with(*starts: str) -> np.ndarray:
@@ -65,6 +63,13 @@ def wears_sunglasses(face: Face) -> bool:
     return bool(np.quantile(eyes, 0.85) < _SUNGLASSES_UNDER * np.mean(cheeks))
 
 
+def eye_sharpness(face: Face) -> Arrays:
+    """Fine contrast, such as an iris's rim, over the eyes' whole contrast and a floor for noise."""
+    eyes = [_patch(face, face.points[at].mean(0), 14, 30) for at in (np.s_[36:42], np.s_[42:48])]
+    fine = [np.diff(cv2.GaussianBlur(eye, (0, 0), 0.8), 2) for eye in eyes]
+    return {"sharpness": np.abs(fine).mean() / (np.std(eyes, (1, 2)).mean() + 15)}
+
+
 def gaze_of(face: Face) -> np.ndarray:
     """(2, 3): each eye's direction in the line of sight's axes, from its eyeLook weights."""
     left, right, lower, higher, _ = face.shapes[LOOKS,].T
@@ -90,14 +95,8 @@ def observations(face: Face, teacher: GazeTeacher) -> Arrays:
 
 
 def agreed_gaze(gazes: np.ndarray) -> np.ndarray:
-    """(N, 2) labels from both teachers' (N, 4, 2) readings.
+    """(N, 2) labels from the (N, 4, 2) readings of Intel's model and MediaPipe.
 
-    About half of all portraits look into the lens, and for those the label is known to be 0. So it
-    is the posterior mean under that mixture, which takes out most of each person's offset.
+    Intel's reads the whole of a look, and MediaPipe's evens out its offset for each person.
     """
-    read = gazes.mean(1)
-    at_lens, elsewhere = (
-        multivariate_normal(np.radians(mean), np.radians(spread) ** 2).pdf(read)
-        for mean, spread in (_READ_AT_LENS_DEG, _READ_ELSEWHERE_DEG)
-    )
-    return read * (elsewhere / (at_lens + elsewhere))[:, None]
+    return _INTELS_SHARE * gazes[:, :2].mean(1) + (1 - _INTELS_SHARE) * gazes[:, 2:].mean(1)

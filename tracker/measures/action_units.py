@@ -1,6 +1,7 @@
 """FACS action units, each from the blendshapes or lengths that show the same movement."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,39 +12,51 @@ from tracker.results.columns import MEASURED
 from tracker.results.scheme import Scheme
 from tracker.results.views import ACTION_UNITS, PRESENT_FROM, PRESENT_UNITS
 
-SOURCES: dict[str, tuple[float | str, ...]] = {
-    "AU01": (1.0, "browInnerUp"),
-    "AU02": (1.0, "browOuterUp"),
-    "AU04": (0.8, "browDown"),
-    "AU05": (0.7, "eyeWide"),
-    "AU06": (0.6, "eyeSquint", "mouthSmile"),
-    "AU07": (0.7, "eyeSquint"),
-    "AU09": (0.7, "noseSneer"),
-    "AU10": (1.0, "mouthUpperUp"),
-    "AU12": (1.2, "smile"),
-    "AU14": (0.7, "mouthDimple"),
-    "AU15": (0.7, "mouthFrown"),
-    "AU17": (1.0, "mouthShrugLower"),
-    "AU20": (0.8, "mouthStretch"),
-    "AU23": (0.7, "mouthPress"),
-    "AU25": (0.6, "mouth_open"),
-    "AU26": (0.7, "jawOpen"),
-    "AU28": (0.7, "mouthRollLower", "mouthRollUpper"),
-    "AU45": (1.0, "eyeBlink"),
+
+class Unit(NamedTuple):
+    sources: tuple[str, ...]
+    """One column or two, of which the lesser counts. Each is the mean of its two sides."""
+    onset: float
+    """The value at an intensity of 1. scripts/build_parts.py prints what resting faces reach."""
+    full: float
+    """The value at an intensity of 5."""
+    less: tuple[str, float] = ("smile", 0)
+    """A movement that raises the source too, and how much of it is taken off."""
+
+
+UNITS = {
+    "AU01": Unit(("browInnerUp",), 0.3, 0.9),
+    "AU02": Unit(("browOuterUp",), 0.3, 0.9),
+    "AU04": Unit(("browDown",), 0.3, 0.8),
+    "AU05": Unit(("eyeWide",), 0.3, 0.7),
+    "AU06": Unit(("eyeSquint", "mouthSmile"), 0.3, 0.7),
+    "AU07": Unit(("eyeSquint",), 0.3, 0.7),
+    "AU09": Unit(("noseSneer",), 0.2, 0.7),
+    "AU10": Unit(("mouthUpperUp",), 0.3, 0.9, ("mouthSmile", 0.7)),
+    "AU12": Unit(("smile",), 0.2, 1.2),
+    "AU14": Unit(("mouthDimple",), 0.2, 0.7),
+    "AU15": Unit(("mouthFrown",), 0.2, 0.7),
+    "AU17": Unit(("mouthShrugLower",), 0.4, 1.0),
+    "AU20": Unit(("mouthStretch",), 0.2, 0.8),
+    "AU23": Unit(("mouthPress",), 0.2, 0.7),
+    "AU25": Unit(("mouth_open",), 0.12, 0.6),
+    "AU26": Unit(("jawOpen",), 0.14, 0.7),
+    "AU28": Unit(("mouthRollLower", "mouthRollUpper"), 0.2, 0.7),
+    "AU45": Unit(("eyeBlink",), 0.5, 1.0),
 }
-"""The value that is an intensity of 5, and the columns: the lesser of two, both sides averaged."""
 
 _MOST = 5.0
 _NAMES = [column.name for column in MEASURED]
 
 
-def _sides(start: object) -> list[int]:
+def _sides(start: str) -> tuple[int, int]:
     found = [k for k, name in enumerate(_NAMES) if name in (start, f"{start}Left", f"{start}Right")]
-    return [found[0], found[-1]]
+    return found[0], found[-1]
 
 
-_COLUMNS = np.array([[_sides(SOURCES[u][1]), _sides(SOURCES[u][-1])] for u in PRESENT_UNITS])
-_FULL = np.array([SOURCES[unit][0] for unit in PRESENT_UNITS])
+_UNITS = [UNITS[name] for name in PRESENT_UNITS]
+_COLUMNS = np.array([[*map(_sides, (u.sources[0], u.sources[-1], u.less[0]))] for u in _UNITS])
+_SCALES = np.array([(u.onset, u.full, u.less[1]) for u in _UNITS])
 _N_INTENSITIES = len(ACTION_UNITS)
 _INTENSITIES = np.array([ACTION_UNITS.index(u) if u in ACTION_UNITS else -1 for u in PRESENT_UNITS])
 
@@ -54,15 +67,25 @@ class ActionUnitMeter:
 
     def measure(self, seen: Observation, out: np.ndarray) -> None:
         _action_units(seen.derived["values"], out)
+        out[-1] = seen.derived["blinking"][0]  # AU45 is a movement, and low lids are not.
 
 
 @kernel
 def _action_units(values: np.ndarray, out: np.ndarray) -> None:
-    for k in range(len(_FULL)):
+    """An intensity rises from 0 at half the onset to 1 there, and then on to 5."""
+    for k in range(len(_SCALES)):
         one = mean_of_known(values, (_COLUMNS[k, 0, 0], _COLUMNS[k, 0, 1]))
         other = mean_of_known(values, (_COLUMNS[k, 1, 0], _COLUMNS[k, 1, 1]))
-        if not math.isnan(one + other):
-            intensity = _MOST * min(min(one, other) / _FULL[k], 1.0)
-            out[_N_INTENSITIES + k] = intensity >= PRESENT_FROM
-            if _INTENSITIES[k] >= 0:
-                out[_INTENSITIES[k]] = intensity
+        if math.isnan(one + other):
+            continue
+        source, (onset, full, share) = min(one, other), _SCALES[k]
+        less = share * mean_of_known(values, (_COLUMNS[k, 2, 0], _COLUMNS[k, 2, 1]))
+        if less > 0:
+            source -= less
+        if source < onset:
+            intensity = max(2 * source / onset - 1, 0.0)
+        else:
+            intensity = min(1 + (_MOST - 1) * (source - onset) / (full - onset), _MOST)
+        out[_N_INTENSITIES + k] = intensity >= PRESENT_FROM
+        if _INTENSITIES[k] >= 0:
+            out[_INTENSITIES[k]] = intensity

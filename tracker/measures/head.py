@@ -11,7 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from tracker._numba import inner
+from tracker.aam.arrays import read_shipped
 from tracker.aam.model import ibug
+from tracker.aam.model.blendshapes import BLENDSHAPES
 from tracker.results.scheme import Scheme
 
 HEAD_FILE = Path(__file__).with_name("head.npz")
@@ -23,8 +25,11 @@ with np.load(HEAD_FILE) as _arrays:
     """(K, 68, 3) changes of build and expression, each of one standard deviation."""
     BUILDS = _arrays["builds"].astype(float)
     """The same for the rigid points alone."""
-    RESTING_WEIGHTS = _arrays["resting_weights"].astype(float)
-    """The blendshape weights that a model reads on a face at rest."""
+
+RESTING_WEIGHTS = read_shipped(
+    "parts.npz", lambda reader: reader.floats("resting_weights", (len(BLENDSHAPES),), np.float64)
+)
+"""What the part networks read on a face at rest."""
 
 EYE_SPAN_MM = 90.0
 """Between an adult's outer eye corners. One camera cannot see size, so this sets all distances."""

@@ -1,7 +1,8 @@
 """Small convolutional networks that read a fitted face from aligned grey crops.
 
-They give the head's rotation, the gaze, the blendshapes and which parts are covered, and refine
-the irises and brows. They see nothing of the model that made the fit, so every mode reads alike.
+They give the head's rotation, the gaze, which parts are covered, and the blendshapes of the eyes,
+brows and smile. They also refine the irises, the brows and the mouth's corners. They see nothing of
+the model that made the fit, so every mode reads alike. The other blendshapes stay the fitter's.
 """
 
 import math
@@ -54,12 +55,7 @@ class Part(NamedTuple):
 
 
 def _shapes(*starts: str) -> np.ndarray:
-    """A shape of the left side is left out, unless it is a movement of the whole mouth."""
-    right = [
-        name
-        for name in BLENDSHAPES
-        if name.startswith(starts) and ("Left" not in name or name in ("jawLeft", "mouthLeft"))
-    ]
+    right = [name for name in BLENDSHAPES if name.startswith(starts) and "Left" not in name]
     sides = right, map(twin_of, right)
     return np.array([[BLENDSHAPES.index(name) for name in side] for side in sides], np.int64)
 
@@ -76,22 +72,25 @@ PARTS = {
     "brow": Part(
         crops.BROW,
         crops.both_sides(*ibug.RIGHT_BROW),
-        _shapes("brow", "noseSneer", "cheekSquint"),
+        _shapes("brow", "noseSneer"),
         crops.both_sides(*ibug.RIGHT_BROW),
         0.3 + 1j,
     ),
     "mouth": Part(
         crops.MOUTH,
         crops.both_sides(48, 60),
-        _shapes("jaw", "mouth", "cheekPuff"),
+        _shapes("mouthSmile", "mouthUpperUp"),
         crops.both_sides(48, 49, 50, 51, 57, 58, 59, 60, 61, 62, 66, 67),
-        0j,
+        0.4 + 0.4j,
     ),
 }
 """The eye has two more outputs: x and y of its gaze."""
 
 _PARTS, _LOOKS = tuple(PARTS.values()), np.array(LOOKS)
 _N_LAYERS, _N_SHAPES = len(LAYERS), len(BLENDSHAPES)
+# Most training faces look near the lens, so the network shrinks a small look, by this share on
+# held-out warps of a known size. It is undone up to about this sine of the angle.
+_GAZE_SHRINKAGE, _SHRUNK_UNDER = 0.27, 0.4
 _TURNED_FROM, _TURNED_AT = 0.5, 0.8
 """Sines of yaw, between which the fitter's own reading of the rotation comes to count equally."""
 
@@ -134,13 +133,14 @@ def shipped_networks() -> Networks:
     return read_shipped("parts.npz", Networks.from_arrays)
 
 
-def with_parts_read(fit: Fit, image: np.ndarray) -> Fit:
+def with_parts_read(fit: Fit, image: np.ndarray, networks: Networks | None = None) -> Fit:
     """The fit with the networks' readings, if its model gives such readings and the irises."""
     if BLENDSHAPE_WEIGHTS not in fit.readings or len(fit.points) <= IRISES.max():
         return fit
     points, confidence = fit.points.copy(), fit.point_confidence.copy()
-    rotation = fit.readings[HEAD_TURN].copy()
-    weights = _read(*shipped_networks(), warpable(image), points, confidence, rotation)
+    rotation, weights = fit.readings[HEAD_TURN].copy(), fit.readings[BLENDSHAPE_WEIGHTS].copy()
+    networks = networks or shipped_networks()
+    _read(*networks, warpable(image), points, confidence, rotation, weights)
     readings = {HEAD_TURN: rotation, BLENDSHAPE_WEIGHTS: weights}
     return Fit(points, fit.evidence, confidence, fit.window, readings)
 
@@ -217,8 +217,9 @@ def _read(
     points: np.ndarray,
     confidence: np.ndarray,
     rotation: np.ndarray,
-) -> np.ndarray:
-    """Updates the last three, and returns the blendshape weights."""
+    weights: np.ndarray,
+) -> None:
+    """Updates the last four."""
     networks, fitted = Networks(packed, biases, starts, template), points.copy()
     turn, _ = similarity(template, fitted, False)
     roll = turn * (1 / (abs(turn) + 1e-9))
@@ -235,7 +236,7 @@ def _read(
     down = cross(sight, across)
     facing = -complex(across[2], down[2]) * roll.conjugate()
 
-    weights, totals = np.zeros(_N_SHAPES, np.float32), np.zeros(_N_SHAPES, np.float32)
+    totals = np.zeros(_N_SHAPES)
     for index, part in enumerate(_PARTS):
         outputs = _forward(networks, index + 1, crops.cut(part.crop, image, fitted, turn), facing)
         for side in range(2):
@@ -251,7 +252,7 @@ def _read(
             for p in part.covers[side]:
                 confidence[p] = min(confidence[p], seen)
             first = 1 + 2 * part.points.shape[1]
-            # A shape of the whole mouth is the mean of the sides that show.
+            # A shape of both brows is the mean of the sides that show.
             for k, shape in enumerate(part.shapes[side]):
                 totals[shape] += seen + 1e-6
                 weights[shape] += (
@@ -260,6 +261,7 @@ def _read(
             if index == 0:
                 first += part.shapes.shape[1]
                 gaze = complex(sign * out[first], out[first + 1]) * roll * DIRECTION_UNIT
+                gaze *= 1 + _GAZE_SHRINKAGE / (1 + (abs(gaze) / _SHRUNK_UNDER) ** 4)
                 direction = unit((gaze.real, gaze.imag, -math.sqrt(max(1 - abs(gaze) ** 2, 0.05))))
                 x, y, z = (
                     dot(direction, (across[0], down[0], sight[0])),
@@ -269,4 +271,3 @@ def _read(
                 left, lower = math.atan2(x, -z) / ACROSS_RAD, (math.asin(y) - LEVEL_RAD) / DOWN_RAD
                 for k, weight in enumerate((left, -left, lower, -lower)):
                     weights[_LOOKS[side, k]] = max(weight, 0.0)
-    return weights

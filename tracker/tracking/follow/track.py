@@ -7,6 +7,7 @@ import numpy as np
 from tracker._numba import kernel
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.fitters.nonlinear import NonlinearFitter
+from tracker.aam.fitters.parts import with_parts_read
 from tracker.aam.model.shape import Similarity
 from tracker.aam.model_file import Model
 from tracker.tracking.fits import LastSeen
@@ -29,7 +30,7 @@ _HANDOVER_S = 1.0
 
 class Track:
     def __init__(self, model: Model, fit: Fit, frame: np.ndarray, time_s: float) -> None:
-        self.fit = fit
+        self.fit = fit = with_parts_read(fit, frame)
         self.jumped = False
         """Whether the face's pixels did not continue those of the frame before."""
         self._model, self._seen_s, self._velocity = model, time_s, 0j
@@ -65,6 +66,7 @@ class Track:
             may_be_fooled = not (carried.continues or model.is_nonlinear)
             if not fit.evidence > 0 or may_be_fooled:
                 return False
+        fit = with_parts_read(fit, frame)
         if model is not self._model:
             self._former, self._model, self._handover_left_s = self._model, model, _HANDOVER_S
         self._handover_left_s = max(self._handover_left_s - step_s, 0.0)
@@ -111,6 +113,7 @@ class Track:
 
     def _eased(self, fit: Fit, frame: np.ndarray, expected: Similarity) -> Fit:
         former, _ = self._fit(self._former, frame, expected, 0.0)
+        former = with_parts_read(former, frame)
         share = self._handover_left_s / _HANDOVER_S * (former.evidence > 0)
         return fit._replace(points=fit.points + share * (former.points - fit.points))
 
