@@ -83,4 +83,4 @@ def test_other_starts_and_other_points_are_refused(tmp_path, capsys):
         assert run(command + options) == 1 and message in capsys.readouterr().err
     assert not (tmp_path / "mine.npz").exists()
     with pytest.raises(AamtrackError, match="finds no face"):
-        fine_tuned(shipped_model("gray"), [(scenes.wall(), scenes.scene()[1])], n_pictures=20)
+        fine_tuned(shipped_model("gray"), [(scenes.wall(), scenes.scene()[1])] * 3, n_pictures=20)

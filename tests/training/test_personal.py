@@ -1,6 +1,5 @@
 """Learning one face: from a clip, a live pipeline and the command line, to tracking with it."""
 
-
 import numpy as np
 import pytest
 
@@ -13,7 +12,11 @@ from tracker.aam.model import ibug
 from tracker.cli import run
 from tracker.errors import Cancelled
 from tracker.learning import collect
+from tracker.pipeline import Pipeline
 from tracker.pipeline.trackers import Trackers
+from tracker.sessions.recorder import Recorder
+from tracker.streams import open_stream
+from tracker.training.personal import FaceCollector, warm_up
 
 
 def follow(tracker, frames, first=60):
@@ -77,6 +80,30 @@ def test_compared_modes_are_personal_too():
     result = trackers.fit(next(iter(open_source(CARPHONE))), 0)
     assert all(tracker.model.is_personal for tracker in trackers.all)
     assert result.rescued == result.comparisons[0].rescued == {0}
+
+
+def test_a_pipeline_collects_a_face_and_then_records_and_streams_with_it(tmp_path, receiver):
+    collector, results, (sock, url) = FaceCollector(), [], receiver("opentrack")
+    recorder = Recorder(tmp_path / "s", video=False)
+
+    def on_result(result):
+        results.append(result)
+        if len(results) == 40:
+            pipeline.detach(collector)
+            pipeline.attach(open_stream(url))
+            pipeline.configure(lambda old: old.with_model(collector.models()))
+
+    warm_up()
+    pipeline = Pipeline(Tracker(), on_result=on_result)
+    pipeline.attach(collector)
+    pipeline.attach(recorder)
+    pipeline.run(open_source(CARPHONE), 50)
+    pipeline.close()
+    recorder.finished.result()
+    session = read_session(tmp_path / "s")
+    assert session.setting("model").tolist() == ["i1i2i3.npz"] * 40 + ["personal"] * 10
+    assert set(session.face_id) == {0} and not results[-1].rescued
+    assert np.isfinite(np.frombuffer(sock.recv(100))).all()
 
 
 def test_modes_are_learned_as_needed_and_learning_can_be_cancelled():

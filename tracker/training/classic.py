@@ -9,7 +9,7 @@ import numpy as np
 from tracker.aam.features.modes import Mode
 from tracker.aam.features.normalization import REFERENCE_FACE_PX
 from tracker.aam.features.window import cut_window
-from tracker.aam.fitters.classic import N_CUES, Classic, Scene, Synthesis, residual_of, stepped
+from tracker.aam.fitters.classic import N_CUES, Classic, Scene, Synthesis, stepped, texture_of
 from tracker.aam.fitters.confidence import GOOD_FIT_ERROR
 from tracker.aam.model.appearance import AppearanceModel, Example
 from tracker.aam.model.shape import POSE_PARAMETERS, ShapeModel
@@ -85,9 +85,10 @@ def gradient_matrix(appearance: AppearanceModel, examples: Sequence[Example]) ->
         for k, axis in enumerate(axes):
             amounts = POSE_DISPLACEMENTS if k < POSE_PARAMETERS else MODEL_DISPLACEMENTS
             for amount in amounts:
-                ahead, _ = residual_of(model, scene.channels, stepped(best, amount * axis))
-                behind, _ = residual_of(model, scene.channels, stepped(best, -amount * axis))
+                ahead = texture_of(model, scene.channels, stepped(best, amount * axis))
+                behind = texture_of(model, scene.channels, stepped(best, -amount * axis))
                 gradient[k] += (ahead - behind) / (2 * amount * len(amounts) * len(examples))
+    gradient[POSE_PARAMETERS:] -= model.texture_modes  # t_m is linear in the parameters.
     return gradient
 
 

@@ -25,8 +25,9 @@ from tracker.training.optimizer import Optimizer
 
 DEFAULT_PICTURES = 3000
 
-_MOST_VARIANTS_OF_A_FACE = 100
-_BATCH, _EPOCHS, _RATE = 64, 12, 6e-4
+_LEAST_FACES, _MOST_VARIANTS_OF_A_FACE = 3, 100
+# Longer or faster training learns the noise in a few faces' points, and does worse on others.
+_BATCH, _N_STEPS, _LEAST_STEPS, _RATE = 64, 250, 150, 3e-4
 _SOFTNESS = 0.004
 """Charbonnier's, in face widths."""
 _HIDDEN_WEIGHT = 0.4
@@ -52,18 +53,20 @@ def fine_tuned(
 ) -> Model:
     """`examples` have iBUG's 68 points. `progress` may raise `Cancelled`."""
     fitter = check_start(model)
+    if len(examples) < _LEAST_FACES:
+        raise AamtrackError(f"training needs at least {_LEAST_FACES} faces, not {len(examples)}")
     shapes = np.array([points for _, points in examples])
     if shapes.shape[1:] != (_N, 2) or not ibug.is_scheme_of((own := ShapeModel.learn(shapes)).mean):
         raise AamtrackError(f"going on from a shipped model needs iBUG's {_N} points, in order")
     frozen = NonlinearFitter(fitter.mode, fitter.shape, fitter.levels, fitter.calibration)
     level = fitter.tuned if isinstance(fitter, FineTunedFitter) else fitter.levels["fine"]
     n_pictures = min(n_pictures, _MOST_VARIANTS_OF_A_FACE * len(examples))
-    n_steps = _EPOCHS * n_pictures // _BATCH
+    n_steps = max(_LEAST_STEPS, _N_STEPS * n_pictures // DEFAULT_PICTURES)
     total, rng = n_pictures + 4 * n_steps, np.random.default_rng(seed)  # In about equal times.
 
     samples = _Samples(frozen, n_pictures)
-    for done, index in enumerate(np.resize(rng.permutation(len(examples)), n_pictures)):
-        backdrop = examples[rng.integers(len(examples))][0]
+    for done, index in enumerate(np.resize(rng.permutation(len(examples)), n_pictures).tolist()):
+        backdrop = examples[int(rng.integers(len(examples)))][0]
         samples.add(*augmented(examples[index], backdrop, own, rng), rng)
         progress(done, total)
     if samples.count < n_pictures / 4:
@@ -74,8 +77,8 @@ def fine_tuned(
     for step in range(n_steps):
         rows = rng.integers(samples.count, size=_BATCH)
         groups, shape = np.split(samples.features[rows], [-2 * model.n_points], axis=1)
-        groups = groups.astype(np.float32).reshape(_BATCH, -1, PATCH_LENGTH)
-        outputs, backward = backprop.forward(weights, groups, shape)
+        grouped = groups.astype(np.float32).reshape(_BATCH, -1, PATCH_LENGTH)
+        outputs, backward = backprop.forward(weights, grouped, shape)
         gradient = samples.gradient(outputs, rows, level.layout.constants.move_unit)
         optimizer.step(backward(gradient), _RATE * min(1, 1.4 * (1 - step / n_steps)))
         progress(n_pictures + 4 * (step + 1), total)

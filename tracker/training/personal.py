@@ -27,7 +27,7 @@ from tracker.training.classic import learn_fitter, learn_shape
 
 N_EXAMPLES, LEAST_FRAMES = 40, 15
 LEAST_VARIETY = 0.006
-"""Of `variety`. Tracking noise on a still face gives about a third of this."""
+"""Of `variety`: more than tracking noise gives a still face, and less than speech alone."""
 
 _MOST_FACE_PX, _SIDE_PER_FACE = 128, 1.9
 _LEAST_CONFIDENCE, _LEAST_SEEN = 0.95, 0.8
@@ -188,6 +188,14 @@ class PersonalModels(Mapping[str, Model]):
         for mode, path in paths.items():
             with whole_or_absent(path, kinds.MODEL, overwrite) as draft:
                 save_model(self[mode], draft)
+
+
+def warm_up() -> None:
+    """Compile or load what learning and a personal fit need, while frames are being collected."""
+    rng, shape = np.random.default_rng(0), shipped_model(DEFAULT_MODE).shape
+    image = rng.integers(0, 255, (96, 96, 3), np.uint8)
+    examples = [(image, 48 * shape.mean + rng.normal(48, 0.5, shape.mean.shape)) for _ in range(3)]
+    PersonalModels(examples)[DEFAULT_MODE].fitter.fit(*examples[0])
 
 
 def model_paths(folder: Path, overwrite: bool) -> dict[str, Path]:

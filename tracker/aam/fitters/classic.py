@@ -96,14 +96,20 @@ def points_of(model: Synthesis, state: State) -> np.ndarray:
 
 
 @kernel
-def residual_of(model: Synthesis, channels: np.ndarray, state: State) -> tuple[np.ndarray, float]:
-    """r = t − t_m (eq. 4), and its mean square."""
+def texture_of(model: Synthesis, channels: np.ndarray, state: State) -> np.ndarray:
+    """t: the normalized texture under the points, flat."""
     texture = np.empty_like(model.target)
     sample_texture(channels, points_of(model, state), state.turn, model.mesh, texture)
     # The face's present width in the window is what Giri's eq. 4 divides the distances by.
     gains = np.empty((len(texture), 2))
     normalize(texture, model.target, model.normalization, abs(state.turn), gains)
-    residual = texture.reshape(-1)
+    return texture.reshape(-1)
+
+
+@kernel
+def residual_of(model: Synthesis, channels: np.ndarray, state: State) -> tuple[np.ndarray, float]:
+    """r = t − t_m (eq. 4), and its mean square."""
+    residual = texture_of(model, channels, state)
     for m in range(len(state.parameters)):
         amount, mode = np.float32(state.parameters[m]), model.texture_modes[m]
         for p in range(len(residual)):

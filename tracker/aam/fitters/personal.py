@@ -9,9 +9,10 @@ from tracker.aam.fitters.classic import Classic
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.fitters.nonlinear import NonlinearFitter
 
-# The fine level's evidence is for the points after its own correction. So a fit also fails if that
-# correction is over this many face widths on average, and gains evidence for each width under it.
-_MOST_CORRECTION, _EVIDENCE_PER_WIDTH = 0.035, 400.0
+# The fine level's evidence is for the points after its own correction. So it is capped by the
+# log-odds that the points were within 8% of the eye span before. On displaced fits of photographs,
+# those fall in a line with the mean correction, and are even at this many face widths.
+_MOST_CORRECTION, _EVIDENCE_PER_WIDTH = 0.044, 300.0
 
 
 @dataclass(frozen=True, eq=False)
