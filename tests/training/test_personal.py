@@ -142,7 +142,7 @@ def test_the_command_writes_every_mode_and_its_folder_tracks_and_records(tmp_pat
 
 def test_tracking_a_stranger_warns_that_the_general_model_stood_in():
     with pytest.warns(UserWarning, match="the general model stood in"):
-        assert track("demo", max_frames=10, model=personal_models()).success.all()
+        assert track("demo", max_frames=10, mode="rgb-none", model=personal_models()).success.all()
 
 
 def still(name, count):

@@ -27,7 +27,7 @@ DEFAULT_PICTURES = 3000
 
 _LEAST_FACES, _MOST_VARIANTS_OF_A_FACE = 3, 100
 # Longer or faster training learns the noise in a few faces' points, and does worse on others.
-_BATCH, _N_STEPS, _LEAST_STEPS, _RATE = 64, 250, 150, 3e-4
+_BATCH, _N_STEPS, _RATE = 64, 250, 3e-4
 _SOFTNESS = 0.004
 """Charbonnier's, in face widths."""
 _HIDDEN_WEIGHT = 0.4
@@ -61,7 +61,7 @@ def fine_tuned(
     frozen = NonlinearFitter(fitter.mode, fitter.shape, fitter.levels, fitter.calibration)
     level = fitter.tuned if isinstance(fitter, FineTunedFitter) else fitter.levels["fine"]
     n_pictures = min(n_pictures, _MOST_VARIANTS_OF_A_FACE * len(examples))
-    n_steps = max(_LEAST_STEPS, _N_STEPS * n_pictures // DEFAULT_PICTURES)
+    n_steps = max(_N_STEPS, _N_STEPS * n_pictures // DEFAULT_PICTURES)
     total, rng = n_pictures + 4 * n_steps, np.random.default_rng(seed)  # In about equal times.
 
     samples = _Samples(frozen, n_pictures)

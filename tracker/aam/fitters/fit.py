@@ -24,6 +24,10 @@ class Fit(NamedTuple):
     correction: np.ndarray | None = None
     """(N, 2): the part of `points` that fine-tuning added to a shipped model's."""
 
+    def uncorrected(self, points: np.ndarray) -> np.ndarray:
+        """This face's points as the shipped networks define them, and so expect them."""
+        return points if self.correction is None else points - self.correction
+
 
 class Fitter(Protocol):
     @property

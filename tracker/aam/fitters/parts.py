@@ -137,12 +137,14 @@ def with_parts_read(fit: Fit, image: np.ndarray, networks: Networks | None = Non
     """The fit with the networks' readings, if its model gives such readings and the irises."""
     if BLENDSHAPE_WEIGHTS not in fit.readings or len(fit.points) <= IRISES.max():
         return fit
-    points, confidence = fit.points.copy(), fit.point_confidence.copy()
+    points, confidence = fit.uncorrected(fit.points).copy(), fit.point_confidence.copy()
     rotation, weights = fit.readings[HEAD_TURN].copy(), fit.readings[BLENDSHAPE_WEIGHTS].copy()
     networks = networks or shipped_networks()
     _read(*networks, warpable(image), points, confidence, rotation, weights)
     readings = {HEAD_TURN: rotation, BLENDSHAPE_WEIGHTS: weights}
-    return Fit(points, fit.evidence, confidence, fit.window, readings)
+    if fit.correction is not None:  # The user's definition of the landmarks holds.
+        points[: ibug.N_POINTS] = fit.points[: ibug.N_POINTS]
+    return Fit(points, fit.evidence, confidence, fit.window, readings, fit.correction)
 
 
 @inner

@@ -67,8 +67,9 @@ class Track:
             if not fit.evidence > 0 or may_be_fooled:
                 return False
         fit = with_parts_read(fit, frame)
-        if model is not self._model:
-            self._former, self._model, self._handover_left_s = self._model, model, _HANDOVER_S
+        # A personal model has the general one's landmarks, and easing would hide its own fit.
+        if (general := model.general) is not self._model:
+            self._former, self._model, self._handover_left_s = self._model, general, _HANDOVER_S
         self._handover_left_s = max(self._handover_left_s - step_s, 0.0)
         eased = self._eased(fit, frame, expected) if self._handover_left_s and steadiness else fit
         self._steadier.update(carried, eased, step_s, steadiness)
@@ -84,7 +85,8 @@ class Track:
         was_sure = self.fit.evidence >= SURE_EVIDENCE
         if was_sure and (refined := self._refined(model, frame, expected, step_s)):
             return refined
-        fit = following_fit(model, frame, self.points, self.pose, expected, was_sure)
+        start = self.fit.uncorrected(self.points)
+        fit = following_fit(model, frame, start, self.pose, expected, was_sure)
         return fit, self._steadier.carry(fit.window, model.shape.pose_of(fit.points))
 
     def _refined(
@@ -99,15 +101,16 @@ class Track:
         place = shape.pose_of(carried.points)
         if not (carried.continues and apart(place, expected) < _FLOW_REACH):
             return None
-        start, width = shape.carried(carried.points, place, place, _REFINED_MODES), abs(place.turn)
-        fit = fitter.refine(window, half, start)
+        start = shape.carried(self.fit.uncorrected(carried.points), place, place, _REFINED_MODES)
+        fit, width = fitter.refine(window, half, start), abs(place.turn)
         is_near = _gaps(fit.points, carried.points)[1] < _FINE_REACH * width
         if not is_near or fit.evidence < SURE_EVIDENCE:
             return None
         self._unchecked_s += step_s
         if self._unchecked_s >= _CHECK_EVERY_S:
             self._unchecked_s = 0.0
-            if _gaps(fitter.rough_points(half, start), fit.points)[0] > _SAME_FIT * width:
+            rough = fitter.rough_points(half, start)
+            if _gaps(rough, fit.uncorrected(fit.points))[0] > _SAME_FIT * width:
                 return None
         return fit, carried
 
