@@ -43,7 +43,7 @@ def test_flicker_makes_no_episode_and_ends_none_but_a_gap_does(tmp_path):
     table = still_person(20)
     table.loc[30, "smile"] = 0.3
     table.loc[during(table, 5, 15), ["smile", "eye_contact"]] = 0.6
-    table.loc[200:203, "smile"] = 0.2
+    table.loc[200:203, "smile"] = 0.1
     table.loc[200:209, "eye_contact"] = np.nan  # A blink.
     leave(table, during(table, 10, 10.15))
     episodes = episodes_of(tmp_path, table)

@@ -116,7 +116,7 @@ def test_nods_and_shakes_are_told_from_other_movements(figures, fps):
 def test_times_and_means_count_only_what_was_seen(figures):
     table = still_person(40)
     table.loc[during(table, 0, 5), ["smile", "AU12_r"]] = 0.6, 2
-    table.loc[during(table, 5, 10), "smile"] = 0.2
+    table.loc[during(table, 5, 10), "smile"] = 0.1
     table.loc[during(table, 20, 40), ["smile", "AU12_r"]] = np.nan
     table.loc[during(table, 10, 40), "eye_contact"] = 0.8
     row = figures(table)
