@@ -74,7 +74,7 @@ def test_released_files_have_nan_for_the_measures_that_they_lack():
 def test_a_session_is_split_at_its_markers_and_keeps_its_personal_zero():
     plain = face()
     rested = plain.with_rest(plain.as_zero().rest)
-    smiling = replace(plain, values=np.where(plain.values == 0.125, 0.3, plain.values))
+    smiling = replace(plain, values=np.where(plain.values == 0.125, 0.2, plain.values))
     items = [result(i, [smiling]) for i in range(3)] + [Event(5.1, "marker", "=Question 4")]
     items += [replace(result(3, [smiling.with_rest(rested.rest)]), marker=4)]
     rows = summarized(record(Path("s"), items, video=False), "--split")
@@ -84,7 +84,7 @@ def test_a_session_is_split_at_its_markers_and_keeps_its_personal_zero():
 
 def test_edits_that_the_window_saved_hold_for_every_reader():
     plain = face()
-    smiling = replace(plain, values=np.where(plain.values == 0.125, 0.3, plain.values))
+    smiling = replace(plain, values=np.where(plain.values == 0.125, 0.2, plain.values))
     record(Path("s"), [result(i, [smiling]) for i in range(12)], video=False)
     assert summarized("s").smiling_share.tolist() == [1]
     write_edits(Path("s/edits.json"), Edits((Marker(7, 5.2, 3, "story"),), {0: (5, 5.1)}))
