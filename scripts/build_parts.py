@@ -41,6 +41,7 @@ KINDS = {
     "clear": Kind(True, 1, 0.08, 2),
     "flat": Kind(False, 2.5, 0.03, 2),
     "turns": Kind(False, 0, 0.15, 4, (60, 100)),
+    "covered": Kind(False, 1, 0.08, 2, (70, 130), 3.5),
 }
 _RESTING_QUANTILE = 0.7
 """So that most people at rest read about 0, not only the middle one."""
@@ -113,7 +114,7 @@ def main(
     }
     arrays = {"template": pairs.frontal}
     for name, steps in STEPS.items():
-        kinds = [kind for kind in KINDS if kind != ("flat" if name == "head" else "turns")]
+        kinds = [kind for kind in KINDS if kind not in (("flat", "covered") if name == "head" else ("turns",))]
         keys = name, f"{name}.labels", "head.seen", "facing"
         examples = joined(
             {key: each[key] for key in keys} for kind in kinds for each in chunks[kind]

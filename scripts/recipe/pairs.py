@@ -68,6 +68,8 @@ class Kind(NamedTuple):
     """The share that is dim, blurred or badly lit."""
     repeats: int
     widths_px: tuple[int, int] = (85, 155)
+    covering: float = 1.0
+    """How many times as often something is held before the face."""
 
 
 class Pairs(Pictures):
@@ -235,7 +237,7 @@ class Pairs(Pictures):
             if rng.random() < 0.6:
                 disguises.glints(face, rng)
         for cover, chance in _COVERS:
-            if rng.random() < chance:
+            if rng.random() < chance * (kind.covering if cover is held_object else 1):
                 shown = np.minimum(shown, 255 - cover(face, self.scenes, rng))
         image = photographed(self._lit(face, frontal, rng) if harsh else face.image, harsh, rng)
         columns, rows = np.rint(face.points).astype(int).clip(0, len(image) - 1).T
