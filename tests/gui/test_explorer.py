@@ -37,7 +37,7 @@ def face(index, id=0):
     """Its yaw in degrees is a third of the index. It smiles more from frame 60 on."""
     pose = results.POSE._replace(ry_rad=np.radians(index / 3) * (-1 if id else 1))
     made = results.face(index, id=id, pose=pose)
-    made.values[POSITIONS["smile"]] = 0.2 if index < 60 else 0.6
+    made.values[POSITIONS["smile"]] = 0.1 if index < 60 else 0.6
     made.values[POSITIONS["blink"]] = 0
     return made
 
@@ -206,14 +206,14 @@ def test_a_range_becomes_one_persons_zero_until_it_is_removed(window, tmp_path, 
     table = pd.read_csv(
         export(window, monkeypatch, window.commands.exporting.csv, tmp_path / "a.csv")
     )
-    assert table.groupby("face_id")["smile"].max().tolist() == pytest.approx([0.5, 0.6])
+    assert table.groupby("face_id")["smile"].max().tolist() == pytest.approx([5 / 9, 0.6], abs=1e-3)
     pick(panel.person, "Face 4, in 30 frames")
     press(window, "Z")
     assert "Face 4 is not in the range" in window.banner.text
     pick(panel.person, "Face 0, in 90 frames")
     panel.list.setCurrentRow(1)
     panel.remove.click()
-    until(lambda: plots.curves["smile"].yData[0] == pytest.approx(0.2))
+    until(lambda: plots.curves["smile"].yData[0] == pytest.approx(0.1))
 
 
 def test_episodes_are_lanes_of_the_chosen_person_and_a_key_jumps_to_each(window):
