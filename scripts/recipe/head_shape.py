@@ -14,7 +14,7 @@ from tracker.measures.head import EYE_SPAN_MM, RIGID
 _N_MODES, _N_BUILDS = 16, 8
 _MIRROR = np.array([-1, 1, 1])
 # A face is at rest if it is about frontal and none of these weights is past its limit.
-_MOST_AT_REST = {"mouthSmile": 0.1, "jawOpen": 0.05, "eyeBlink": 0.4, "eyeLookOut": 0.3}
+_MOST_AT_REST = {"mouthSmile": 0.03, "jawOpen": 0.05, "eyeBlink": 0.4, "eyeLookOut": 0.3}
 _MOST_RESTING_TURN_DEG = 15
 
 

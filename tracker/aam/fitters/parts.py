@@ -52,6 +52,8 @@ class Part(NamedTuple):
     """(2, n): the points that are hidden when it is."""
     share: complex
     """How far its points replace the fit's, along x and y."""
+    shape_share: float = 1.0
+    """The same for its blendshapes."""
 
 
 def _shapes(*starts: str) -> np.ndarray:
@@ -75,6 +77,7 @@ PARTS = {
         _shapes("brow", "noseSneer"),
         crops.both_sides(*ibug.RIGHT_BROW),
         0.3 + 1j,
+        0.65,  # It looks for furrows, which a small face does not show.
     ),
     "mouth": Part(
         crops.MOUTH,
@@ -238,7 +241,7 @@ def _read(
     down = cross(sight, across)
     facing = -complex(across[2], down[2]) * roll.conjugate()
 
-    totals = np.zeros(_N_SHAPES)
+    changes, totals = np.zeros(_N_SHAPES), np.zeros(_N_SHAPES)
     for index, part in enumerate(_PARTS):
         outputs = _forward(networks, index + 1, crops.cut(part.crop, image, fitted, turn), facing)
         for side in range(2):
@@ -254,12 +257,10 @@ def _read(
             for p in part.covers[side]:
                 confidence[p] = min(confidence[p], seen)
             first = 1 + 2 * part.points.shape[1]
-            # A shape of both brows is the mean of the sides that show.
             for k, shape in enumerate(part.shapes[side]):
+                change = part.shape_share * (_logistic(out[first + k]) - weights[shape])
+                changes[shape] += (seen + 1e-6) * change
                 totals[shape] += seen + 1e-6
-                weights[shape] += (
-                    (seen + 1e-6) * (_logistic(out[first + k]) - weights[shape]) / totals[shape]
-                )
             if index == 0:
                 first += part.shapes.shape[1]
                 gaze = complex(sign * out[first], out[first + 1]) * roll * DIRECTION_UNIT
@@ -273,3 +274,6 @@ def _read(
                 left, lower = math.atan2(x, -z) / ACROSS_RAD, (math.asin(y) - LEVEL_RAD) / DOWN_RAD
                 for k, weight in enumerate((left, -left, lower, -lower)):
                     weights[_LOOKS[side, k]] = max(weight, 0.0)
+    # A shape of both brows is the mean of the sides that show.
+    for shape in range(_N_SHAPES):
+        weights[shape] += changes[shape] / max(totals[shape], 1e-6)
