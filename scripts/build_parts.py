@@ -85,7 +85,7 @@ def resting_weights(pairs: Pairs, networks: Networks) -> np.ndarray:
     """What the networks read on resting training faces. It also prints the action units' tails."""
     faces, model, fits = pairs.faces, shipped_model(DEFAULT_MODE), []
     resting = is_resting(faces.rotations, faces.shapes) & ~faces.held_out & pairs.is_clear
-    for face in map(faces.__getitem__, np.flatnonzero(resting)):
+    for face in map(faces.__getitem__, np.flatnonzero(resting).tolist()):
         fit = model.fitter.fit(face.image, face.points, near=True)
         fits.append(with_parts_read(fit, face.image, networks))
     weights = np.array([fit.readings["blendshape_weights"] for fit in fits])
@@ -114,7 +114,11 @@ def main(
     }
     arrays = {"template": pairs.frontal}
     for name, steps in STEPS.items():
-        kinds = [kind for kind in KINDS if kind not in (("flat", "covered") if name == "head" else ("turns",))]
+        kinds = [
+            kind
+            for kind in KINDS
+            if kind not in (("flat", "covered") if name == "head" else ("turns",))
+        ]
         keys = name, f"{name}.labels", "head.seen", "facing"
         examples = joined(
             {key: each[key] for key in keys} for kind in kinds for each in chunks[kind]

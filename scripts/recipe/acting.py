@@ -130,7 +130,7 @@ def lend_half_mouth(face: Face, donor: Face, side: int, rng: np.random.Generator
 
 def turned(face: Face, depth: np.ndarray, turn: np.ndarray) -> Face:
     """The whole photograph as a relief with this depth in pixels, turned by a few degrees."""
-    pixels = np.dstack(np.indices(depth.shape, np.float32)[::-1])
+    pixels = np.stack([*np.indices(depth.shape, np.float32)[::-1]], -1)
     centre = face.points.mean(0).astype(np.float32)
     moves = cv2.transform(np.dstack([pixels - centre, depth]), turn[:2] - np.eye(3)[:2])
     source = pixels

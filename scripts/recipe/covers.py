@@ -37,7 +37,9 @@ def held_object(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndar
         rim = np.sign(circle) * np.abs(circle) ** min(rng.uniform(0.1, 1.5), rng.choice([1, 1.5]))
         reach = np.exp(rng.uniform(np.log((0.2, 0.13)), np.log(rng.choice([0.36, 0.36, 0.7]))))
         rim = (rim * reach) @ (1, 1j)
-        rim *= 1 + max(rng.uniform(-0.15, 0.15), 0) * np.sin(rng.integers(2, 6) * around + rng.uniform(0, 7))
+        rim *= 1 + max(rng.uniform(-0.15, 0.15), 0) * np.sin(
+            rng.integers(2, 6) * around + rng.uniform(0, 7)
+        )
         rim = at + width * rim * np.exp(1j * rng.normal(0, 0.5))
         mask, surface = filled(face.image, rim[:, None].view(float)), cloth(side, scenes, rng)
         if kind < 0.48:

@@ -96,7 +96,7 @@ class Pairs(Pictures):
         odds = np.diff(self._cumulative, prepend=0) * self._sharpness**kind.sharpness
         chosen = rng.choice(len(odds), _BATCH, p=odds / odds.sum())
         if not kind.is_rendered:
-            return joined(self._pair(kind, i, None, rng) for i in chosen.repeat(kind.repeats))
+            return joined(self._pair(kind, i, None, rng) for i in chosen.tolist() * kind.repeats)
         head, photographs = self._labelling.head, self.faces.photographs[chosen]
         placement, painted = head.under(self._labelling.meshes[photographs])
         acts = np.array([self._act(self.faces.shapes[i], rng) for i in chosen])
@@ -271,7 +271,9 @@ class Pairs(Pictures):
             "head.seen": np.array([seen[17:].mean()]),
             "facing": -(rotation[:2, 2] + rng.normal(0, 0.04, 2)) * mirror,
         }
-        for name, part in PARTS.items() if shapes is not None else ():
+        for name, part in PARTS.items():
+            if shapes is None:
+                break
             rows = []
             for side in range(2):
                 centre = crops.centre_of(part.crop, side, points, turn)

@@ -12,7 +12,7 @@ from enum import Enum, auto
 import numpy as np
 
 from tracker.tracking.frames import correlation
-from tracker.tracking.people.embedding import UNCOVERED, match, mean_cosine, similarity
+from tracker.tracking.people.embedding import match, mean_cosine, similarity
 from tracker.tracking.people.hindsight import Tracklet
 from tracker.tracking.people.person import Person, Sighting
 
@@ -24,6 +24,8 @@ _UNBROKEN, _JUMPED = 8.0, 3.5
 # Successive errors are correlated, so only evidence past this slack accumulates (CUSUM).
 _SLACK = 1.5
 _SURE = 5.0
+_TRACEABLE = 0.7
+"""With this share of the points in view, as behind a hand on the mouth, nobody can swap unseen."""
 # Both are negative: the next person may well take the same seat.
 _SAME_SEAT_PRIOR, _OTHER_SEAT_PRIOR = -2.0, -4.0
 _IF_COMPARABLE = -2.0
@@ -152,7 +154,7 @@ class Associator:
 def verify(association: Association, sighting: Sighting, link: Link, step_s: float) -> bool:
     """Update a track's odds with a new sighting. False if it is no longer the same person."""
     person, slack = association.person, _SLACK
-    if link is Link.FLOW and sighting.visible >= UNCOVERED:
+    if link is Link.FLOW and sighting.visible >= _TRACEABLE:
         most = _UNBROKEN
         if (since := association.unbroken_from) is not None:
             same_scene = max(correlation(since.thumbnail, sighting.thumbnail), 0)
