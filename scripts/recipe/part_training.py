@@ -15,6 +15,7 @@ _HIDDEN_UNDER, _SEEN_OVER = 0.35, 0.75
 """Shares of a part's points that show."""
 _ACTED_FROM, _ACTED_WEIGHT = 0.2, 3
 """Pairs in which a blendshape changes are rare, and their labels are exact."""
+_SLOPE_WEIGHT = 25
 _MIRRORED_ROTATION = torch.tensor([1.0, -1, -1, -1, 1, 1])
 
 
@@ -70,7 +71,12 @@ def _head_loss(outputs: Tensor, labels: Tensor, seen: Tensor) -> Tensor:
 
     weights = seen.clamp(0.1, 1)[..., None]
     rows = _paired(outputs - labels, weights, 0.2, 0.5)
-    return 0.3 * rows + _paired(sight(outputs) - sight(labels), weights, 0.25, 5)
+    read, true = sight(outputs), sight(labels)
+    # Least squares shrinks what it is unsure of, so the slope within pairs is held at 1.
+    moves, true_moves = ((each[:, 1] - each[:, 0])[:, :2] for each in (read, true))
+    slopes = (moves * true_moves).sum(0) / (true_moves**2).sum(0)
+    bias = _SLOPE_WEIGHT * ((slopes - 1) ** 2).sum()
+    return 0.3 * rows + _paired(read - true, weights, 0.25, 5) + bias
 
 
 def _part_loss(name: str, outputs: Tensor, labels: Tensor) -> Tensor:

@@ -95,7 +95,7 @@ _N_LAYERS, _N_SHAPES = len(LAYERS), len(BLENDSHAPES)
 # held-out warps of a known size. It is undone up to about this sine of the angle.
 _GAZE_SHRINKAGE, _SHRUNK_UNDER = 0.27, 0.4
 _TURNED_FROM, _TURNED_AT = 0.5, 0.8
-"""Sines of yaw, between which the fitter's own reading of the rotation comes to count equally."""
+"""Sines of yaw, between which the fitter's reading takes over: it has seen real profiles."""
 
 
 class Networks(NamedTuple):
@@ -231,7 +231,7 @@ def _read(
 
     read = _forward(networks, 0, crops.cut(crops.HEAD, image, fitted, turn), 0j)[0]
     sine = abs(rotation[1] * rotation[5] - rotation[2] * rotation[4])
-    share = 1 - 0.5 * min(max((sine - _TURNED_FROM) / (_TURNED_AT - _TURNED_FROM), 0.0), 1.0)
+    share = 1 - min(max((sine - _TURNED_FROM) / (_TURNED_AT - _TURNED_FROM), 0.0), 1.0)
     for i in range(3):
         own = complex(read[i], read[i + 3]) * roll * DIRECTION_UNIT
         rotation[i] += share * (own.real - rotation[i])
