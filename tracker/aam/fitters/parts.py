@@ -94,6 +94,8 @@ _N_LAYERS, _N_SHAPES = len(LAYERS), len(BLENDSHAPES)
 # Most training faces look near the lens, so the network shrinks a small look, by this share on
 # held-out warps of a known size. It is undone up to about this sine of the angle.
 _GAZE_SHRINKAGE, _SHRUNK_UNDER = 0.27, 0.4
+_HEAD_SHARE = 0.78
+"""The rest is the fitter's reading, which errs in other ways but differs between modes."""
 _TURNED_FROM, _TURNED_AT = 0.5, 0.8
 """Sines of yaw, between which the fitter's reading takes over: it has seen real profiles."""
 
@@ -231,7 +233,7 @@ def _read(
 
     read = _forward(networks, 0, crops.cut(crops.HEAD, image, fitted, turn), 0j)[0]
     sine = abs(rotation[1] * rotation[5] - rotation[2] * rotation[4])
-    share = 1 - min(max((sine - _TURNED_FROM) / (_TURNED_AT - _TURNED_FROM), 0.0), 1.0)
+    share = _HEAD_SHARE * min(max((_TURNED_AT - sine) / (_TURNED_AT - _TURNED_FROM), 0.0), 1.0)
     for i in range(3):
         own = complex(read[i], read[i + 3]) * roll * DIRECTION_UNIT
         rotation[i] += share * (own.real - rotation[i])
