@@ -17,9 +17,9 @@ class Unit(NamedTuple):
     sources: tuple[str, ...]
     """One column or two, of which the lesser counts. Each is the mean of its two sides."""
     onset: float
-    """The value at an intensity of 1: what 97% of resting faces stay under, or at least 0.1.
+    """The value at an intensity of 1: what 97% of resting faces stay under, or 99% for the lips.
 
-    scripts/build_parts.py prints those quantiles.
+    scripts/build_parts.py prints those quantiles. Where they are under 0.1, that is used.
     """
     full: float
     """The value at an intensity of 5."""
@@ -28,23 +28,23 @@ class Unit(NamedTuple):
 
 
 UNITS = {
-    "AU01": Unit(("browInnerUp",), 0.43, 0.9),
-    "AU02": Unit(("browOuterUp",), 0.34, 0.9),
-    "AU04": Unit(("browDown",), 0.39, 0.8),
-    "AU05": Unit(("eyeWide",), 0.22, 0.7),
+    "AU01": Unit(("browInnerUp",), 0.46, 0.9),
+    "AU02": Unit(("browOuterUp",), 0.37, 0.9),
+    "AU04": Unit(("browDown",), 0.31, 0.8),
+    "AU05": Unit(("eyeWide",), 0.23, 0.7),
     "AU06": Unit(("eyeSquint", "mouthSmile"), 0.2, 0.7),
-    "AU07": Unit(("eyeSquint",), 0.27, 0.7),
+    "AU07": Unit(("eyeSquint",), 0.28, 0.7),
     "AU09": Unit(("noseSneer",), 0.1, 0.7),
-    "AU10": Unit(("mouthUpperUp",), 0.18, 0.9, ("mouthSmile", 0.7)),
-    "AU12": Unit(("smile",), 0.14, 1.2),
+    "AU10": Unit(("mouthUpperUp",), 0.25, 0.9, ("mouthSmile", 0.7)),
+    "AU12": Unit(("smile",), 0.085, 1.2),
     "AU14": Unit(("mouthDimple",), 0.1, 0.7),
-    "AU15": Unit(("mouthFrown",), 0.1, 0.7),
-    "AU17": Unit(("mouthShrugLower",), 0.4, 1.0),
-    "AU20": Unit(("mouthStretch",), 0.1, 0.8),
-    "AU23": Unit(("mouthPress",), 0.21, 0.7),
+    "AU15": Unit(("mouthFrown",), 0.16, 0.7),
+    "AU17": Unit(("mouthShrugLower",), 0.54, 1.0),
+    "AU20": Unit(("mouthStretch",), 0.14, 0.8),
+    "AU23": Unit(("mouthPress",), 0.27, 0.7),
     "AU25": Unit(("mouth_open",), 0.12, 0.6),
     "AU26": Unit(("jawOpen",), 0.12, 0.7),
-    "AU28": Unit(("mouthRollLower", "mouthRollUpper"), 0.18, 0.7),
+    "AU28": Unit(("mouthRollLower", "mouthRollUpper"), 0.29, 0.7),
     "AU45": Unit(("eyeBlink",), 0.5, 1.0),
 }
 
