@@ -39,3 +39,16 @@ def test_integers_keep_their_width_and_sign():
     with_integers(values, sums := np.empty(8, "i4"), halves := np.empty(32, "i1"))
     assert (sums == a.astype(int).reshape(8, 2) @ b[:2]).all()
     assert (halves == np.r_[np.maximum(a, b) >> 8, ((a << 3) & 0x7F) - 200].astype("i1")).all()
+
+
+@pytest.mark.parametrize("as_on_arm", [False, True])
+def test_both_forms_of_paired_products_are_exact(as_on_arm):
+    multiply = simd.pair_multiplier(deinterleave_first=as_on_arm)
+
+    @kernel
+    def products(values, out):
+        simd.store(out, 0, multiply(simd.load(values, 0, 64), simd.load(values, 64, 2)))
+
+    for values in np.random.default_rng(0).integers(-32767, 32768, (20, 66), np.int16):
+        products(values, out := np.empty(32, np.int32))
+        assert (out == values[:64].astype(int).reshape(32, 2) @ values[64:]).all()

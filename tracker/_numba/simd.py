@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
@@ -213,18 +213,39 @@ def picker(order: Iterable[int]) -> Any:
     return _instruction(pick)
 
 
-@_instruction
-def paired_products(typing: Any, lanes: Any, pair: Any) -> Any:
-    """The int32 dot product of each two int16 lanes with one pair: one instruction on x86."""
+def pair_multiplier(*, deinterleave_first: bool) -> Any:
+    """The int32 dot product of each two int16 lanes with one pair, in either of two equal forms.
 
-    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        both = values[0], _shuffled(builder, values[1], values[1], [0, 1] * (lanes.count // 2))
-        wide = builder.mul(*(_converted(context, builder, v, lanes, types.int32) for v in both))
-        return builder.add(
-            *(_shuffled(builder, wide, wide, range(k, lanes.count, 2)) for k in (0, 1))
-        )
+    LLVM makes `ld2` and `smlal` on Arm if the lanes are parted first, and `pmaddwd` on x86 if not.
+    """
 
-    return _Vector(types.int32, lanes.count // 2)(lanes, pair), code
+    def multiply(typing: Any, lanes: Any, pair: Any) -> Any:
+        sums = _Vector(types.int32, lanes.count // 2)
+
+        def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            def every_other(vector: Any, first: int) -> Any:
+                return _shuffled(builder, vector, vector, range(first, lanes.count, 2))
+
+            def product(*factors: Any) -> Any:
+                kind = _Vector(types.int16, factors[0].type.count)
+                return builder.mul(
+                    *(_converted(context, builder, factor, kind, types.int32) for factor in factors)
+                )
+
+            both = values[0], _shuffled(builder, values[1], values[1], [0, 1] * sums.count)
+            if deinterleave_first:
+                return builder.add(*(product(*(every_other(v, k) for v in both)) for k in (0, 1)))
+            wide = product(*both)
+            return builder.add(every_other(wide, 0), every_other(wide, 1))
+
+        return sums(lanes, pair), code
+
+    return _instruction(multiply)
+
+
+paired_products = pair_multiplier(
+    deinterleave_first=binding.get_process_triple().startswith(("aarch64", "arm64"))
+)
 
 
 @_instruction
