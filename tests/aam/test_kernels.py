@@ -12,6 +12,7 @@ from helpers.models import FORMAT_1
 from helpers.scenes import scene, with_irises
 from tracker.aam.features import channels, normalization
 from tracker.aam.features import hog as orientations
+from tracker.aam.features.clahe import equalize
 from tracker.aam.features.window import cut_window
 from tracker.aam.fitters import confidence, stage
 from tracker.aam.fitters.cascade import FINE_WINDOW
@@ -125,6 +126,16 @@ def test_distances_are_euclidean(seed, reach, density):
     planes[:, 5, 30] = 255
     expected = [ndimage.distance_transform_edt(plane == 0).clip(0, reach) for plane in planes]
     np.testing.assert_allclose(channels.distances(planes, reach), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("size", [(136, 136), (68, 68), (48, 48), (64, 37), (5, 3), (1, 1)])
+@pytest.mark.parametrize(("clip", "tiles"), [(3.0, 8), (0.1, 16), (40.0, 1), (2.0, 3)])
+def test_clahe_is_opencvs_but_for_ties(face, size, clip, tiles):
+    gray = channels.gray(cv2.resize(face[0], size))
+    expected = cv2.createCLAHE(clip, (tiles, tiles)).apply(gray).astype(int)
+    gaps = abs(equalize(gray, clip, tiles) - expected)
+    assert gaps.max() <= 1
+    assert gaps.mean() < 0.1
 
 
 def test_edges_are_sorted_by_direction(face):

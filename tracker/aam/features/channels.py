@@ -6,7 +6,9 @@ from typing import Annotated, NamedTuple
 import cv2
 import numpy as np
 
-from tracker._numba import inner, kernel
+from tracker._numba import kernel
+from tracker._numba.simd import cast, lesser, load, root, store, zeros
+from tracker.aam.features.clahe import equalize
 
 # Rows are channels; columns are B, G and R.
 OHTA = np.array([[1 / 3, 1 / 3, 1 / 3], [-1 / 2, 0, 1 / 2], [-1 / 4, 1 / 2, -1 / 4]], np.float32)
@@ -77,7 +79,7 @@ def equalized(image: np.ndarray, constants: ChannelConstants = USUAL) -> np.ndar
         intensity = cv2.GaussianBlur(intensity.astype(np.float32), (0, 0), blur)
     if gain > 1:
         intensity = cv2.convertScaleAbs(intensity, alpha=gain)
-    return cv2.createCLAHE(constants.clahe_clip, (tiles, tiles)).apply(intensity)
+    return equalize(np.ascontiguousarray(intensity), float(constants.clahe_clip), tiles)
 
 
 def logarithm(window: np.ndarray) -> np.ndarray:
@@ -138,40 +140,36 @@ def by_direction(edge: np.ndarray, dx: np.ndarray, dy: np.ndarray) -> np.ndarray
     return planes.reshape(DIRECTIONS, edge.shape[0], edge.shape[1])
 
 
-@inner
-def _spread_squares(source: np.ndarray, stride: int, reach: int, out: np.ndarray) -> None:
-    """out[i] = min over |d| ≤ reach of source[i + (reach + d) · stride] + d²."""
-    centre = source[reach * stride :]
-    for i in range(len(out)):
-        out[i] = centre[i]
-    for d in range(1, reach):
-        before, after = source[(reach - d) * stride :], source[(reach + d) * stride :]
-        square = np.int16(d * d)
-        for i in range(len(out)):
-            out[i] = min(out[i], np.int16(min(before[i], after[i]) + square))
-
-
 @kernel
 def distances(planes: np.ndarray, reach: int) -> np.ndarray:
     """The exact distance to each plane's nearest nonzero pixel, cut off at `reach` (≤ 127).
 
-    The cut-off makes it separable into short vector passes, three times as fast as OpenCV's.
+    The cut-off makes it separable into short vector passes, several times as fast as OpenCV's.
     """
     n_planes, height, width = planes.shape
-    pitch, far = width + 2 * reach, np.int16(reach * reach)
-    padded = np.empty((height + 2 * reach) * pitch, np.int16)
-    padded[:] = far
-    columns, squares = np.empty(height * pitch, np.int16), np.empty(height * pitch, np.int16)
-    maps = np.empty(planes.shape, np.float32)
+    far, maps = np.int16(reach), np.empty(planes.size + 32, np.float32)
+    gaps, squares = (
+        np.empty((height + 2, width), np.int16),
+        np.empty(width + 2 * far + 32, np.int16),
+    )
+    gaps[0], gaps[-1], squares[:] = far, far, far * far
     for k in range(n_planes):
-        for y in range(height):
-            row = padded[(y + reach) * pitch + reach :]
+        for y in range(height):  # To the nearest above, and then to the nearest in the column.
+            row, above, marks = gaps[y + 1], gaps[y], planes[k, y]
             for x in range(width):
-                row[x] = np.int16(0) if planes[k, y, x] else far
-        _spread_squares(padded, pitch, reach, columns)
-        _spread_squares(columns, 1, reach, squares[: len(squares) - 2 * reach])
-        for y in range(height):
-            row = squares[y * pitch :]
+                row[x] = np.int16(0) if marks[x] else min(np.int16(above[x] + 1), far)
+        for y in range(height, 0, -1):
+            row, below = gaps[y], gaps[y + 1]
             for x in range(width):
-                maps[k, y, x] = np.sqrt(np.float32(row[x]))
-    return maps
+                row[x] = min(row[x], np.int16(below[x] + 1))
+        for y in range(height):
+            row, inside = gaps[y + 1], squares[reach:]
+            for x in range(width):
+                inside[x] = row[x] * row[x]
+            for x in range(0, width, 32):
+                least = zeros(32, np.int16) + far * far
+                for d in range(reach):
+                    both = lesser(load(squares, x + far - d, 32), load(squares, x + far + d, 32))
+                    least = lesser(least, both + d * d)
+                store(maps, (k * height + y) * width + x, root(cast(least, np.float32)))
+    return maps[:-32].reshape(planes.shape)
