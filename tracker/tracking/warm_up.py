@@ -16,6 +16,7 @@ from tracker.aam.model_file import Model, shipped_model
 from tracker.measures.meter import FaceMeter
 from tracker.measures.observation import Lens, Observation
 from tracker.results.scheme import Scheme
+from tracker.tracking.follow.rereading import RereadSchedule
 from tracker.tracking.follow.steadying import Steadier
 from tracker.tracking.follow.track import Track
 from tracker.tracking.inspection import inspect_face
@@ -48,7 +49,8 @@ def _people(model: Model) -> None:
 
 def _steadying(model: Model) -> None:
     steadier = Steadier(model.shape, fit := _made_up_fit(model))
-    steadier.update(steadier.carry(fit.window, steadier.pose), fit, 0.03, 1.0)
+    steadier.update(carried := steadier.carry(fit.window, steadier.pose), fit, 0.03, 1.0)
+    RereadSchedule().due(carried, 0.03)
 
 
 def _modes(_: Model) -> None:

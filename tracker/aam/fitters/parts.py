@@ -89,6 +89,11 @@ PARTS = {
 }
 """The eye has two more outputs: x and y of its gaze."""
 
+NETWORKS = "head", *PARTS
+EVERY_NETWORK = 2 ** len(NETWORKS) - 1
+"""A set of them has a bit for each."""
+_MOST_OUTPUTS, _LAST_IRIS = 32, int(IRISES.max())
+
 _PARTS, _LOOKS = tuple(PARTS.values()), np.array(LOOKS)
 _N_LAYERS, _N_SHAPES = len(LAYERS), len(BLENDSHAPES)
 # Most training faces look near the lens, so the network shrinks a small look, by this share on
@@ -138,14 +143,30 @@ def shipped_networks() -> Networks:
     return read_shipped("parts.npz", Networks.from_arrays)
 
 
-def with_parts_read(fit: Fit, image: np.ndarray, networks: Networks | None = None) -> Fit:
-    """The fit with the networks' readings, if its model gives such readings and the irises."""
-    if BLENDSHAPE_WEIGHTS not in fit.readings or len(fit.points) <= IRISES.max():
+def blank_outputs() -> np.ndarray:
+    """Room for each network's outputs on each side, to keep them from one frame to the next."""
+    return np.full((len(NETWORKS), 2, _MOST_OUTPUTS), np.nan)
+
+
+def with_parts_read(
+    fit: Fit,
+    image: np.ndarray,
+    networks: Networks | None = None,
+    *,
+    kept: np.ndarray | None = None,
+    due: int = EVERY_NETWORK,
+) -> Fit:
+    """The fit with the networks' readings, if its model gives such readings and the irises.
+
+    Those of NETWORKS that are `due`, or have no outputs in `kept`, run and leave their outputs
+    there. Outputs are relative to a crop, so kept ones move with the fit.
+    """
+    if BLENDSHAPE_WEIGHTS not in fit.readings or len(fit.points) <= _LAST_IRIS:
         return fit
     points, confidence = fit.uncorrected(fit.points).copy(), fit.point_confidence.copy()
     rotation, weights = fit.readings[HEAD_TURN].copy(), fit.readings[BLENDSHAPE_WEIGHTS].copy()
-    networks = networks or shipped_networks()
-    _read(*networks, warpable(image), points, confidence, rotation, weights)
+    networks, kept = networks or shipped_networks(), blank_outputs() if kept is None else kept
+    _read(*networks, warpable(image), due, kept, points, confidence, rotation, weights)
     readings = {HEAD_TURN: rotation, BLENDSHAPE_WEIGHTS: weights}
     if fit.correction is not None:  # The user's definition of the landmarks holds.
         points[: ibug.N_POINTS] = fit.points[: ibug.N_POINTS]
@@ -174,7 +195,9 @@ def _standardized(gray: np.ndarray) -> np.ndarray:
 
 
 @inner
-def _forward(networks: Networks, index: int, gray: np.ndarray, facing: complex) -> np.ndarray:
+def _forward(
+    networks: Networks, index: int, gray: np.ndarray, facing: complex, out: np.ndarray
+) -> None:
     """One network's outputs for each side's crop. The head points to `facing` in the first."""
     (sides, rows, columns), depth, maps = gray.shape, 1, _standardized(gray)
     for k in range(_N_LAYERS):
@@ -203,10 +226,9 @@ def _forward(networks: Networks, index: int, gray: np.ndarray, facing: complex) 
             starts[side, row, column] = side * length + stride * (row * pitch + column * depth)
         floor = 0.0 if k < _N_LAYERS - 1 else -np.inf
         maps, depth = convolve(layer, maps, starts.reshape(-1), size, pitch, floor), len(biases)
-    outputs = np.empty(len(maps))
-    for i in range(len(maps)):
-        outputs[i] = maps[i] * (1 / VALUE_STEPS)
-    return outputs.reshape(sides, depth)
+    for side in range(sides):
+        for i in range(_MOST_OUTPUTS):  # A layer's units come in groups of as many.
+            out[side, i] = maps[side * depth + i] * (1 / VALUE_STEPS)
 
 
 @inner
@@ -221,17 +243,21 @@ def _read(
     starts: np.ndarray,
     template: np.ndarray,
     image: np.ndarray,
+    due: int,
+    kept: np.ndarray,
     points: np.ndarray,
     confidence: np.ndarray,
     rotation: np.ndarray,
     weights: np.ndarray,
 ) -> None:
-    """Updates the last four."""
+    """Updates the last five."""
     networks, fitted = Networks(packed, biases, starts, template), points.copy()
     turn, _ = similarity(template, fitted, False)
     roll = turn * (1 / (abs(turn) + 1e-9))
 
-    read = _forward(networks, 0, crops.cut(crops.HEAD, image, fitted, turn), 0j)[0]
+    read = kept[0, 0]
+    if due & 1 or math.isnan(read[0]):
+        _forward(networks, np.int64(0), crops.cut(crops.HEAD, image, fitted, turn), 0j, kept[0])
     sine = abs(rotation[1] * rotation[5] - rotation[2] * rotation[4])
     share = _HEAD_SHARE * min(max((_TURNED_AT - sine) / (_TURNED_AT - _TURNED_FROM), 0.0), 1.0)
     for i in range(3):
@@ -245,7 +271,10 @@ def _read(
 
     changes, totals = np.zeros(_N_SHAPES), np.zeros(_N_SHAPES)
     for index, part in enumerate(_PARTS):
-        outputs = _forward(networks, index + 1, crops.cut(part.crop, image, fitted, turn), facing)
+        outputs = kept[index + 1]
+        if due >> (index + 1) & 1 or math.isnan(outputs[0, 0]):
+            gray = crops.cut(part.crop, image, fitted, turn)
+            _forward(networks, index + 1, gray, facing, outputs)
         for side in range(2):
             out, sign, seen = outputs[side], 1 - 2 * side, _logistic(outputs[side, 0])
             centre = crops.centre_of(part.crop, side, fitted, turn)

@@ -138,12 +138,13 @@ def carry(
     points: np.ndarray,
     tip: int,
     changes: np.ndarray,
-) -> float:
+) -> tuple[float, complex]:
     """Move `points` of the grey window `before` to their places in `after`.
 
     `face` is the pose in `before`, and `guess` a similarity from there to `after`. `tip` is the
     nose's among the points, or -1. `changes` receives for each point the mean squared residual and
-    gradient around it. Returns the share of the face's contrast that the motion leaves unexplained.
+    gradient around it. Returns the share of the face's contrast that the motion leaves unexplained,
+    and the head's turn towards x and y, in radians.
     """
     turn, centre = face
     back = turn.conjugate() * (1 / (turn.real**2 + turn.imag**2))
@@ -187,4 +188,4 @@ def carry(
             gradients = gradients + dx * dx + dy * dy
         changes[p, 0] = total(inside * squares) - total(inside * level) ** 2
         changes[p, 1] = total(inside * gradients) / 4
-    return unexplained
+    return unexplained, complex(motion[_TERMS - 1], motion[2 * _TERMS - 1]) * (1 / abs(turn))

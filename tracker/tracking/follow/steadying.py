@@ -110,7 +110,7 @@ def _carry(
     after: tuple[complex, complex, complex, complex],
     points: np.ndarray,
     nose_tip: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, complex]:
     """`before` and `after` are each a window's placement, then the face's pose in the frame."""
     (old_step, old_origin, old_turn, old_centre), (step, origin, turn, centre) = before, after
     face = old_turn / old_step, (old_centre - old_origin) / old_step
@@ -118,8 +118,8 @@ def _carry(
     guess = ratio, (centre - origin) / step - ratio * face[1]
     points, changes = placed(points, 1 / old_step, -old_origin / old_step), np.empty(points.shape)
     new_gray = _gray(pixels)
-    unexplained = carry(gray, new_gray, face, guess, points, nose_tip, changes)
-    return placed(points, step, origin), changes, new_gray, unexplained
+    unexplained, turned = carry(gray, new_gray, face, guess, points, nose_tip, changes)
+    return placed(points, step, origin), changes, new_gray, unexplained, turned
 
 
 @kernel
@@ -137,6 +137,8 @@ class Carried(NamedTuple):
     gray: np.ndarray
     unexplained: float
     """The share of the face's contrast that the motion does not account for."""
+    turned: complex
+    """The head's turn towards the window's x and y, in radians. It reads about half of one."""
 
     @property
     def continues(self) -> bool:
@@ -149,6 +151,7 @@ class Steadier:
         self.points, self.pose = fit.points.copy(), shape.pose_of(fit.points)
         self._filtered = self.points
         self._gray, self._placement = _gray(fit.window.pixels), fit.window.placement
+        self._fitted_at = self._placement.centre
         self._shape, self._neighbours = shape, _neighbours(shape)
         self._tip = int(ibug.places(shape.scheme.parts)[ibug.NOSE[3]])
         self._state = np.empty((len(fit.points), 4))
@@ -160,24 +163,39 @@ class Steadier:
         return Carried(*_carry(self._gray, before, window.pixels, after, self._filtered, self._tip))
 
     def update(self, carried: Carried, fit: Fit, step_s: float, steadiness: float) -> None:
-        """Pull the carried points towards a fit. With `steadiness` 0 they become the fit's."""
-        last, placement = self.pose, fit.window.placement
+        """Pull the carried points towards a fit, which comes `step_s` after the last.
+
+        With `steadiness` 0 they become the fit's.
+        """
+        placement = fit.window.placement
         if carried.continues and steadiness:
-            self._filtered, face_px = carried.points, last.scale
+            face_px = self.pose.scale
             # A filter with this drift and noise settles in _SETTLING_TIME_S at any frame rate.
-            move = abs(placement.centre - self._placement.centre) / face_px
+            move = abs(placement.centre - self._fitted_at) / face_px
             drift = (_FIT_NOISE * step_s / _SETTLING_TIME_S) ** 2 + (_SLIP_OF_MOVE * move) ** 2
             _blend(
-                self._filtered, self._state, fit.points, carried.changes, self._neighbours,
+                carried.points, self._state, fit.points, carried.changes, self._neighbours,
                 (face_px, face_px / placement.scale), drift, (_FIT_NOISE * steadiness) ** 2,
                 min(step_s / _LAG_TIME_S, 1.0),
             )  # fmt: skip
-            held_back = _HELD_BACK * steadiness
-            self.points = _shown(self._filtered, self.points, held_back, _TREMOR * face_px)
+            self._accept(carried, placement, steadiness)
         else:
-            self.points = self._filtered = fit.points.copy()
             _restart(self._state)
-        self._gray, self._placement = carried.gray, placement
+            self._accept(carried._replace(points=fit.points.copy()), placement, 0.0)
+        self._fitted_at = placement.centre
+
+    def coast(self, carried: Carried, last: Fit, window: Window, steadiness: float) -> Fit:
+        """The filter's prediction alone. Returns the last fit, moved as the picture has."""
+        points = last.points + (carried.points - self._filtered)
+        self._accept(carried, window.placement, steadiness)
+        return Fit(
+            points, last.evidence, last.point_confidence, window, last.readings, last.correction
+        )
+
+    def _accept(self, carried: Carried, placement: Similarity, steadiness: float) -> None:
+        tremor_px = _TREMOR * self.pose.scale
+        self.points = _shown(carried.points, self.points, _HELD_BACK * steadiness, tremor_px)
+        self._filtered, self._gray, self._placement = carried.points, carried.gray, placement
         self.pose = self._shape.pose_of(self.points)
 
 
