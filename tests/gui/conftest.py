@@ -5,7 +5,7 @@ from PyQt6.QtCore import QEvent, QSettings
 from PyQt6.QtWidgets import QApplication
 
 from helpers.annotated import write_image
-from helpers.media import portrait
+from helpers.media import demo_images, portrait, write_video
 from helpers.window import until
 from tracker.gui.commands.modes import MAIN_MODES
 from tracker.gui.engine import warm_tracker
@@ -62,3 +62,10 @@ def open_window(qtbot, stored, tmp_path, cameras, compiled):
     for window in windows:
         window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@pytest.fixture(scope="session")
+def talking(tmp_path_factory):
+    """Three seconds in which the demo's portrait glances, smiles and talks."""
+    images = demo_images(180)[40::2]
+    return write_video(tmp_path_factory.mktemp("clip") / "talking.mp4", images, preset="ultrafast")

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,8 +21,10 @@ ERROR_HISTORY = 1200
 class Inspector:
     view: FaceView | None
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, likeness: Callable[[str], Model | None]) -> None:
+        self._engine, self._likeness = engine, likeness
+        self.drawn_face = ""
+        """Whose face the model behind `view` draws, if that is known."""
         self.errors: deque[tuple[float, float]] = deque(maxlen=ERROR_HISTORY)
         """Timestamp and fit error of the frames that were inspected; NaN with no face."""
         self._reset()
@@ -46,6 +49,9 @@ class Inspector:
         view = inspect_face(model, result.frame.image, self._place)
         self.view, self.exposure = view if result.faces else None, view.exposure
         self.why_no_view = "No face"
+        self.drawn_face = "you" if model.is_personal else "generic" if model.is_nonlinear else ""
+        if self.view and model.is_nonlinear and (own := self._likeness(result.mode)):
+            self.view, self.drawn_face = inspect_face(own, result.frame.image, self._place), "you"
         if self._engine.is_tracking:
             if self.errors and result.frame.timestamp_s < self.errors[-1][0]:
                 self.errors.clear()  # After a seek.

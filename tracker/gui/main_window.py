@@ -8,6 +8,7 @@ from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
 from PyQt6.QtWidgets import QApplication, QMainWindow
 
 from tracker.gui.commands import Commands
+from tracker.gui.commands.modes import MAIN_MODES
 from tracker.gui.context import Context
 from tracker.gui.controls import action
 from tracker.gui.engine import Engine
@@ -40,7 +41,7 @@ class MainWindow(QMainWindow):
         self._tasks = TaskRunner()
         context = Context(self, self.engine, preferences, self.banner, self._tasks)
         self.commands = commands = Commands(context)
-        self.inspector = inspector = Inspector(self.engine)
+        self.inspector = inspector = Inspector(self.engine, commands.modes.likeness)
         self.centre = CentralWidget(context, commands, inspector)
         self.setCentralWidget(self.centre)
         self.panels = Panels(self, context, commands, inspector)
@@ -75,8 +76,8 @@ class MainWindow(QMainWindow):
     ) -> None:
         """Begin loading the tracker. A session is tracked again if a mode or model is given."""
         commands = self.commands
-        choices = model, mode or self.preferences.mode.value
-        self.engine.start([Settings().with_model(choice) for choice in choices if choice])
+        asked, shipped = Settings(mode=mode, model=model), mode or self.preferences.mode.value
+        self.engine.start([asked] * bool(model) + [Settings(mode=shipped or None)])
         commands.profiles.start(profile)
         for url in urls:
             commands.sending.start(url)
@@ -86,7 +87,7 @@ class MainWindow(QMainWindow):
         commands.sources.open(source)
         commands.sources.list_cameras()
         if self.engine.session is not None and (choice := model or mode):
-            commands.jobs.start(choice)
+            commands.jobs.start(choice, asked)
 
     def showEvent(self, event: QShowEvent | None) -> None:
         while self._floating:
@@ -98,7 +99,7 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent | None) -> None:
         if event is not None and (path := _dropped_path(event.mimeData())):
-            if path.suffix.lower() == ".npz":
+            if path.suffix.lower() == ".npz" or (path / f"{MAIN_MODES[0]}.npz").exists():
                 self.commands.modes.open_model(path)
             else:
                 self.commands.sources.open(path)
@@ -119,13 +120,18 @@ class MainWindow(QMainWindow):
         self.commands.recording.stop()
         self.hide()  # Closing the files may block.
         self.engine.close()
-        for topic in (self.commands.recording, self.commands.jobs, self.commands.exporting):
+        commands = self.commands
+        for topic in (
+            *(commands.lab, commands.learning, commands.correcting),
+            *(commands.recording, commands.jobs, commands.exporting),
+        ):
             topic.close()
         super().closeEvent(event)
 
     def _escape(self) -> None:
         self.banner.hide()
         self.commands.cancel_prompts()
+        self.commands.correcting.leave()
         self.activateWindow()
         self.centre.canvas.setFocus()
 

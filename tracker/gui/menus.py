@@ -68,6 +68,8 @@ def build_menus(
             *(exploration.pause, None, *exploration.zooms, *exploration.jumps, None),
             *(*exploration.range_ends, commands.editing.name_trial, commands.editing.make_zero),
             *(None, *commands.exporting.of_range, commands.exporting.trials),
+            *(None, commands.correcting.toggle, *commands.correcting.actions),
+            *(commands.correcting.train, commands.correcting.cancel),
         ],
         "&View": [
             *(*overlays.toggles.values(), overlays.gaze, None),
@@ -156,6 +158,8 @@ class Toolbar(QToolBar):
             commands.modes.compare, "compare", commands.modes.compare_menu, popup.MenuButtonPopup
         )
         self.addSeparator()
+        learn, mine = self._add(commands.learning.start, "filled"), self._add(commands.modes.mine)
+        self.addSeparator()
         record = self._add(commands.recording.record, "record")
         record.setMinimumWidth(record.sizeHint().width() + 10)  # It must not move as it changes.
         mark = self._add(commands.recording.mark)
@@ -167,7 +171,8 @@ class Toolbar(QToolBar):
         space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(space)
         overlays = [self._add(toggle) for toggle in commands.overlays.toggles.values()]
-        self._shrinking = [[mark], overlays, [compare]]
+        self._shrinking = [[mark], overlays, [compare], [learn, mine]]
+        commands.modes.mine.visibleChanged.connect(self._fit, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
         commands.sources.current.changed.connect(self._fit)
         if (modes := commands.modes.box.model()) is not None:
             modes.rowsInserted.connect(self._fit, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]

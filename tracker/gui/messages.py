@@ -90,6 +90,7 @@ class Prompt(NamedTuple):
     progress: float | None = None
     """From 0 to 1, or None once there is nothing left to cancel."""
     can_skip: bool = False
+    skip_text: str = "Skip"
 
 
 class PromptCard(QFrame):
@@ -134,6 +135,7 @@ class PromptCard(QFrame):
             self._progress.setValue(round(100 * (prompt.progress or 0)))
             self._progress.setVisible(not is_over)
             self.cancel.setVisible(not is_over)
+            self.skip.setText(prompt.skip_text)
             self.skip.setVisible(prompt.can_skip)
         self.setVisible(prompt is not None)
 

@@ -38,7 +38,7 @@ class StatusBar(QStatusBar):
         self.picture_size = label()
         self.addWidget(self.picture_size)
         self._tasks = []
-        for task in (commands.jobs, commands.exporting):
+        for task in (commands.jobs, commands.exporting, commands.correcting):
             progress, cancel = self._add("Progress", "", ""), tool_button(task.cancel, text=False)
             cancel.setStyleSheet("padding: 0")
             self.addPermanentWidget(cancel)

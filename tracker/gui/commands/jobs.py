@@ -1,5 +1,6 @@
 """Tracking a whole file, or a session again, at full speed into a new session."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -59,8 +60,8 @@ class Jobs:
             return f"Tracking frame {job.frame_count}"
         return f"Tracking {100 * job.frame_count // job.expected_frames}%"
 
-    def start(self, choice: Choice) -> None:
-        """Track the current file or session with this mode or model."""
+    def start(self, choice: Choice, settings: Settings | None = None) -> None:
+        """Track the current file or session with this mode or model, or with `settings`."""
         engine, preferences = self._engine, self._context.preferences
         if (shown := engine.source) is None or self.job is not None:
             return
@@ -74,11 +75,12 @@ class Jobs:
             return
         # A session's video already shows the light that it was recorded in.
         light = self._lighting.light if engine.is_tracking else None
+        settings = replace(settings or self._modes.settings_for(choice), light=light)
         self.job = job = Job(
             source.name,
             record=folder,
             video=preferences.record_video.value,
-            settings=with_preferences(preferences, Settings(light=light).with_model(choice)),
+            settings=with_preferences(preferences, settings),
             source=source,
         )
         if not (shown.finished or self._recording.is_on):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction, QActionGroup
@@ -12,9 +13,12 @@ from tracker.gui.context import Context
 from tracker.gui.controls import action, short_name, tooltip_text
 from tracker.gui.engine import warm_tracker
 from tracker.gui.preferences import Preferences
-from tracker.resources import MODELS
 from tracker.settings import Settings
 from tracker.sources.light import LIGHTS
+
+if TYPE_CHECKING:
+    from tracker.aam.model_file import Model
+    from tracker.training.personal import PersonalModels
 
 MAIN_MODES = ("i1i2i3", "distance-map")
 Choice = str | Path
@@ -30,6 +34,10 @@ class Modes:
         """What the combo box shows. In a replay that is the frame's mode, not `chosen`."""
         self.choices: dict[Choice, str] = {}
         """Each with its title."""
+        self.personal: PersonalModels | Path | None = None
+        """The models of one face, as just learned or in a folder."""
+        self.more: list[QAction] = []
+        """Other topics' entries in the menu."""
         window = context.window
 
         self.box = QComboBox()
@@ -46,10 +54,21 @@ class Modes:
         self._entries = QActionGroup(window)
         self.flip = action(window, "&Flip between I1I2I3 and distance map", self._flip, "F")
         self.open = action(window, "&Open model…", self._ask_for_model, "Ctrl+L")
+        self.open_face = action(window, "Open a saved f&ace…", self._ask_for_face)
+        self.mine = action(
+            window,
+            "&My face",
+            lambda: self.use_personal(self.mine.isChecked()),
+            "Y",
+            "Track with the model of your face, or with the general model",
+            "person",
+        )
+        self.mine.setCheckable(True)
+        self.mine.setVisible(False)
         self.compare = action(
             window,
             "&Compare",
-            self._compare,
+            self._apply,
             "C",
             "Run several modes side by side; click one to use it",
             "compare",
@@ -61,27 +80,62 @@ class Modes:
         self._engine.failed.connect(self._show_model_in_use)
 
     def choose(self, choice: Choice) -> None:
-        if (pipeline := self._engine.pipeline) is not None:
-            pipeline.configure(lambda old: old.with_model(choice))
+        if self._engine.pipeline is not None:
             self._show(choice)
+            self._apply()
         else:
             self._engine.ready.connect(lambda: self.choose(choice))
 
+    @property
+    def mode(self) -> str:
+        """The chosen one; with a model's file, which has its own, the last before it."""
+        is_known = (last := self._context.preferences.mode.value) in self._engine.modes
+        return last if is_known else MAIN_MODES[0]
+
+    def adopt(self, personal: PersonalModels | Path) -> None:
+        self.personal = personal
+        self.use_personal(True)
+
+    def use_personal(self, wanted: bool) -> None:
+        self.mine.setChecked(wanted)
+        self.choose(self.mode)
+
+    def settings_for(self, choice: Choice) -> Settings:
+        """A mode's model is the face's own while that is switched on."""
+        if isinstance(choice, Path):
+            return Settings(model=choice)
+        return Settings(mode=choice, model=self.personal if self.mine.isChecked() else None)
+
+    def likeness(self, mode: str) -> Model | None:
+        """The model of the face that has been learned, if it is ready."""
+        personal = self.personal
+        if personal is None or isinstance(personal, Path) or mode not in personal.ready:
+            return None
+        return personal[mode]
+
     def open_model(self, path: Path) -> None:
-        """Tracking goes on while the file is checked and its kernels compile."""
-        banner = self._context.banner
+        """A file or a folder. Tracking goes on while it is checked and its kernels compile."""
+        banner, settings = self._context.banner, Settings(mode=self.mode, model=path)
 
         def use(_: object) -> None:
             banner.hide()
-            self.choose(path)
+            (self.adopt if path.is_dir() else self.choose)(path)
 
         banner.note(f"Loading {path.name}…", stays=True)
-        self._context.tasks.run(lambda: warm_tracker(Settings(model=path)), use, banner.error)
+        self._context.tasks.run(lambda: warm_tracker(settings), use, banner.error)
 
     def refresh(self) -> None:
         usable = self._engine.pipeline is not None and self._engine.session is None
-        for control in (self.box, self._entries, self.flip, self.open, self.compare):
+        for control in (
+            self.box,
+            self._entries,
+            self.flip,
+            self.open,
+            self.open_face,
+            self.compare,
+        ):
             control.setEnabled(usable)
+        self.mine.setVisible(self.personal is not None)
         replayed = self._engine.latest if self._engine.session else None
         self._display(replayed.mode if replayed else self.chosen)
 
@@ -103,6 +157,8 @@ class Modes:
         self.menu.addSeparator()
         self.menu.addActions([self.flip, self.open])
         self.menu.addSeparator()
+        self.menu.addActions(self.more)
+        self.menu.addSeparator()
         self.menu.addAction(self.compare)
         self.menu.addMenu(self.compare_menu)
         self.menu.addMenu(self._lights)
@@ -117,19 +173,41 @@ class Modes:
 
     def _show_model_in_use(self) -> None:
         if (pipeline := self._engine.pipeline) is not None:
-            model = pipeline.tracker.model
-            own = model.path is not None and model.path.parent != MODELS
-            self._show(model.path if own and model.path else model.mode.name)
+            model, before = pipeline.tracker.settings.model, self.chosen
+            if isinstance(model, Path) and not model.is_dir():
+                self._show(model)
+            else:
+                self.personal = model if isinstance(model, Path) else self.personal
+                self.mine.setChecked(model is not None)
+                self._show(pipeline.tracker.mode)
+            if self.chosen != before:
+                pipeline.compare(self._compared())
 
     def _show(self, choice: Choice) -> None:
         self.chosen = choice
         if isinstance(choice, str):
             self._context.preferences.mode.set(choice)
-        elif choice not in self.choices:
-            self._add_choice(choice, short_name(self.box, choice.name), f"Your model, {choice}")
+        else:
+            self.mine.setChecked(False)
+            if choice not in self.choices:
+                self._add_choice(choice, short_name(self.box, choice.name), f"Your model, {choice}")
         self.refresh()
-        if self.compare.isChecked():
-            self._compare()
+
+    def _apply(self) -> None:
+        """A personal mode is learned first, on another thread, so that tracking never waits."""
+        if (pipeline := self._engine.pipeline) is None:
+            return
+        new, compared, personal = self.settings_for(self.chosen), self._compared(), self.personal
+        needed = {self.mode, *compared} if self.mine.isChecked() else set()
+        if not isinstance(personal, Path | None) and (lacking := needed - personal.ready):
+            self._context.tasks.run(
+                lambda: [personal[mode] for mode in lacking],
+                lambda _: self._apply(),
+                self._engine.failed.emit,
+            )
+            return
+        pipeline.configure(lambda old: replace(old, mode=new.mode, model=new.model))
+        pipeline.compare(compared)
 
     def _display(self, choice: Choice) -> None:
         if choice != self._displayed and self.choices:
@@ -143,19 +221,24 @@ class Modes:
     def _flip(self) -> None:
         self.choose(MAIN_MODES[self.chosen == MAIN_MODES[0]])
 
-    def _ticked(self) -> list[str]:
+    def ticked(self) -> list[str]:
         return [entry.data() for entry in self.compare_menu.actions() if entry.isChecked()]
 
     def _change_compared(self) -> None:
-        self._context.preferences.compared.set(self._ticked())
+        self._context.preferences.compared.set(self.ticked())
         self.compare.setChecked(True)
-        self._compare()
+        self._apply()
 
-    def _compare(self) -> None:
-        others = [mode for mode in self._ticked() if mode != self.chosen]
-        others = others or [MAIN_MODES[self.chosen == MAIN_MODES[0]]]
-        if (pipeline := self._engine.pipeline) is not None:
-            pipeline.compare(others if self.compare.isChecked() else ())
+    def _compared(self) -> list[str]:
+        if not self.compare.isChecked():
+            return []
+        others = [mode for mode in self.ticked() if mode != self.chosen]
+        return others or [MAIN_MODES[self.chosen == MAIN_MODES[0]]]
+
+    def _ask_for_face(self) -> None:
+        start = self._context.preferences.last_folder.value
+        if name := QFileDialog.getExistingDirectory(self._context.window, "Open a face", start):
+            self.open_model(Path(name))
 
     def _ask_for_model(self) -> None:
         start = self._context.preferences.last_folder.value
@@ -197,6 +280,9 @@ class Lighting:
         usable = self._engine.pipeline is not None and self._engine.is_tracking
         for control in (self._entries, self.next):
             control.setEnabled(usable)
+
+    def turn_off(self) -> None:
+        self._entries.actions()[0].trigger()
 
     def _choose_next(self) -> None:
         entries = self._entries.actions()

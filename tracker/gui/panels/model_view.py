@@ -16,7 +16,8 @@ MARGIN = 8
 GAP = 6
 EXPLANATIONS = {
     "Texture": "The face warped to the mean shape, then normalized as the mode says.",
-    "Synthesized": "The closest face that the appearance model can make.",
+    "Synthesized": "The closest face that the appearance model can make. A shipped model knows "
+    "only a generic one. After Learn my face, these three pictures use the model of yours.",
     "Residual": "Texture minus synthesized face. Mid-grey is a perfect match.",
 }
 STEP_EXPLANATION = "A step from the picture to this mode's channels, or one of those channels."
@@ -74,7 +75,11 @@ class ModelView(QWidget):
             for name, cell in self.cells().items():
                 self._draw(painter, pictures[name], cell)
                 flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextDontClip
-                painter.drawText(cell.translated(0, cell.height() + 1), flags, name)
+                painter.drawText(cell.translated(0, cell.height() + 1), flags, self.title(name))
+
+    def title(self, name: str) -> str:
+        whose = self._inspector.drawn_face
+        return f"{name}: {whose}" if name == "Synthesized" and whose else name
 
     def _areas(self) -> tuple[QRectF, QRectF]:
         """For the caption, and for the pictures."""
@@ -101,7 +106,8 @@ class ModelView(QWidget):
     def _arrange(self, area: QRectF, names: list[str]) -> dict[str, QRectF]:
         """The largest pictures that fit. One under a wider caption gets that caption's room."""
         metrics = self.fontMetrics()
-        line, captions = metrics.height(), {name: metrics.horizontalAdvance(name) for name in names}
+        line = metrics.height()
+        captions = {name: metrics.horizontalAdvance(self.title(name)) for name in names}
 
         def step(name: str, side: int) -> int:
             return max(captions[name], side) + GAP

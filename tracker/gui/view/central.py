@@ -12,11 +12,13 @@ from tracker.gui.explorer.wide_plots import WidePlots
 from tracker.gui.inspector import Inspector
 from tracker.gui.messages import Notice, PromptCard
 from tracker.gui.view.canvas import IN_USE, Badge, Canvas
+from tracker.gui.view.corrector import Corrector
 from tracker.gui.view.panes import Panes
 from tracker.gui.view.transport import Transport
 from tracker.results.result import Result
 
 DEMO, WARNING, MARKER = "#e62f6fd0", "#e6a85b00", "#e68e2fb0"
+OWN = "#e617784a"
 MARKER_SHOWN_S = 1.2
 CURSOR_PERIOD_MS = 60
 COMPARING = (
@@ -44,7 +46,7 @@ class CentralWidget(QSplitter):
         self.notice.retry.clicked.connect(lambda: commands.sources.reopen())
         self.transport = Transport(context.engine, commands)
         self.card = PromptCard()
-        self.card.skip.clicked.connect(lambda: commands.calibration.skip())
+        self.card.skip.clicked.connect(lambda: commands.skip_prompt())
         self.card.cancel.clicked.connect(lambda: commands.cancel_prompts())
         over, align = QGridLayout(self.canvas), Qt.AlignmentFlag
         over.addWidget(self.notice, 0, 0, align.AlignCenter)
@@ -55,6 +57,9 @@ class CentralWidget(QSplitter):
         column.setSpacing(0)
         column.addWidget(context.banner)
         column.addWidget(self.canvas, 1)
+        self.corrector = Corrector(context, commands.correcting)
+        column.addWidget(self.corrector, 1)
+        commands.correcting.toggle.toggled.connect(self._show_corrector)
         column.addWidget(self.caption)
         column.addWidget(self.transport)
 
@@ -78,7 +83,18 @@ class CentralWidget(QSplitter):
         timer.timeout.connect(self.plots.show_cursor)
         state.cursor_moved.connect(lambda: timer.isActive() or timer.start(CURSOR_PERIOD_MS))
 
+    def _show_corrector(self, is_on: bool) -> None:
+        """It takes the room of the picture and the plots."""
+        old, new = (self.canvas, self.corrector) if is_on else (self.corrector, self.canvas)
+        old.hide()
+        new.show()
+        new.setFocus()
+        self._show_plots()
+
     def _show_plots(self) -> None:
+        if not self.corrector.isHidden():
+            self._below.hide()
+            return
         was_hidden, needed_before = self._below.isHidden(), self.plots.minimumHeight()
         self._below.setVisible(self._exploration.data is not None)
         self.plots.rebuild()
@@ -101,7 +117,7 @@ class CentralWidget(QSplitter):
         engine = self._engine
         can_retry = bool(engine.problem and engine.pipeline)
         self.notice.show_status(engine.status, can_retry=can_retry)
-        self.card.show_prompt(self._commands.calibration.prompt or self._commands.neutral.prompt)
+        self.card.show_prompt(self._commands.prompt)
         self.transport.refresh()
         if self._take_latest():
             self.canvas.update()
@@ -132,6 +148,9 @@ class CentralWidget(QSplitter):
                 Badge(event.label[:80], MARKER)
                 for event in recorded.markers_between(now_s - MARKER_SHOWN_S, now_s)[-3:]
             ]
+        if result.model is not None and result.model.is_personal:
+            rescued = Badge("MY FACE · lost: the general model stands in", WARNING)
+            badges.append(rescued if result.rescued else Badge("MY FACE · the papers' AAM", OWN))
         if light := self._commands.lighting.title_at(result.frame.timestamp_s):
             badges.append(Badge(f"HARSH LIGHT · {light}", WARNING))
         if result.faces and result.faces[0].neutral is not None:

@@ -37,7 +37,7 @@ class Pane(NamedTuple):
 class Panes:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._recent: dict[tuple[str, bool], deque[tuple[float, float, float]]] = {}
+        self._recent: dict[tuple[object, ...], deque[tuple[float, ...]]] = {}
         self._frame_index = -1
         self._square: np.ndarray | None = None
         """The crop's centre and side."""
@@ -49,7 +49,7 @@ class Panes:
             self._recent, self._square = {}, None
             whole = (0, 0, image.shape[1], image.shape[0])
             return [Pane(result.mode, result.faces, result.scheme, whole, lambda: image)]
-        main = Comparison(result.mode, result.faces, result.fit_ms)
+        main = Comparison(result.mode, result.faces, result.fit_ms, result.rescued)
         entries = (main, *result.comparisons)
         followed = next((entry.faces[0] for entry in entries if entry.faces), None)
         region, close = self._face_crop(image, followed)
@@ -58,10 +58,11 @@ class Panes:
             before = {}  # A paused frame's figures are its own.
         self._recent, self._frame_index = {}, result.frame.index
         for entry in sorted(entries, key=lambda entry: order.index(entry.mode)):
-            key = (entry.mode, entry is main)
+            key = (entry.mode, entry is main, result.model and result.model.is_personal)
             recent = self._recent[key] = before.get(key) or deque(maxlen=AVERAGED_FRAMES)
             confidence = entry.faces[0].confidence if entry.faces else 0.0
-            recent.append((confidence, entry.fit_ms, disagreement(result.faces, entry.faces)))
+            apart_px = disagreement(result.faces, entry.faces)
+            recent.append((confidence, entry.fit_ms, apart_px, bool(entry.rescued)))
             panes.append(
                 Pane(
                     entry.mode,
@@ -113,7 +114,9 @@ def disagreement(reference: list[Face], faces: list[Face]) -> float:
 def _figures(recent: np.ndarray, in_use: bool) -> tuple[str, str]:
     confidence, fit_ms = recent[:, :2].mean(axis=0)
     apart_px = recent[:, 2]
-    if in_use:
+    if rescued := recent[:, 3].mean():  # Those points are the general model's, not the mode's.
+        verdict = f"Rescued {rescued:.0%}"
+    elif in_use:
         verdict = "In use"
     elif np.isnan(apart_px[-1]):
         verdict = "Nothing to compare" if recent[-1, 0] else "No face"

@@ -72,9 +72,10 @@ class Transport(QWidget):
         formats.addActions([exporting.csv, exporting.video, exporting.trials])
         menus = [menu_button("Track again", jobs.again_menu), menu_button("Export", formats)]
         self._again = menus[0]
+        correct = tool_button(commands.correcting.toggle)
         self._file_only = [tool_button(playback.loop, text=False), tool_button(jobs.whole_file)]
         self._file_only[1].setObjectName("filled")
-        self._replay_only = [steps[0], steps[-1], *menus]
+        self._replay_only = [steps[0], steps[-1], correct, *menus]
         row = QHBoxLayout(self)
         row.setContentsMargins(6, 3, 6, 0)
         row.setSpacing(2)
@@ -83,7 +84,7 @@ class Transport(QWidget):
         row.addWidget(self.timeline, 1)
         row.addWidget(self.position)
         row.addSpacing(6)
-        for button in (*self._file_only, *menus):
+        for button in (*self._file_only, correct, *menus):
             row.addWidget(button)
         self.hide()
 

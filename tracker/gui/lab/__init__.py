@@ -1,0 +1,1 @@
+"""The lab: experiments with the model in use, on one frame."""
