@@ -93,6 +93,12 @@ def test_a_file_s_face_is_learned_and_everything_works_with_it(
     window.commands.learning.save.trigger()
     until(lambda: "Saved your face" in window.banner.text)
     assert {path.stem for path in (tmp_path / "my-face-2").iterdir()} == set(MODES)
+    press(window, "W")
+    assert read_session(replayed(window)).header.settings["model"] == "personal"
+    press(window, "Y")
+    window.commands.sources.open("demo")
+    fitted_by(window, "i1i2i3", own=False)
+    until(lambda: panel.title("Synthesized").endswith("generic"))  # It may be someone else.
     window.close()
 
     window = open_window(talking)

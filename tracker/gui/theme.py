@@ -25,6 +25,7 @@ _ICONS = {
     "marker": '<path d="M6 21V4h12l-3 4.5 3 4.5H6"/>',
     "compare": '<rect x="3" y="5" width="18" height="14" rx="2"/><path d="M12 5v14"/>',
     "learn": '<path d="M3 8V3h5m8 0h5v5m0 8v5h-5m-8 0H3v-5M9 9v1.5M15 9v1.5M8.5 15q3.5 3 7 0"/>',
+    "lab": '<path d="M8 3h8M10 3v7L4.5 21h15L14 10V3M7.5 15h9"/>',
     "person": '<circle cx="12" cy="8" r="4"/><path d="M4.5 21a7.5 7 0 0 1 15 0"/>',
     "neutral": '<circle cx="12" cy="12" r="6.5"/><path d="M12 2v6m0 8v6M2 12h6m8 0h6"/>',
     "points": '<path stroke-width="3.4" d="M8 7h.01M16 7h.01M5 14h.01M9 18h.01M15 18h.01'
@@ -120,7 +121,9 @@ QToolButton:hover, QPushButton:hover, #dropdown:enabled:hover, #record:enabled:h
 #filled:enabled:hover {{
     background: {hover};
 }}
-QToolButton:checked {{ background: {selected}; }}
+QToolButton:checked, QToolButton#filled:checked, QTabBar#pages::tab:selected {{
+    background: {selected};
+}}
 QToolButton#record:checked {{ background: {danger}; color: white; }}
 QToolButton:disabled, QPushButton:disabled, QComboBox:disabled {{ color: {faint}; }}
 QComboBox, QLineEdit {{

@@ -83,11 +83,11 @@ class Correcting(QObject):
     def summary(self) -> str:
         if self.corrections is None:
             return ""
-        parts = [f"{len(self.corrections)} corrected"]
+        parts = [f"{len(self.corrections)} corrected in all"]
         if target := self.target:
             index, face = target
             is_corrected = self.corrections.is_corrected(index, face.id)
-            parts.insert(0, "Corrected" if is_corrected else "As recorded")
+            parts.insert(0, "By hand" if is_corrected else "As recorded")
             if (index, face.id) in self._doubtful:
                 rank = self._doubtful.index((index, face.id)) + 1
                 parts.append(f"unsure frame {rank} of {len(self._doubtful)}")

@@ -15,7 +15,7 @@ class LabCommand:
         self._context, self._modes = context, modes
         self.window: Lab | None = None
         tooltip = "Move the model's modes, step through a fit, and run the papers' tests"
-        self.open = action(context.window, "La&b…", self._open, "B", tooltip)
+        self.open = action(context.window, "La&b…", self._open, "B", tooltip, "lab")
 
     def refresh(self) -> None:
         self.open.setEnabled(self._context.engine.latest is not None)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 PROMPT_S, SAVE_WAIT_S = 10.0, 30.0
 MOVES = ("Slowly turn left and right", "Slowly turn left and right", "Nod", "Smile", "Talk")
 """Each for an equal part of the time."""
-LEARNED = "Your face is learned. Y switches to the general model and back. Nothing is saved."
+LEARNED = "Your face is learned, and not saved. Y switches to the general model; B opens the lab."
 
 
 @dataclass(eq=False)
@@ -175,6 +175,7 @@ class Learning:
             return
         self._attempt, engine, banner = None, self._engine, self._context.banner
         self._modes.adopt(models)
+        self._modes.learned_on = engine.source.name if engine.source else ""
         if engine.session is not None and attempt.source is not None:
             # A replay fits nothing, so its video is tracked in its place.
             try:

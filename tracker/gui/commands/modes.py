@@ -36,6 +36,8 @@ class Modes:
         """Each with its title."""
         self.personal: PersonalModels | Path | None = None
         """The models of one face, as just learned or in a folder."""
+        self.learned_on = ""
+        """The name of the source that showed that face."""
         self.more: list[QAction] = []
         """Other topics' entries in the menu."""
         window = context.window
@@ -107,11 +109,11 @@ class Modes:
         return Settings(mode=choice, model=self.personal if self.mine.isChecked() else None)
 
     def likeness(self, mode: str) -> Model | None:
-        """The model of the face that has been learned, if it is ready."""
-        personal = self.personal
-        if personal is None or isinstance(personal, Path) or mode not in personal.ready:
+        """The model of the face that has been learned, if it is ready and that face is on show."""
+        personal, source = self.personal, self._engine.source
+        if isinstance(personal, Path | None) or source is None or source.name != self.learned_on:
             return None
-        return personal[mode]
+        return personal[mode] if mode in personal.ready else None
 
     def open_model(self, path: Path) -> None:
         """A file or a folder. Tracking goes on while it is checked and its kernels compile."""

@@ -7,7 +7,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QCloseEvent
 from PyQt6.QtWidgets import QPushButton, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
-from tracker.aam.model_file import Model
+from tracker import Tracker
 from tracker.errors import AamtrackError
 from tracker.evaluation.lab import iterations
 from tracker.gui.commands.modes import Modes
@@ -20,6 +20,7 @@ from tracker.gui.lab.synthesis_page import SynthesisPage
 from tracker.gui.panels.form import side_by_side
 from tracker.gui.theme import theme_named
 from tracker.results.result import Result
+from tracker.settings import Settings
 from tracker.tracking.synthesis import Synthesizer
 
 SIZE = (960, 520)
@@ -33,10 +34,10 @@ class Lab(QWidget):
         super().__init__(context.window, Qt.WindowType.Window)
         self.setWindowTitle("Lab – aamtrack")
         self.resize(*SIZE)
-        self._context, self._engine = context, context.engine
+        self._context, self._engine, self._modes = context, context.engine, modes
         self._taken: Result | None = None
         self._engine.source_changed.connect(lambda: setattr(self, "_taken", None))
-        self._asked: tuple[Result | None, Model | None] = None, None
+        self._asked: tuple[Result | None, Settings | None] = None, None
         self._is_preparing = False
         self.subject: Subject | None = None
         self.heading, take = (
@@ -46,12 +47,12 @@ class Lab(QWidget):
         take.clicked.connect(lambda: self.take_frame())
         self.tabs, self._pages = QTabBar(), QStackedWidget()
         self.tabs.setAccessibleName("Experiment")
-        self.tabs.setExpanding(False)
+        self.tabs.setObjectName("pages")
         self.tabs.setDrawBase(False)
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
         column = QVBoxLayout(self)
         column.addLayout(side_by_side(self.heading, take))
-        column.addWidget(self.tabs)
+        column.addWidget(self.tabs, alignment=Qt.AlignmentFlag.AlignLeft)
         column.addWidget(self._pages, 1)
         preferences = context.preferences
         self.synthesis, self.fit = SynthesisPage(preferences), FitPage(preferences)
@@ -76,18 +77,16 @@ class Lab(QWidget):
         self.convergence.refresh()
         if source is not None and (source.paused or source.finished):
             self._taken = engine.latest
-        if engine.pipeline is None or self._is_preparing:
+        result, settings = self._taken, self._modes.settings_for(self._modes.chosen)
+        if self._is_preparing or (result, settings) == self._asked:
             return
-        result, model = self._taken, engine.pipeline.tracker.model
-        if result is self._asked[0] and model is self._asked[1]:
-            return
-        self._asked, recorded = (result, model), engine.recorded
+        self._asked, recorded = (result, settings), engine.recorded
         is_black = result and recorded and not recorded.has_picture(result.frame.index)
         if result is None or not result.faces or is_black:
             self._refuse(NO_FACE)
         else:
             self._is_preparing = True
-            self._context.tasks.run(partial(_prepare, result, model), self._use, self._refuse)
+            self._context.tasks.run(partial(_prepare, result, settings), self._use, self._refuse)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         self.convergence.stop()
@@ -115,8 +114,9 @@ class Lab(QWidget):
         self.convergence.set_theme(theme_named(name))
 
 
-def _prepare(result: Result, model: Model) -> tuple[Subject, Synthesizer]:
+def _prepare(result: Result, settings: Settings) -> tuple[Subject, Synthesizer]:
     """Off the window's thread, as kernels may have to compile."""
+    model = Tracker.of(settings).model
     image, landmarks = result.frame.image, np.array(result.faces[0].landmarks, np.float64)
     if len(landmarks) != model.scheme.n_landmarks:
         raise AamtrackError("this frame has other points than the model in use; take another")

@@ -71,10 +71,9 @@ class Panels:
             "Ctrl+P",
             icon="details",
         )
+        buttons = {"Model": [commands.lab.open], "Plots": [self._pause, self.choose_plots]}
         self.docks = {
-            title: _dock(
-                window, title, panel, *[self._pause, self.choose_plots] * (title == "Plots")
-            )
+            title: _dock(window, title, panel, *buttons.get(title, ()))
             for title, panel in contents.items()
         }
         self.toggles = [_toggle(window, dock, n) for n, dock in enumerate(self.docks.values(), 1)]

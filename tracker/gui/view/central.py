@@ -149,7 +149,7 @@ class CentralWidget(QSplitter):
                 for event in recorded.markers_between(now_s - MARKER_SHOWN_S, now_s)[-3:]
             ]
         if result.model is not None and result.model.is_personal:
-            rescued = Badge("MY FACE · lost: the general model stands in", WARNING)
+            rescued = Badge("MY FACE · the general model stands in", WARNING)
             badges.append(rescued if result.rescued else Badge("MY FACE · the papers' AAM", OWN))
         if light := self._commands.lighting.title_at(result.frame.timestamp_s):
             badges.append(Badge(f"HARSH LIGHT · {light}", WARNING))

@@ -72,7 +72,7 @@ class Transport(QWidget):
         formats.addActions([exporting.csv, exporting.video, exporting.trials])
         menus = [menu_button("Track again", jobs.again_menu), menu_button("Export", formats)]
         self._again = menus[0]
-        correct = tool_button(commands.correcting.toggle)
+        correct = tool_button(commands.correcting.toggle, "filled")
         self._file_only = [tool_button(playback.loop, text=False), tool_button(jobs.whole_file)]
         self._file_only[1].setObjectName("filled")
         self._replay_only = [steps[0], steps[-1], correct, *menus]
