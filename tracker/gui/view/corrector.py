@@ -147,6 +147,6 @@ class Corrector(QWidget):
         if self._shown != before:
             editor.let_go()
             # The next frame keeps the zoom, so that one part can be corrected through a stretch.
-            if before not in ((corrections, face.id, index + step) for step in (-1, 1)):
+            if before not in [(corrections, face.id, index + step) for step in (-1, 1)]:
                 editor.look_at(editor.points, FACE_MARGIN)
         editor.update()
