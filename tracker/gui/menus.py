@@ -18,7 +18,7 @@ from PyQt6.QtWidgets import (
 )
 
 from tracker.gui.commands import Commands
-from tracker.gui.controls import action, choice_menu
+from tracker.gui.controls import action, choice_menu, tool_button
 from tracker.gui.manual import Manual
 from tracker.gui.panels.docks import Panels
 from tracker.gui.preferences import BACKDROPS, PLOT_SPANS_S, THEMES, Preferences
@@ -157,8 +157,14 @@ class Toolbar(QToolBar):
         compare = self._add(
             commands.modes.compare, "compare", commands.modes.compare_menu, popup.MenuButtonPopup
         )
-        self.addSeparator()
-        learn, mine = self._add(commands.learning.start, "filled"), self._add(commands.modes.mine)
+        # As widgets, these can leave the toolbar while their commands stay in the menu.
+        self._mine = commands.modes.mine
+        learn, mine = tool_button(commands.learning.start, "filled"), tool_button(self._mine)
+        self._face_places = []
+        for button in (learn, mine):
+            button.setIconSize(self.iconSize())
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            self._face_places.append(self.addWidget(button))
         self.addSeparator()
         record = self._add(commands.recording.record, "record")
         record.setMinimumWidth(record.sizeHint().width() + 10)  # It must not move as it changes.
@@ -183,6 +189,7 @@ class Toolbar(QToolBar):
 
     def _fit(self) -> None:
         self._send.setVisible(True)
+        self._show_face_buttons(True)
         for group in self._shrinking:
             for button in group:
                 button.setToolButtonStyle(WITH_TEXT)
@@ -191,6 +198,12 @@ class Toolbar(QToolBar):
                 for button in group:
                     button.setToolButtonStyle(ICON_ONLY)
         self._send.setVisible(self.sizeHint().width() <= self.width())  # The menu bar has it too.
+        self._show_face_buttons(self.sizeHint().width() <= self.width())
+
+    def _show_face_buttons(self, fit: bool) -> None:
+        for place, is_wanted in zip(self._face_places, (True, self._mine.isVisible()), strict=True):
+            if place is not None:
+                place.setVisible(fit and is_wanted)
 
     def _add(
         self,
