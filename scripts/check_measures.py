@@ -16,6 +16,7 @@ import typer
 from recipe import acting, disguises
 from recipe import faces as recipe
 from recipe.labelling import Labelling
+from recipe.pairs import STRENGTHS
 from recipe.rendering import Studio, View
 from recipe.scenes import Scenes
 from recipe.work_folder import WorkFolder
@@ -31,7 +32,6 @@ FOV_DEG = 10
 SWINGS = (10, 120), (5, 12)
 """Degrees each way, and frames for one swing at 30 a second."""
 N_SWUNG, N_ACTING = 12, 34
-ACTED_WEIGHT = 0.9
 BLINK_FRAMES = range(-5, 11)
 """A report this many frames after a mark is that blink."""
 
@@ -109,11 +109,13 @@ def print_units(london: London) -> None:
     indices, head = london.indices("neutral_front")[:N_ACTING], london.labelling.head
     placement, heads = head.under(london.labelling.meshes[indices])
     rows = []
-    for k, (name, unit) in enumerate(UNITS.items()):
+    for k, (name, unit) in enumerate(list(UNITS.items())[:-1]):  # A render cannot blink.
         starts = tuple(
             {"smile": "mouthSmile", "mouth_open": "jawOpen"}.get(s, s) for s in unit.sources
         )
-        move = ACTED_WEIGHT * head.expressions[[s.startswith(starts) for s in BLENDSHAPES]].sum(0)
+        move = np.tensordot(
+            STRENGTHS * [s.startswith(starts) for s in BLENDSHAPES], head.expressions, 1
+        ).astype(np.float32)
         moves = placement._replace(shift=0 * placement.shift).apply(
             np.tile(move, (len(heads), 1, 1))
         )
@@ -149,6 +151,7 @@ def print_sides_and_covers(london: London) -> None:
             [np.isfinite(face.blendshapes["jawOpen"]) for face in london.read(portraits)]
         )
         print(f"{share:.0%} of mouths {name} get a value.")
+    print()
 
 
 def print_modes(london: London) -> None:
@@ -159,7 +162,7 @@ def print_modes(london: London) -> None:
 
     usual = angles(DEFAULT_MODE)
     rows = [[mode, *np.nanmedian(np.abs(angles(mode) - usual), 0)] for mode in MODES]
-    print(table(["\nmedian change", "pitch", "yaw", "gaze across", "gaze down"], rows), end="\n\n")
+    print(table(["median change", "pitch", "yaw", "gaze across", "gaze down"], rows), end="\n\n")
 
 
 def print_blinks(video: Path, tracker: Tracker) -> None:

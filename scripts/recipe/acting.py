@@ -15,6 +15,12 @@ _BROWS = ibug.RIGHT_BROW, ibug.LEFT_BROW[::-1]
 """From the outer end to the inner."""
 _FULL_LIFT, _FULL_DROP = 0.065, 0.04
 """How far a brow moves for a weight of 1, in face widths."""
+_FULL_KNIT = 0.028
+_BROW_MOVES = (
+    (1, 1, 0), (1, 0.3, 0), (0.3, 1, 0), (-0.3, 1, 0), (-0.3, 0.8, 0.9),
+    (-0.6, -1, 1), (0, -1, 1), (0, -0.3, 1), (-0.2, 0.3, 1),
+)  # fmt: skip
+"""The lift of the outer and the inner end, and the pull towards the midline."""
 _INNER_UP = BLENDSHAPES.index("browInnerUp")
 _UNDER_THE_NOSE = np.r_[5:12, 31:36, 51, 57]
 
@@ -37,10 +43,10 @@ def move_brows(face: Face, rng: np.random.Generator) -> np.ndarray:
     """Lift, drop or tilt one brow or both. Returns the (2, 51) change that each side shows."""
     origin, turn = _axes(face)
     at, points = _upright_grid(face), (face.points @ (1, 1j) - origin) / turn
-    change, shift = np.zeros((2, len(BLENDSHAPES))), np.zeros(at.shape, np.float32)
-    outer, inner = [(1, 1), (1, 0.3), (0.3, 1), (-0.3, 1), (-0.6, -1), (0, -1)][rng.integers(6)]
+    change, shift = np.zeros((2, len(BLENDSHAPES))), np.zeros(at.shape, np.complex64)
+    outer, inner, knit = _BROW_MOVES[rng.integers(len(_BROW_MOVES))]
     size, reach = rng.uniform(0.3, 1.15), rng.uniform(0.15, 0.45)
-    for side in [[0], [1], [0, 1]][rng.integers(3)]:
+    for side in [[0], [1], [0, 1], [0, 1], [0, 1]][rng.integers(5)]:
         sign, brow = 2 * side - 1, points[_BROWS[side]]
         ends = [size * end * (_FULL_LIFT if end > 0 else _FULL_DROP) for end in (inner, outer)]
         out = sign * brow.real[::-1]
@@ -53,13 +59,17 @@ def move_brows(face: Face, rng: np.random.Generator) -> np.ndarray:
         line = np.interp(sign * at.real, out, brow.imag[::-1]) - lift
         above = (at.imag - line + reach + 0.04) / reach
         below = (lid - 0.005 - at.imag) / np.maximum(lid - line - 0.025, 0.015)
-        shift += lift * np.minimum(above, below).clip(0, 1)
-        moves = -1j * turn * np.interp(sign * brow.real, columns, (0, *ends, 0))
+        pulls = (0, out[0], out[-1]), (0, sign * size * knit * _FULL_KNIT, 0)
+        shift += (1j * lift + np.interp(sign * at.real, *pulls)) * np.minimum(above, below).clip(
+            0, 1
+        )
+        lifts = np.interp(sign * brow.real, columns, (0, *ends, 0))
+        moves = -turn * (1j * lifts + np.interp(sign * brow.real, *pulls))
         face.points[_BROWS[side]] += moves[:, None].view(float)
         change[side, _INNER_UP] = size * max(inner, 0)
         change[side, BLENDSHAPES.index(f"browOuterUp{SIDES[side]}")] = size * max(outer, 0)
-        change[side, BLENDSHAPES.index(f"browDown{SIDES[side]}")] = size * max(-inner, 0)
-    source = ((at + 1j * shift) * turn + origin).astype(np.complex64)[..., None].view(np.float32)
+        change[side, BLENDSHAPES.index(f"browDown{SIDES[side]}")] = size * knit
+    source = ((at + shift) * turn + origin).astype(np.complex64)[..., None].view(np.float32)
     face.image[:] = cv2.remap(face.image, source, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
     return 0.85 * change
 
@@ -90,6 +100,13 @@ def add_creases(face: Face, acts: np.ndarray, rng: np.random.Generator) -> None:
         furrow = brow + (points[22 - side] - brow) * rng.uniform(0.15, 0.45)
         if frown > 0:
             crease(furrow + step(0, 0.04), furrow + step(0.005, -rng.uniform(0.03, 0.1)), frown)
+            if rng.random() < 0.5:
+                beside = furrow + step(0.025, 0)
+                crease(
+                    beside + step(0, 0.02),
+                    beside + step(0.012, -rng.uniform(0.03, 0.08)),
+                    0.7 * frown,
+                )
             crease(brow + step(0.01, 0.04), brow + step(0.08, 0.04), 0.6 * frown)
         for k in range(rng.integers(2, 5) * (sneer > 0)):
             start = bridge + (points[30] - bridge) * 0.17 * k

@@ -36,7 +36,7 @@ _GESTURES = GESTURES | {
     ("browInnerUp", "browDown"): 1, ("noseSneer",): 3, ("noseSneer", "browDown", "mouthUpperUp"): 2,
     ("mouthSmile",): 4, ("mouthFrown",): 3, ("mouthShrugLower", "mouthShrugUpper"): 2,
 }  # fmt: skip
-_STRENGTHS = np.where(
+STRENGTHS = np.where(
     starting_with("eyeWide", "cheekPuff", "noseSneer", "browDown", "browInnerUp", "mouthFrown"),
     1.4,
     1,
@@ -100,7 +100,7 @@ class Pairs(Pictures):
         head, photographs = self._labelling.head, self.faces.photographs[chosen]
         placement, painted = head.under(self._labelling.meshes[photographs])
         acts = np.array([self._act(self.faces.shapes[i], rng) for i in chosen])
-        strengths = _STRENGTHS * rng.uniform(0.85, 1.25, (_BATCH, 1))
+        strengths = STRENGTHS * rng.uniform(0.85, 1.25, (_BATCH, 1))
         moves = np.tensordot((strengths * acts).astype(np.float32), head.expressions, 1)
         moves = placement._replace(shift=0 * placement.shift).apply(moves)
         heads = zip(painted, acts, moves, strict=True)
@@ -195,9 +195,9 @@ class Pairs(Pictures):
 
     def _change(self, face: Face, index: int, change: np.ndarray, rng: np.random.Generator) -> None:
         """In place, with what each side then shows added to `change`."""
-        if not change[:, _OF_BROWS].any() and rng.random() < 0.25:
+        if not change[:, _OF_BROWS].any() and rng.random() < 0.6:
             change += acting.move_brows(face, rng)
-        if change.any() and rng.random() < 0.75:
+        if change.any() and rng.random() < 0.85:
             acting.add_creases(face, change, rng)
         if not change[:, _OF_MOUTH].any() and rng.random() < 0.25:
             some, side = rng.choice(self._donors[0], 12), int(rng.integers(2))

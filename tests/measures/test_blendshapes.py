@@ -25,6 +25,7 @@ def test_a_resting_face_reads_about_zero_and_what_is_not_read_is_nan():
     assert len(face.blendshapes) == 52 and unknown(face.blendshapes) == {*UNREAD, "tongueOut"}
     assert max(face.blendshapes[name] for name in READ) < 0.07
     assert np.nanmax([*face.action_units.values()]) < 0.6
+    assert unknown(face.action_units) == unknown(face.action_units.present) == {"AU07", "AU23"}
     assert np.nansum([*face.action_units.present.values()]) == 0
 
 
@@ -60,10 +61,9 @@ def test_the_half_that_shows_speaks_for_the_middle():
         ({"browDownLeft": 0.7, "browDownRight": 0.7}, {"AU04"}),
         ({"mouthSmileLeft": 0.9, "mouthSmileRight": 0.9}, {"AU12"}),
         ({"mouthRollLower": 0.6, "mouthRollUpper": 0.6}, {"AU28"}),
-        ({"eyeBlinkLeft": 0.9, "eyeBlinkRight": 0.9}, {"AU45"}),
         (
             dict.fromkeys(("mouthSmileLeft", "mouthSmileRight", "eyeSquintLeft"), 0.9),
-            {"AU06", "AU07", "AU12"},
+            {"AU06", "AU12"},
         ),
     ],
 )
@@ -71,6 +71,16 @@ def test_a_movement_shows_as_its_action_units(weights, units):
     found = reading(**weights).action_units
     assert {unit for unit, flag in found.present.items() if flag == 1} == units
     assert {unit for unit, intensity in found.items() if 1 <= intensity <= 5} == units - {"AU28"}
+
+
+def test_shut_lids_are_au45_only_for_as_long_as_a_blink():
+    sitting, shut = Sitting(scheme=WITH_WEIGHTS), project(pulling(left=0, right=0))
+    sitting.face(project())
+    units = [
+        sitting.face(shut, eyeBlinkLeft=0.9, eyeBlinkRight=0.9).action_units for _ in range(30)
+    ]
+    assert units[0].present["AU45"] == 1 and units[-1].present["AU45"] == 0
+    assert units[0]["AU45"] == units[-1]["AU45"] == 5
 
 
 def test_gaze_has_openfaces_signs():

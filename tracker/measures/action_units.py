@@ -32,8 +32,7 @@ UNITS = {
     "AU02": Unit(("browOuterUp",), 0.37, 0.9),
     "AU04": Unit(("browDown",), 0.31, 0.8),
     "AU05": Unit(("eyeWide",), 0.23, 0.7),
-    "AU06": Unit(("eyeSquint", "mouthSmile"), 0.2, 0.7),
-    "AU07": Unit(("eyeSquint",), 0.28, 0.7),
+    "AU06": Unit(("eyeSquint", "mouthSmile"), 0.2, 0.7, ("eyeBlink", 0.5)),
     "AU09": Unit(("noseSneer",), 0.1, 0.7),
     "AU10": Unit(("mouthUpperUp",), 0.25, 0.9, ("mouthSmile", 0.7)),
     "AU12": Unit(("smile",), 0.085, 1.2),
@@ -41,12 +40,12 @@ UNITS = {
     "AU15": Unit(("mouthFrown",), 0.16, 0.7),
     "AU17": Unit(("mouthShrugLower",), 0.54, 1.0),
     "AU20": Unit(("mouthStretch",), 0.14, 0.8),
-    "AU23": Unit(("mouthPress",), 0.27, 0.7),
     "AU25": Unit(("mouth_open",), 0.12, 0.6),
     "AU26": Unit(("jawOpen",), 0.12, 0.7),
     "AU28": Unit(("mouthRollLower", "mouthRollUpper"), 0.29, 0.7),
     "AU45": Unit(("eyeBlink",), 0.5, 1.0),
 }
+"""AU07 and AU23 are left NaN: acted, they were flagged hardly more often than at rest."""
 
 _MOST = 5.0
 _NAMES = [column.name for column in MEASURED]
@@ -57,11 +56,11 @@ def _sides(start: str) -> tuple[int, int]:
     return found[0], found[-1]
 
 
-_UNITS = [UNITS[name] for name in PRESENT_UNITS]
+_UNITS = list(UNITS.values())
 _COLUMNS = np.array([[*map(_sides, (u.sources[0], u.sources[-1], u.less[0]))] for u in _UNITS])
 _SCALES = np.array([(u.onset, u.full, u.less[1]) for u in _UNITS])
-_N_INTENSITIES = len(ACTION_UNITS)
-_INTENSITIES = np.array([ACTION_UNITS.index(u) if u in ACTION_UNITS else -1 for u in PRESENT_UNITS])
+_FLAGS = len(ACTION_UNITS) + np.array([PRESENT_UNITS.index(u) for u in UNITS])
+_INTENSITIES = np.array([ACTION_UNITS.index(u) if u in ACTION_UNITS else -1 for u in UNITS])
 
 
 class ActionUnitMeter:
@@ -89,6 +88,6 @@ def _action_units(values: np.ndarray, out: np.ndarray) -> None:
             intensity = max(2 * source / onset - 1, 0.0)
         else:
             intensity = min(1 + (_MOST - 1) * (source - onset) / (full - onset), _MOST)
-        out[_N_INTENSITIES + k] = intensity >= PRESENT_FROM
+        out[_FLAGS[k]] = intensity >= PRESENT_FROM
         if _INTENSITIES[k] >= 0:
             out[_INTENSITIES[k]] = intensity
