@@ -225,7 +225,7 @@ def test_the_default_model_decides_on_another_modes_doubtful_fit(has_face, evide
 def test_an_edge_mode_finds_dark_faces_that_it_is_unsure_of(monkeypatch):
     frame, truth = scene("grace_hopper", (320, 240), at=(160, 120), width=70)
     rng = np.random.default_rng(0)
-    frames = [noisy(frame * gain, rng, 1) for gain in np.linspace(0.02, 0.05, 20)]
+    frames = [noisy(frame * gain, rng, 1) for gain in np.linspace(0.012, 0.04, 20)]
     found = [face for dark in frames for face in Tracker("distance-map").find(dark)]
     assert all(error(face.landmarks, truth) < 15 for face in found)
     monkeypatch.setattr(candidates, "_default_confirms", lambda *_: False)

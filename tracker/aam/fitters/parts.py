@@ -70,6 +70,7 @@ PARTS = {
         _shapes("eyeBlink", "eyeSquint", "eyeWide"),
         crops.both_sides(*ibug.RIGHT_EYE),
         0.7 + 0.7j,
+        0.5,  # On a small face the fitter sees a blink better.
     ),
     "brow": Part(
         crops.BROW,

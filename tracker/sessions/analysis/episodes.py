@@ -14,7 +14,7 @@ from tracker.sessions.analysis.speech import speaking
 
 KINDS = ("blink", "smile", "nod", "shake", "speech", "eye_contact", "absent", *PRESENT_UNITS)
 SMILING_FROM = 0.15
-"""Twice the 99th percentile of resting faces, and about where AU12 begins."""
+"""What 99% of resting faces stay under. AU12 begins at a little over half of it."""
 EYE_CONTACT_FROM = 0.5
 _LONGEST_BREAK_S, _SHORTEST_S = 0.2, 0.1
 _LONGEST_BLINK_S = 0.4
