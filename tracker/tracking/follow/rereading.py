@@ -23,7 +23,7 @@ _WATCHED = {
     "mouth": [31, 35, *range(48, 68)],
 }
 """The points whose pixels matter to each network."""
-_MOST_TURN_DEG = {"head": 0.3, "eye": 1.5, "brow": 4.0, "mouth": 4.0}
+_MOST_TURN_DEG = {"head": 0.15, "eye": 1.5, "brow": 4.0, "mouth": 4.0}
 
 _WATCHES = np.array([np.isin(range(IRISES.max() + 1), _WATCHED[name]) for name in NETWORKS])
 _MOST_TURN = np.radians([_MOST_TURN_DEG[name] for name in NETWORKS])
