@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from tracker._numba import kernel
-from tracker._numba.simd import cast, lesser, load, root, store, zeros
+from tracker._numba.simd import cast, greater, item, lesser, load, root, store, zeros
 from tracker.aam.features.clahe import equalize
 
 # Rows are channels; columns are B, G and R.
@@ -20,6 +20,7 @@ Edges = tuple[np.ndarray, np.ndarray, np.ndarray]
 DIRECTIONS = 8
 _NOISY_GAIN, _DENOISING_BLUR = 8, 0.005
 """The latter is a share of the window's side."""
+_SQUARES = np.arange(128, dtype=np.int16) ** 2
 _TAN_OF_22_5 = np.float32(math.tan(math.pi / 8))
 _LOGARITHM = np.rint(255 * np.log1p(np.arange(256) / 10) / np.log1p(25.5)).astype(np.uint8)
 
@@ -147,29 +148,29 @@ def distances(planes: np.ndarray, reach: int) -> np.ndarray:
     The cut-off makes it separable into short vector passes, several times as fast as OpenCV's.
     """
     n_planes, height, width = planes.shape
-    far, maps = np.int16(reach), np.empty(planes.size + 32, np.float32)
-    gaps, squares = (
-        np.empty((height + 2, width), np.int16),
-        np.empty(width + 2 * far + 32, np.int16),
-    )
-    gaps[0], gaps[-1], squares[:] = far, far, far * far
+    pitch, far = (width + reach + 15) // 16 * 16, zeros(16, np.int16) + reach
+    maps, seeds = np.empty(planes.size + 16, np.float32), np.zeros(height * width + 16, np.int16)
+    # Rows lie at least `reach` apart, with no edge between them.
+    squares, outside = np.empty((height + 2) * pitch, np.int16), np.zeros(pitch, np.int16)
+    squares[:], outside[width:] = reach * reach, reach
     for k in range(n_planes):
-        for y in range(height):  # To the nearest above, and then to the nearest in the column.
-            row, above, marks = gaps[y + 1], gaps[y], planes[k, y]
-            for x in range(width):
-                row[x] = np.int16(0) if marks[x] else min(np.int16(above[x] + 1), far)
-        for y in range(height, 0, -1):
-            row, below = gaps[y], gaps[y + 1]
-            for x in range(width):
-                row[x] = min(row[x], np.int16(below[x] + 1))
+        marks = planes[k].reshape(-1)
+        for i in range(len(marks)):
+            seeds[i] = np.int16(0) if marks[i] else np.int16(reach)
+        for x in range(0, width, 16):  # To the nearest above, then to the nearest in the column.
+            gaps, padding = far, load(outside, x, 16)
+            for y in range(height):
+                gaps = lesser(gaps + 1, greater(load(seeds, y * width + x, 16), padding))
+                store(squares, (y + 1) * pitch + x, gaps)
+            for y in range(height, 0, -1):
+                gaps = lesser(gaps + 1, load(squares, y * pitch + x, 16))
+                store(squares, y * pitch + x, gaps * gaps)
         for y in range(height):
-            row, inside = gaps[y + 1], squares[reach:]
-            for x in range(width):
-                inside[x] = row[x] * row[x]
-            for x in range(0, width, 32):
-                least = zeros(32, np.int16) + far * far
-                for d in range(reach):
-                    both = lesser(load(squares, x + far - d, 32), load(squares, x + far + d, 32))
-                    least = lesser(least, both + d * d)
+            for x in range(0, width, 16):
+                at = (y + 1) * pitch + x
+                least = load(squares, at, 16)
+                for d in range(1, reach):
+                    both = lesser(load(squares, at - d, 16), load(squares, at + d, 16))
+                    least = lesser(least, both + item(_SQUARES, d))
                 store(maps, (k * height + y) * width + x, root(cast(least, np.float32)))
-    return maps[:-32].reshape(planes.shape)
+    return maps[:-16].reshape(planes.shape)
