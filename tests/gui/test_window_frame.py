@@ -147,8 +147,8 @@ def test_help_opens_the_manual_and_its_links_lead_on(open_window):
     press(window, "Shift+F1")
     manual = window.findChild(Manual)
     assert manual.page.toPlainText().startswith("The app")
-    manual.page.anchorClicked.emit(QUrl("formats.md#streams"))
-    assert manual.page.textCursor().block().text() == "Streams"
+    manual.page.anchorClicked.emit(QUrl("formats.md#sessions"))
+    assert manual.page.textCursor().block().text() == "Sessions"
     assert manual.page.toPlainText().startswith(manual.contents.currentItem().text())
     manual.close()
 
