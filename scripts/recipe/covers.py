@@ -49,7 +49,7 @@ def held_object(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndar
             spot = at + complex(*rng.normal(0, rng.choice([0.005, 0.02, 0.12]) * width, 2))
             detail = rim - at if rng.random() < 0.5 else abs(rim - at).mean() * circle @ (1, 1j)
             detail = spot + detail * size * np.exp(1j * rng.normal(0, 0.4))
-            shaded = cv2.convertScaleAbs(surface, alpha=rng.choice([0.15, 0.4, 0.7, 1.3]))
+            shaded = cv2.convertScaleAbs(surface, alpha=float(rng.choice([0.15, 0.4, 0.7, 1.3])))
             paint = shaded if rng.random() < 0.6 else cloth(side, scenes, rng)
             blend(surface, paint, filled(surface, detail[:, None].view(float)))
     if rng.random() < 0.5:

@@ -43,6 +43,12 @@ def test_all_modes_read_the_same_pose_and_gaze(name):
     assert np.median(np.abs(angles - angles[0]), 0).max() < 1.5
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_the_eyes_of_a_portrait_do_not_cross(name):
+    gaze = read(portrait(name)).gaze
+    assert np.degrees(np.arccos(gaze.left @ gaze.right)) < 3
+
+
 def test_one_raised_brow_is_read_on_its_own_side():
     image, before = portrait(), read(portrait())
     lift = 0.07 * (span := ibug.eye_span(before.landmarks))

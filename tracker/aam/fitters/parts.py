@@ -100,6 +100,7 @@ _N_LAYERS, _N_SHAPES = len(LAYERS), len(BLENDSHAPES)
 # Most training faces look near the lens, so the network shrinks a small look, by this share on
 # held-out warps of a known size. It is undone up to about this sine of the angle.
 _GAZE_SHRINKAGE, _SHRUNK_UNDER = 0.27, 0.4
+_APART_FROM_RAD = math.radians(8)
 _HEAD_SHARE = 0.78
 """The rest is the fitter's reading, which errs in other ways but differs between modes."""
 _TURNED_FROM, _TURNED_AT = 0.5, 0.8
@@ -237,6 +238,21 @@ def _logistic(log_odds: float) -> float:
     return 1 / (1 + math.exp(-log_odds))
 
 
+@inner
+def _set_looks(looks: np.ndarray, trust: np.ndarray, weights: np.ndarray) -> None:
+    """The eyeLook weights, from each eye's turn in the head as across + i down.
+
+    The eyes turn together, so a small difference is the lids' shape and is evened out.
+    """
+    both = (trust[0] * looks[0] + trust[1] * looks[1]) * (1 / (trust[0] + trust[1]))
+    for side in range(2):
+        apart = looks[side] - both
+        look = both + apart * (1 - 1 / (1 + (abs(apart) / _APART_FROM_RAD) ** 4))
+        left, lower = look.real / ACROSS_RAD, (look.imag - LEVEL_RAD) / DOWN_RAD
+        for k, weight in enumerate((left, -left, lower, -lower)):
+            weights[_LOOKS[side, k]] = max(weight, 0.0)
+
+
 @kernel
 def _read(
     packed: np.ndarray,
@@ -270,6 +286,7 @@ def _read(
     down = cross(sight, across)
     facing = -complex(across[2], down[2]) * roll.conjugate()
 
+    looks, trust = np.empty(2, np.complex128), np.empty(2)
     changes, totals = np.zeros(_N_SHAPES), np.zeros(_N_SHAPES)
     for index, part in enumerate(_PARTS):
         outputs = kept[index + 1]
@@ -294,7 +311,7 @@ def _read(
                 changes[shape] += (seen + 1e-6) * change
                 totals[shape] += seen + 1e-6
             if index == 0:
-                first += part.shapes.shape[1]
+                blink, first = _logistic(out[first]), first + part.shapes.shape[1]
                 gaze = complex(sign * out[first], out[first + 1]) * roll * DIRECTION_UNIT
                 gaze *= 1 + _GAZE_SHRINKAGE / (1 + (abs(gaze) / _SHRUNK_UNDER) ** 4)
                 direction = unit((gaze.real, gaze.imag, -math.sqrt(max(1 - abs(gaze) ** 2, 0.05))))
@@ -303,9 +320,9 @@ def _read(
                     dot(direction, (across[1], down[1], sight[1])),
                     dot(direction, (across[2], down[2], sight[2])),
                 )
-                left, lower = math.atan2(x, -z) / ACROSS_RAD, (math.asin(y) - LEVEL_RAD) / DOWN_RAD
-                for k, weight in enumerate((left, -left, lower, -lower)):
-                    weights[_LOOKS[side, k]] = max(weight, 0.0)
+                looks[side] = complex(math.atan2(x, -z), math.asin(y))
+                trust[side] = seen * (1 - blink) + 1e-6
+    _set_looks(looks, trust, weights)
     # A shape of both brows is the mean of the sides that show.
     for shape in range(_N_SHAPES):
         weights[shape] += changes[shape] / max(totals[shape], 1e-6)
