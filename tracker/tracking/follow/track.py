@@ -90,9 +90,10 @@ class Track:
                 may_be_fooled = not (carried.continues or model.is_nonlinear)
                 if not fit.evidence > 0 or may_be_fooled:
                     return False
-            self._refined_s += since_fit_s
+            self._refined_s = self._refined_s + since_fit_s if may_keep else 0.0
             if not flow or carried is not flow.carried:  # The fit did not start from the flow.
-                due, self._refined_s = EVERY_NETWORK, 0.0
+                # Such a fit may jump, so it gets only one frame's weight in the steadying.
+                due, self._refined_s, since_fit_s = EVERY_NETWORK, 0.0, step_s
             fit = with_parts_read(fit, frame, kept=self._part_outputs, due=due)
             if due == EVERY_NETWORK:
                 self._rereading.restart()
