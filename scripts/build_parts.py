@@ -35,7 +35,7 @@ from tracker.aam.model_file import shipped_model
 from tracker.evaluation.report import table
 from tracker.resources import MODELS
 
-STEPS = {"head": 6000, "eye": 6000, "brow": 4000, "mouth": 6000}
+STEPS = {"head": 19_000, "eye": 21_000, "brow": 16_000, "mouth": 13_000}
 KINDS = {
     "pairs": Kind(True, 0, 0.28, 3),
     "clear": Kind(True, 1, 0.08, 2),
@@ -46,7 +46,7 @@ KINDS = {
 _RESTING_QUANTILE = 0.7
 """So that most people at rest read about 0, not only the middle one."""
 _TAILS = 0.9, 0.97, 0.99
-N_CHUNKS, _BATCHES_PER_CHUNK = 40, 20
+N_CHUNKS, _BATCHES_PER_CHUNK = 20, 20
 
 
 def pair_maker(folder: WorkFolder, *, held_out: bool = False) -> Pairs:

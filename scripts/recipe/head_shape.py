@@ -6,7 +6,6 @@ from scipy.interpolate import CubicSpline
 from recipe.faces import TAUGHT, Faces, pitch_and_yaw
 from recipe.labelling import Labelling
 from recipe.work_folder import Arrays
-from tracker.aam.fitters.mirror import TWIN_SHAPES
 from tracker.aam.model import ibug
 from tracker.aam.model.blendshapes import BLENDSHAPES
 from tracker.measures.head import EYE_SPAN_MM, RIGID
