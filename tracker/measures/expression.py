@@ -21,7 +21,7 @@ from tracker.measures.head import (
     RIGID,
     is_seen,
     places_in,
-    sight_tests,
+    visibility_tests,
 )
 from tracker.measures.kalman import UNKNOWN, gain, mean_move, remember, squared_move
 from tracker.measures.landmarks_3d import on_ray
@@ -81,7 +81,7 @@ class BlendshapeMeter:
         self.intermediates = {"weights": np.full(len(BLENDSHAPES), np.nan)}
         before = np.full((scheme.n_fitted_points, 2), np.nan)
         filters = before, np.full(len(BLENDSHAPES), UNKNOWN), self.intermediates["weights"]
-        self._state = sight_tests(scheme), _drivers(scheme), *filters
+        self._state = visibility_tests(scheme), _drivers(scheme), *filters
 
     def measure(self, seen: Observation, out: np.ndarray) -> None:
         _blendshapes(
@@ -96,7 +96,7 @@ def _blendshapes(
     read: np.ndarray,
     points: np.ndarray,
     confidence: np.ndarray,
-    sureness: float,
+    fit_confidence: float,
     pose: np.ndarray,
     focal: float,
     step_s: float,
@@ -111,7 +111,7 @@ def _blendshapes(
     mm_per_px, carried = pose[2] / focal, mean_move(points, before, drivers[-1])
     changes = np.full(len(tests), -1.0)  # Negative where unseen.
     for half in range(len(tests)):
-        if is_seen(tests, half, confidence, sureness):
+        if is_seen(tests, half, confidence, fit_confidence):
             own = squared_move(points, before, drivers[half], carried) / _PART_NOISE_MM**2
             change = mm_per_px**2 * (own + (abs(carried) / _HEAD_NOISE_MM) ** 2)
             changes[half] = change if change < UNKNOWN else UNKNOWN
@@ -188,7 +188,7 @@ class ExpressionMeter:
     """
 
     def __init__(self, scheme: Scheme) -> None:
-        self._tables = places_in(scheme), sight_tests(scheme)
+        self._tables = places_in(scheme), visibility_tests(scheme)
         self._blinks = BlinkDetector()
         self.intermediates = {"blinking": np.zeros(1)}
 
@@ -211,7 +211,7 @@ def _expression(
     rays: np.ndarray,
     raw_points: np.ndarray,
     confidence: np.ndarray,
-    sureness: float,
+    fit_confidence: float,
     places: np.ndarray,
     tests: np.ndarray,
     out: np.ndarray,
@@ -219,7 +219,9 @@ def _expression(
     """Returns each eye's raw gap over the average one's, NaN if unseen."""
     flat = shape.reshape(-1)
     for g, (one, other) in enumerate(_HALVES):
-        if is_seen(tests, one, confidence, sureness) or is_seen(tests, other, confidence, sureness):
+        if is_seen(tests, one, confidence, fit_confidence) or is_seen(
+            tests, other, confidence, fit_confidence
+        ):
             length = 0.0
             for m in range(len(flat)):
                 length += _LENGTHS[g, m] * flat[m]

@@ -57,7 +57,7 @@ def places_in(scheme: Scheme) -> np.ndarray:
 
 
 @lru_cache(maxsize=32)
-def sight_tests(scheme: Scheme) -> np.ndarray:
+def visibility_tests(scheme: Scheme) -> np.ndarray:
     """For `is_seen`: a row for each of HALVES, with a weight for each point and then a bias."""
     places = places_in(scheme)
     tests = np.zeros((len(HALVES), scheme.n_fitted_points + 1), np.float32)
@@ -71,9 +71,9 @@ def sight_tests(scheme: Scheme) -> np.ndarray:
 
 
 @inner
-def is_seen(tests: np.ndarray, half: int, confidence: np.ndarray, sureness: float) -> bool:
-    """`sureness` is the probability that the whole fit is right."""
+def is_seen(tests: np.ndarray, half: int, confidence: np.ndarray, fit_confidence: float) -> bool:
+    """`fit_confidence` is the probability that the whole fit is right."""
     total = np.float32(0)
     for p in range(len(confidence)):
         total += tests[half, p] * confidence[p]
-    return total * sureness + tests[half, -1] > 0
+    return total * fit_confidence + tests[half, -1] > 0

@@ -66,14 +66,14 @@ class FaceMeter:
         for measure, out in self._steps:
             measure(seen, out)
         values = self._values.copy()
-        points, raw, sureness = seen.points, seen.raw_points, seen.point_confidence
+        points, raw, certainty = seen.points, seen.raw_points, seen.point_confidence
         readings = seen.readings
         if len(points) > (n := self.scheme.n_points):
-            extra = np.concatenate((raw[n:], sureness[n:, None]), 1).ravel()
-            points, raw, sureness = points[:n], raw[:n], sureness[:n]
+            extra = np.concatenate((raw[n:], certainty[n:, None]), 1).ravel()
+            points, raw, certainty = points[:n], raw[:n], certainty[:n]
             readings = {**readings, EXTRA_POINTS: extra}
         return Face(
-            face_id, points, raw, confidence, sureness, values, readings, self.scheme.measures
+            face_id, points, raw, confidence, certainty, values, readings, self.scheme.measures
         )
 
 

@@ -186,7 +186,7 @@ def _fit(seen: np.ndarray, sight: Vector, may_turn: bool, placement: np.ndarray)
     gx, gy, gz = 0.0, 0.0, math.tan(math.atan2(similarity.imag, similarity.real) / 2)
     rotate(axes, gx, gy, gz)
 
-    slopes, system = np.zeros((answer + 1, 2 * n)), np.empty((answer + 1, answer + 1))
+    jacobian, system = np.zeros((answer + 1, 2 * n)), np.empty((answer + 1, answer + 1))
     for _ in range(_MAX_STEPS):
         rotate(shape, gx, gy, gz)
         nearness = min(scale, 1 / _NEAREST_MM)
@@ -196,19 +196,19 @@ def _fit(seen: np.ndarray, sight: Vector, may_turn: bool, placement: np.ndarray)
             weight = 1 / math.sqrt(_SLACK[p, 0] * _SLACK[p, 0] + slide * slide)
             x, y, z = row(shape, p)
             for k in range(6, answer):
-                slopes[k, p] = weight * shape[(k - 5) * n + p, 0]
-                slopes[k, n + p] = weight * shape[(k - 5) * n + p, 1]
-            slopes[0, n + p], slopes[1, p] = -weight * z, weight * z
-            slopes[2, p], slopes[2, n + p] = -weight * y, weight * x
-            slopes[3, p], slopes[3, n + p] = weight * x, weight * y
-            slopes[4, p] = slopes[5, n + p] = weight
-            slopes[answer, p] = weight * (seen[p, 0] * (1 + nearness * z) / scale - x)
-            slopes[answer, n + p] = weight * (seen[p, 1] * (1 + nearness * z) / scale - y)
+                jacobian[k, p] = weight * shape[(k - 5) * n + p, 0]
+                jacobian[k, n + p] = weight * shape[(k - 5) * n + p, 1]
+            jacobian[0, n + p], jacobian[1, p] = -weight * z, weight * z
+            jacobian[2, p], jacobian[2, n + p] = -weight * y, weight * x
+            jacobian[3, p], jacobian[3, n + p] = weight * x, weight * y
+            jacobian[4, p] = jacobian[5, n + p] = weight
+            jacobian[answer, p] = weight * (seen[p, 0] * (1 + nearness * z) / scale - x)
+            jacobian[answer, n + p] = weight * (seen[p, 1] * (1 + nearness * z) / scale - y)
         for i in range(answer + 1):
             for j in range(i + 1):
                 total = (i == j) * (1.0 if i >= 6 else 1e-9 if i >= 2 or may_turn else 1e12)
                 for m in range(2 * n):
-                    total += slopes[i, m] * slopes[j, m]
+                    total += jacobian[i, m] * jacobian[j, m]
                 system[i, j] = total
         cholesky_solve(system)
         gx, gy, gz = system[answer, 0] / 2, system[answer, 1] / 2, system[answer, 2] / 2

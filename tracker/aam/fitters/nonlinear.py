@@ -1,4 +1,4 @@
-"""The non-linear fitter: three levels, each with a learned update δp = V · h(r)."""
+"""The non-linear fitter: cascaded regression in three levels, each an MLP δp = V · h(r)."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""How much work one face gets in a frame. It grows with doubt."""
+"""Coarse-to-fine fitting of a followed face: coarser levels run only when the fit is in doubt."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""How the picture of a face moved between two windows (Lucas and Kanade), and where it changed.
+"""Parametric optical flow between two windows of a face (Lucas and Kanade 1981).
 
 The motion is affine plus the parallax of a generic face's depth: a small rigid turn in 3-D.
 Positions are complex numbers x + iy.
@@ -66,19 +66,19 @@ def _motion(
     mean = np.float32(0)
     for i in range(n):
         mean += pixels[4, i] / np.float32(n)
-    terms, slopes = np.empty((_TERMS, n), np.float32), np.empty((_UNKNOWNS, n), np.float32)
+    terms, jacobian = np.empty((_TERMS, n), np.float32), np.empty((_UNKNOWNS, n), np.float32)
     contrast = one
     for i in range(n):
         terms[0, i], terms[1, i], terms[2, i], terms[3, i] = _terms(
             pixels[2, i], pixels[3, i], nose
         )
     for i in range(n):
-        slopes[-2, i], slopes[-1, i] = pixels[4, i] - mean, one
+        jacobian[-2, i], jacobian[-1, i] = pixels[4, i] - mean, one
         contrast += abs(pixels[4, i] - mean) / np.float32(n)
     for a in range(2 * _TERMS):
-        term, gradient, slope = terms[a % _TERMS], pixels[5 + a // _TERMS], slopes[a]
+        term, gradient, derivative = terms[a % _TERMS], pixels[5 + a // _TERMS], jacobian[a]
         for i in range(n):
-            slope[i] = term[i] * gradient[i]
+            derivative[i] = term[i] * gradient[i]
 
     motion = np.zeros(_UNKNOWNS, np.float32)
     normal = np.zeros((_UNKNOWNS + 1, _UNKNOWNS + 1))
@@ -98,7 +98,7 @@ def _motion(
             left, across = locate(to.real, after.shape[1])
             top, down = locate(to.imag, after.shape[0])
             seen = interpolate(after, top, left, down, across)
-            residuals[i] = level + gain * slopes[-2, i] - seen
+            residuals[i] = level + gain * jacobian[-2, i] - seen
             typical += abs(residuals[i])
         typical = np.float32(0.3 + typical / max(n, 1))
         # Cauchy's weights leave out lids, lips and whatever passes in front.
@@ -106,14 +106,14 @@ def _motion(
         for i in range(n):
             weights[i] = one / (one + sharpness * residuals[i] * residuals[i])
         for a in range(_UNKNOWNS):
-            pull, slope = np.float32(0), slopes[a]
+            pull, derivative = np.float32(0), jacobian[a]
             for i in range(n):
-                weighted[i] = weights[i] * slope[i]
+                weighted[i] = weights[i] * derivative[i]
                 pull += weighted[i] * residuals[i]
             for b in range(a + 1):
-                both, slope = np.float32(0), slopes[b]
+                both, derivative = np.float32(0), jacobian[b]
                 for i in range(n):
-                    both += weighted[i] * slope[i]
+                    both += weighted[i] * derivative[i]
                 normal[a, b] = both
             # In a flat or noisy window, stay with the guess.
             stiffness = 4 * typical**2 if a < 2 * _TERMS else 1e-3

@@ -1,4 +1,4 @@
-"""Steady points without lag.
+"""Landmark smoothing without lag: Kalman filters with optical flow as the motion model.
 
 The last output is carried along with the picture, so motion costs no delay. A Kalman filter for
 each point then pulls it towards the new fit, as hard as the pixels around it really changed.

@@ -1,4 +1,4 @@
-"""One face, followed from frame to frame."""
+"""One track: optical flow predicts the points, the fitter corrects them, and a filter smooths."""
 
 import math
 from typing import NamedTuple
@@ -21,14 +21,14 @@ from tracker.tracking.follow.steadying import Carried, Steadier
 _REFINED_MODES = 8
 # In face widths: how far the flow can find a face, and the fine level alone move a point.
 _FLOW_REACH, _FINE_REACH = 0.05, 0.05
-# Refining keeps what it starts with, right or wrong, so now and then the middle level checks it.
+# The fine level cannot leave a wrong local minimum, so the middle level checks it this often.
 _CHECK_EVERY_S, _SAME_FIT = 0.5, 0.02
 # Where no part has changed, the flow alone carries a face, and no fit is made. A new fit must have
 # converged first, and past this many face widths the flow's error would show.
 _CONVERGED_AFTER_S, _COASTING_REACH = 0.45, 0.012
 # Carried further, the window could land on a neighbour.
 _LONGEST_PREDICTION_S = 0.1
-# The flow can carry one face into a like one, but leaves far more unexplained than it just did.
+# At a cut to a similar face the flow still converges, but its residual jumps by this much.
 _SUDDEN_FROM = 0.2
 # Two modes place the points a little differently, and a switch spreads that over this long.
 _HANDOVER_S = 1.0
