@@ -19,7 +19,7 @@ ARRAYS["format"] = np.array(2)
 
 
 def test_every_mode_ships_in_under_25_mb():
-    assert {path.stem for path in MODELS.glob("*.npz")} == {*MODES, "detector", "identity"}
+    assert {path.stem for path in MODELS.glob("*.npz")} == {*MODES, "detector", "identity", "parts"}
     assert all(shipped_model(name).mode.name == name for name in MODES)
     assert sum(path.stat().st_size for path in MODELS.glob("*.npz")) < 25e6
 

@@ -60,7 +60,7 @@ def test_a_personal_zero_holds_from_the_first_frame_and_can_be_undone():
     assert session.header.settings["rest"] == "0.2-0.3"
     assert np.array_equal(session.rest[0], session.rest[-1], equal_nan=True)
     assert live.left_eye_open[6:10].mean() == pytest.approx(1, abs=0.005)
-    assert not live.left_eye_open.equals(pd.read_csv("plain.csv").left_eye_open)
+    assert live.mouth_open[6:10].mean() < 0.01 < 0.1 < pd.read_csv("plain.csv").mouth_open.min()
     assert session["left_eye_open"] == pytest.approx(live.left_eye_open.values, abs=6e-4)
     assert np.array_equal(session.expression[:, 0], session["left_eye_open"])
 

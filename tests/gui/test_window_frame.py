@@ -146,7 +146,7 @@ def test_help_opens_the_manual_and_its_links_lead_on(open_window):
     window = open_window()
     press(window, "Shift+F1")
     manual = window.findChild(Manual)
-    assert manual.page.toPlainText().startswith("The app")
+    assert manual.page.toPlainText().startswith("Walk 1")
     manual.page.anchorClicked.emit(QUrl("formats.md#sessions"))
     assert manual.page.textCursor().block().text() == "Sessions"
     assert manual.page.toPlainText().startswith(manual.contents.currentItem().text())

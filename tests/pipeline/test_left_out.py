@@ -47,7 +47,7 @@ def summarized(source):
 
 
 def test_a_person_who_is_dropped_is_named_and_shows_in_a_summary(swap, capsys, monkeypatch):
-    monkeypatch.setattr(hindsight, "_COUNTED", -1000)  # No two are alike enough to be joined.
+    monkeypatch.setattr(hindsight, "_COUNT_BONUS", -1000)  # No two are alike enough to be joined.
     assert run(["track", swap, "--people", "1", "--csv", "a.csv", "--record", "s"]) == 0
     assert "from 0.0 s for 1.0 s (5 frames) was dropped" in capsys.readouterr().err
     for source in "a.csv", "s":
@@ -59,7 +59,7 @@ def test_a_person_who_is_dropped_is_named_and_shows_in_a_summary(swap, capsys, m
 
 
 def test_a_forced_join_is_named_and_shows_in_a_summary(swap, capsys, monkeypatch):
-    monkeypatch.setattr(hindsight, "_COUNTED", 1000)
+    monkeypatch.setattr(hindsight, "_COUNT_BONUS", 1000)
     with pytest.warns(UserWarning, match=r"1\.0 s \(5 frames\) was joined to id 0 against"):
         session = track(swap, people=1, csv="a.csv")
     assert session["forced_join"][session.success].tolist() == [1] * 5 + [0] * 10

@@ -196,5 +196,6 @@ def test_sessions_and_faces_pass_between_processes():
         zeroed = face.measured_from(*face.as_zero())
         copy = pickle.loads(pickle.dumps(zeroed))
         assert (copy.pose, copy.camera_pose) == (zeroed.pose, face.pose)
-        assert pickle.loads(pickle.dumps(copy.action_units)).present == zeroed.action_units.present
+        units = pickle.loads(pickle.dumps(copy.action_units))
+        np.testing.assert_equal(units.present, zeroed.action_units.present)
     assert pickle.loads(pickle.dumps(session)).expression.shape == (2, 6)

@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QTextBrowser, QWi
 
 from tracker.resources import DOCS
 
-FIRST_PAGE = "app.md"
+FIRST_PAGE = "1-track-yourself.md"
 MAX_IMAGE_WIDTH = 540
 
 
