@@ -6,8 +6,9 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -17,6 +18,7 @@ from tracker.errors import AamtrackError
 
 MAX_LINE_CHARS = 2**18
 BLOCK_CHARS = 2**22
+PARSING_THREADS = 4
 SEPARATORS = ",;\t|"
 MOST_TITLE_LINES = 20
 MISSING = ("", "nan", "NaN", "NAN", "NA", "N/A", "#N/A", "null", "NULL", "None")
@@ -96,16 +98,28 @@ class Sheet:
                 decimal_point=self._decimal_mark,
             ),
         )
-        for block in self._blocks():
+
+        def parse(block: str) -> tuple[str, list[np.ndarray] | None]:
             try:
                 batches = arrow.read_csv(pa.BufferReader(block.encode()), *options).to_batches()
             except pa.ArrowInvalid:  # pyarrow rejects a whole block for one bad row.
-                yield self._sound_rows_of(block, positions)
-                continue
-            for batch in filter(len, batches):
-                rows = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
-                empty = np.isnan(rows).all(axis=1)
-                yield rows[~empty] if empty.any() else rows
+                return block, None
+            tensors = (
+                each.to_tensor(null_to_nan=True, row_major=False) for each in batches if each
+            )
+            return block, [tensor.to_numpy() for tensor in tensors]
+
+        # pyarrow releases the GIL. Blocks are read ahead, so their lines are counted here.
+        blocks = chain([self._block], iter(self._next_block, ""))
+        with ThreadPoolExecutor(PARSING_THREADS) as pool:
+            for block, parsed in pool.map(parse, filter(None, blocks), buffersize=PARSING_THREADS):
+                last_line_number = self._line_number + block.count("\n")
+                if parsed is None:
+                    yield self._sound_rows_of(block, positions)
+                for rows in parsed or ():
+                    empty = np.isnan(rows).all(axis=1)
+                    yield rows[~empty] if empty.any() else rows
+                self._line_number = last_line_number
 
     def number(self, cell: str) -> float:
         """Raises ValueError, as `float` does."""
