@@ -71,7 +71,8 @@ def _face_at(
 
 def _default_confirms(model: Model, frame: np.ndarray, fit: Fit, needed: float) -> bool:
     """The edge modes can follow a very dark face, but are never sure enough to start a track."""
-    if fit.evidence <= 0 or not model.is_nonlinear or model.mode.name == DEFAULT_MODE:
+    sees_intensity = model.mode.channels.from_bgr is not None
+    if fit.evidence <= 0 or not model.is_nonlinear or sees_intensity:
         return False
     default = shipped_model(DEFAULT_MODE)
     if default.n_points != model.n_points:
