@@ -20,7 +20,7 @@ from recipe.labelling import Labelling
 from recipe.pairs import Kind, Pairs
 from recipe.part_training import train
 from recipe.pictures import SIGHT_PITCHES, SIGHT_YAWS
-from recipe.relabelling import agreed_gaze, eye_sharpness, observations, set_gaze
+from recipe.relabelling import agreed_gaze, observations, set_gaze
 from recipe.rendering import sight_table
 from recipe.scenes import Scenes
 from recipe.work_folder import Arrays, WorkFolder, joined
@@ -49,18 +49,13 @@ _TAILS = 0.9, 0.97, 0.99
 N_CHUNKS, _BATCHES_PER_CHUNK = 20, 20
 
 
-def pair_maker(folder: WorkFolder, *, held_out: bool = False) -> Pairs:
+def pair_maker(folder: WorkFolder) -> Pairs:
     labelling, teacher = Labelling(folder), GazeTeacher(folder.data)
     faces = Faces(labelling.faces())
     seen = folder.cached_each(
         "observations",
         range(len(faces)),
         lambda i: observations(labelling.face(int(faces.photographs[i]), faces.shapes[i]), teacher),
-    )
-    seen |= folder.cached_each(
-        "sharpness",
-        range(len(faces)),
-        lambda i: eye_sharpness(labelling.face(int(faces.photographs[i]), faces.shapes[i])),
     )
     faces.shapes = seen["shapes"]
     for each in zip(faces.shapes, faces.rotations, agreed_gaze(seen["gazes"]), strict=True):
@@ -70,8 +65,7 @@ def pair_maker(folder: WorkFolder, *, held_out: bool = False) -> Pairs:
     sight = folder.cached(
         "sight", lambda: {"table": sight_table(labelling, SIGHT_PITCHES, SIGHT_YAWS)}
     )
-    scenes = Scenes(folder.data, held_out=held_out)
-    return Pairs(labelling, faces, seen, scenes, sight["table"], held_out=held_out)
+    return Pairs(labelling, faces, seen, Scenes(folder.data), sight["table"])
 
 
 def chunk(folder: WorkFolder, pairs: Pairs, name: str, k: int) -> Arrays:
@@ -123,7 +117,7 @@ def main(
         examples = joined(
             {key: each[key] for key in keys} for kind in kinds for each in chunks[kind]
         )
-        weights = folder.cached(f"parts/{name}", partial(train, name, examples, steps, {}, seed))
+        weights = folder.cached(f"parts/{name}", partial(train, name, examples, steps, seed))
         arrays |= prefixed(name, {key: each.T.astype(np.float16) for key, each in weights.items()})
     arrays["resting_weights"] = resting_weights(pairs, Networks.from_arrays(ArrayReader(arrays)))
     np.savez_compressed(MODELS / "parts.npz", allow_pickle=False, **arrays)

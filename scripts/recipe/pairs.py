@@ -82,10 +82,8 @@ class Pairs(Pictures):
         observed: Arrays,
         scenes: Scenes,
         sight: np.ndarray,
-        *,
-        held_out: bool = False,
     ) -> None:
-        super().__init__(faces, scenes, sight, held_out=held_out)
+        super().__init__(faces, scenes, sight)
         self._labelling, self._studio = labelling, Studio(labelling, scenes)
         self._sunglasses = observed["sunglasses"]
         self._sharpness = rankdata(observed["sharpness"]) / len(faces)

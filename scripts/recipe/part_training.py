@@ -101,10 +101,10 @@ def _part_loss(name: str, outputs: Tensor, labels: Tensor) -> Tensor:
     return loss + _paired(misses[..., points], known[..., points], 0.15, 1) / part.points.shape[1]
 
 
-def train(name: str, pairs: Arrays, n_steps: int, start: Arrays, seed: int) -> Arrays:
-    """`pairs` are batches of `Pairs`. `start` may hold the weights of an earlier run."""
+def train(name: str, pairs: Arrays, n_steps: int, seed: int) -> Arrays:
+    """`pairs` are batches of `Pairs`."""
     rng, crops, labels = np.random.default_rng(seed), pairs[name], pairs[f"{name}.labels"]
-    arrays = start or new_weights(crops.shape[2], crops.shape[3], labels.shape[2], rng)
+    arrays = new_weights(crops.shape[2], crops.shape[3], labels.shape[2], rng)
     weights = {key: torch.from_numpy(array).requires_grad_() for key, array in arrays.items()}
     optimizer = Optimizer(arrays, LAYERS[:-1])
     for step in track(range(n_steps), name):

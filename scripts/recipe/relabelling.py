@@ -63,11 +63,11 @@ def wears_sunglasses(face: Face) -> bool:
     return bool(np.quantile(eyes, 0.85) < _SUNGLASSES_UNDER * np.mean(cheeks))
 
 
-def eye_sharpness(face: Face) -> Arrays:
+def eye_sharpness(face: Face) -> float:
     """Fine contrast, such as an iris's rim, over the eyes' whole contrast and a floor for noise."""
     eyes = [_patch(face, face.points[at].mean(0), 14, 30) for at in (np.s_[36:42], np.s_[42:48])]
     fine = [np.diff(cv2.GaussianBlur(eye, (0, 0), 0.8), 2) for eye in eyes]
-    return {"sharpness": np.abs(fine).mean() / (np.std(eyes, (1, 2)).mean() + 15)}
+    return float(np.abs(fine).mean() / (np.std(eyes, (1, 2)).mean() + 15))
 
 
 def gaze_of(face: Face) -> np.ndarray:
@@ -89,6 +89,7 @@ def observations(face: Face, teacher: GazeTeacher) -> Arrays:
     """Of a photograph at its full size."""
     return {
         "shapes": corrected_shapes(face),
+        "sharpness": np.array(eye_sharpness(face)),
         "sunglasses": np.array(wears_sunglasses(face)),
         "gazes": np.r_[teacher.read(face.image, face.points, face.rotation), gaze_of(face)[:, :2]],
     }

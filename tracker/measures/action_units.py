@@ -19,7 +19,7 @@ class Unit(NamedTuple):
     onset: float
     """The value at an intensity of 1: what 97% of resting faces stay under, or 99% for the lips.
 
-    scripts/build_parts.py prints those quantiles. Where they are under 0.1, that is used.
+    scripts/build_parts.py prints those quantiles. A blendshape's onset is at least 0.1.
     """
     full: float
     """The value at an intensity of 5."""
