@@ -43,7 +43,7 @@ def read_as(yaw):
     return {"head_turn": rows.ravel().astype("f4")}
 
 
-@pytest.mark.parametrize(("yaw", "share"), [(5, 1), (60, 0.5)])
+@pytest.mark.parametrize(("yaw", "share"), [(5, 1), (25, 0.25), (60, 0.25)])
 def test_the_rotation_that_is_read_counts_fully_until_the_head_is_turned(yaw, share):
     points = project(HEAD - HEAD[27], (0, yaw, 0))
     seen = Observation(points, points, SURE, 0.0, Sitting().lens, read_as(yaw + 10))
