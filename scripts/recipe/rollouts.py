@@ -196,8 +196,7 @@ class Rollout:
         self, name: str, trial: Trial, window: Window, start: np.ndarray, steps: int
     ) -> tuple[np.ndarray, float]:
         level, plan, placement = self.levels[name], PLANS[name], window.placement
-        channels = self.mode.channels.compute(window.pixels)
-        cells, points = self.mode.channels.orientations(channels), placement.undo(start)
+        maps, points = self.mode.channels.maps(window.pixels), placement.undo(start)
         outputs = np.empty(plan.outputs.size, np.float32)
         for _ in range(steps):
             labels: tuple = 0, False, 0, 0, False, 0, False
@@ -209,7 +208,7 @@ class Rollout:
                 known = np.concatenate([rows.real, rows.imag]), face.shapes
                 labels = moves, trial.picture.seen, *known, True, trust, face.kind == RENDERED
             features = np.empty(level.layout.n_features, np.float32)
-            _step(level, channels, cells, points, features, outputs)
+            _step(level, maps, points, features, outputs)
             self.taken[name].append((features, labels))
         return placement.apply(points), float(outputs[plan.outputs.evidence])
 

@@ -13,6 +13,7 @@ from helpers.scenes import scene, with_irises
 from tracker.aam.features import channels, normalization
 from tracker.aam.features import hog as orientations
 from tracker.aam.features.clahe import equalize
+from tracker.aam.features.modes import MODES
 from tracker.aam.features.window import cut_window
 from tracker.aam.fitters import confidence, stage
 from tracker.aam.fitters.cascade import FINE_WINDOW
@@ -53,6 +54,7 @@ def plain_texture(planes, points, turn, mesh):
 def plain_patches(cells, points, step):
     offsets = step * np.array([complex(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)])
     at = (points.view(complex) + offsets - (0.5 + 0.5j)) / 2
+    cells = cells * orientations.CELL_UNITS
     patches = np.stack([bilinear(cells[..., k], at.real, at.imag) for k in range(8)], -1)
     patches = patches.reshape(len(points), -1)
     energy = patches.sum(1, keepdims=True)
@@ -188,15 +190,22 @@ def test_pooled_gradients(face):
     dy, dx = 2 * np.array(np.gradient(plane))
     off = np.abs(np.angle((dx + 1j * dy)[..., None] * np.exp(-1j * np.pi / 4 * np.arange(8))))
     votes = np.hypot(dx, dy)[..., None] * np.sin((np.pi / 4 - off).clip(0)) / np.sin(np.pi / 4)
-    pooled = orientations.pool_gradients(plane)[2:-2, 2:-2]
+    pooled = orientations.pool_gradients(plane)[2:-2, 2:-2] * orientations.CELL_UNITS
     np.testing.assert_allclose(pooled, plain_pooled(votes), atol=0.05)
 
 
 def test_pooled_nearness(face):
     maps = channels.oriented_distance_maps(face[0])
     votes = 3 * (2 - np.moveaxis(maps, 0, 2)).clip(0)
-    pooled = orientations.pool_nearness(maps, 2.0, 3.0)[2:-2, 2:-2]
-    np.testing.assert_allclose(pooled, plain_pooled(votes), atol=0.05)
+    steps = plain_pooled(votes) / orientations.CELL_UNITS
+    # Each of 16 weighted sums is rounded to a step.
+    np.testing.assert_allclose(orientations.pool_nearness(maps, 2.0, 3.0)[2:-2, 2:-2], steps, atol=8)
+
+
+@pytest.mark.parametrize("mode", ["i1i2i3", "rgb-none", "gray"])
+def test_linear_channels_are_pooled_straight_from_the_pixels(face, mode):
+    own = MODES[mode].channels
+    np.testing.assert_array_equal(own.maps(face[0])[3], own.orientations(own.compute(face[0])))
 
 
 def test_fused_stages(model, face):

@@ -55,7 +55,7 @@ def test_a_level_reads_patches_the_modes_residual_and_the_shape(mode):
     window = cut_window(frame, model.shape.pose_of(truth), 96, 136)
     planes, points = model.mode.channels.compute(window.pixels), window.placement.undo(truth)
     cells, features = model.mode.channels.orientations(planes), np.empty(layout.n_features, "f4")
-    read(layout, planes, cells, points, features)
+    read(layout, model.mode.channels.maps(window.pixels), points, features)
 
     sites = points[layout.pairs].mean(1) + 96 * layout.offsets
     wide, texture = np.empty((layout.n_wide, 72), "f4"), np.empty_like(layout.target)
@@ -81,7 +81,7 @@ def test_every_channel_of_a_mode_drives_its_fit(mode):
 
     def stepped(planes):
         points, features = window.placement.undo(truth), np.empty(fine.layout.n_features, "f4")
-        step(fine, planes, cells, points, features, np.empty(268, "f4"))
+        step(fine, (window.pixels, planes[0, :0], planes, cells), points, features, np.empty(268, "f4"))
         return points
 
     for channel in range(len(planes)):

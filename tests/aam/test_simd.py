@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numba import int16, int32
 
 from tracker._numba import kernel, simd
 
@@ -41,9 +42,9 @@ def test_integers_keep_their_width_and_sign():
     assert (halves == np.r_[np.maximum(a, b) >> 8, ((a << 3) & 0x7F) - 200].astype("i1")).all()
 
 
-@pytest.mark.parametrize("as_on_arm", [False, True])
-def test_both_forms_of_paired_products_are_exact(as_on_arm):
-    multiply = simd.pair_multiplier(deinterleave_first=as_on_arm)
+@pytest.mark.parametrize("form", [simd.parted_first, simd.widened_first])
+def test_both_forms_of_paired_products_are_exact(form):
+    multiply = simd.pair_multiplier(int32, form)
 
     @kernel
     def products(values, out):
@@ -52,3 +53,17 @@ def test_both_forms_of_paired_products_are_exact(as_on_arm):
     for values in np.random.default_rng(0).integers(-32767, 32768, (20, 66), np.int16):
         products(values, out := np.empty(32, np.int32))
         assert (out == values[:64].astype(int).reshape(32, 2) @ values[64:]).all()
+
+
+@pytest.mark.parametrize("as_on_arm", [False, True])
+def test_both_forms_of_byte_products_are_exact(as_on_arm):
+    multiply = simd.pair_multiplier(int16, simd.parted_first) if as_on_arm else simd.byte_products
+
+    @kernel
+    def products(levels, weights, out):
+        simd.store(out, 0, multiply(simd.load(levels, 0, 64), simd.load(weights, 0, 64)))
+
+    rng = np.random.default_rng(0)
+    for levels in rng.integers(0, 256, (20, 64), np.uint8):
+        products(levels, weights := rng.integers(-64, 65, 64, np.int8), out := np.empty(32, "i2"))
+        assert (out == (levels.astype(int) * weights).reshape(32, 2).sum(1)).all()

@@ -1,4 +1,4 @@
-"""Linear algebra for kernels: 3-vectors as tuples, Rodrigues rotations and a Cholesky solver.
+"""Linear algebra for kernels: complex products, 3-vectors as tuples, rotations and Cholesky.
 
 A rotation is a Gibbs vector g: along its axis, with the length tan(angle / 2).
 """
@@ -10,6 +10,17 @@ import numpy as np
 from tracker._numba.jit import inner
 
 Vector = tuple[float, float, float]
+
+
+@inner
+def times(a: complex, b: complex) -> complex:
+    """a · b. numba's own `*` is a call that looks for infinities, and so is slow in a loop."""
+    return complex(a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real)
+
+
+@inner
+def inverse(a: complex) -> complex:
+    return times(a.conjugate(), 1 / (a.real * a.real + a.imag * a.imag))
 
 
 @inner
@@ -33,13 +44,13 @@ def cross(a: Vector, b: Vector) -> Vector:
 
 
 @inner
-def plus(a: Vector, times: float, b: Vector) -> Vector:
-    return a[0] + times * b[0], a[1] + times * b[1], a[2] + times * b[2]
+def plus(a: Vector, factor: float, b: Vector) -> Vector:
+    return a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2]
 
 
 @inner
-def scaled(a: Vector, times: float) -> Vector:
-    return times * a[0], times * a[1], times * a[2]
+def scaled(a: Vector, factor: float) -> Vector:
+    return factor * a[0], factor * a[1], factor * a[2]
 
 
 @inner

@@ -9,12 +9,18 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import types
+from numba import config, types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-_INT = ir.IntType(32)
+_BYTE, _INT = ir.IntType(8), ir.IntType(32)
 _FLAGS = ("reassoc", "contract")
+_IS_ARM = binding.get_process_triple().startswith(("aarch64", "arm64"))
+_config: Any = config
+_features = _config.CPU_FEATURES
+"""Of the processor that numba compiles for."""
+if _features is None:
+    _features = binding.get_host_cpu_features().flatten() if _config.ENABLE_AVX else ""
 
 # Its first argument is numba's own, which a type checker misses.
 _instruction: Any = intrinsic(prefer_literal=True)
@@ -154,7 +160,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start bringing a flat index into the cache. Any index is harmless."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        byte = ir.IntType(8).as_pointer()
+        byte = _BYTE.as_pointer()
         address = builder.bitcast(_address(context, builder, signature, values, 0), byte)
         kind = ir.FunctionType(ir.VoidType(), [byte, _INT, _INT, _INT])
         hint = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -213,39 +219,57 @@ def picker(order: Iterable[int]) -> Any:
     return _instruction(pick)
 
 
-def pair_multiplier(*, deinterleave_first: bool) -> Any:
-    """The int32 dot product of each two int16 lanes with one pair, in either of two equal forms.
+def parted_first(builder: Any, factors: Any, widened: Any) -> Any:
+    """LLVM makes `ld2` and `smlal` of this form on Arm."""
+    halves = ([_every_other(builder, each, first) for each in factors] for first in (0, 1))
+    return builder.add(*(builder.mul(*widened(half)) for half in halves))
 
-    LLVM makes `ld2` and `smlal` on Arm if the lanes are parted first, and `pmaddwd` on x86 if not.
+
+def widened_first(builder: Any, factors: Any, widened: Any) -> Any:
+    """LLVM makes `pmaddwd` of this form on x86."""
+    products = builder.mul(*widened(factors))
+    return builder.add(*(_every_other(builder, products, first) for first in (0, 1)))
+
+
+def _pmaddubsw(builder: Any, factors: Any, widened: Any) -> Any:
+    """LLVM finds this instruction in neither form. It is used on each half of 64 bytes."""
+    kind = ir.FunctionType(ir.VectorType(ir.IntType(16), 16), [ir.VectorType(_BYTE, 32)] * 2)
+    function = get_or_insert_function(builder.module, kind, "llvm.x86.avx2.pmadd.ub.sw")
+    halves = ([_shuffled(builder, v, v, range(i, i + 32)) for v in factors] for i in (0, 32))
+    one, other = (builder.call(function, half) for half in halves)
+    return _shuffled(builder, one, other, range(32))
+
+
+def _every_other(builder: Any, vector: Any, first: int) -> Any:
+    return _shuffled(builder, vector, vector, range(first, vector.type.count, 2))
+
+
+def pair_multiplier(dtype: Any, form: Callable[..., Any]) -> Any:
+    """Multiplies lane by lane, and adds each two neighbours into one lane of `dtype`.
+
+    The second vector is repeated to the first one's length. All forms give the same.
     """
 
-    def multiply(typing: Any, lanes: Any, pair: Any) -> Any:
-        sums = _Vector(types.int32, lanes.count // 2)
-
+    def multiply(typing: Any, lanes: Any, others: Any) -> Any:
         def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            def every_other(vector: Any, first: int) -> Any:
-                return _shuffled(builder, vector, vector, range(first, lanes.count, 2))
+            def widened(factors: Any) -> Iterable[Any]:
+                for each, kind in zip(factors, (lanes, others), strict=True):
+                    old = _Vector(kind.dtype, each.type.count)
+                    yield _converted(context, builder, each, old, dtype)
 
-            def product(*factors: Any) -> Any:
-                kind = _Vector(types.int16, factors[0].type.count)
-                return builder.mul(
-                    *(_converted(context, builder, factor, kind, types.int32) for factor in factors)
-                )
+            order = (k % others.count for k in range(lanes.count))
+            repeated = _shuffled(builder, values[1], values[1], order)
+            return form(builder, (values[0], repeated), widened)
 
-            both = values[0], _shuffled(builder, values[1], values[1], [0, 1] * sums.count)
-            if deinterleave_first:
-                return builder.add(*(product(*(every_other(v, k) for v in both)) for k in (0, 1)))
-            wide = product(*both)
-            return builder.add(every_other(wide, 0), every_other(wide, 1))
-
-        return sums(lanes, pair), code
+        return _Vector(dtype, lanes.count // 2)(lanes, others), code
 
     return _instruction(multiply)
 
 
-paired_products = pair_multiplier(
-    deinterleave_first=binding.get_process_triple().startswith(("aarch64", "arm64"))
-)
+paired_products = pair_multiplier(types.int32, parted_first if _IS_ARM else widened_first)
+"""Of int16 lanes."""
+byte_products = pair_multiplier(types.int16, _pmaddubsw if "+avx2" in _features else parted_first)
+"""Of 64 uint8 lanes and int8 ones. The sums must fit."""
 
 
 @_instruction
@@ -272,10 +296,10 @@ def total(typing: Any, lanes: Any) -> Any:
     """The horizontal sum of float lanes, whose count is a power of two."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector, reach = values[0], lanes.count
-        while reach := reach // 2:
-            order = (i ^ reach for i in range(lanes.count))
-            vector = builder.fadd(vector, _shuffled(builder, vector, vector, order))
+        vector = values[0]
+        while half := vector.type.count // 2:
+            halves = (_shuffled(builder, vector, vector, range(i, i + half)) for i in (0, half))
+            vector = builder.fadd(*halves)
         return builder.extract_element(vector, _INT(0))
 
     return lanes.dtype(lanes), code

@@ -8,6 +8,7 @@ Variances are in units of a reading's own noise.
 import numpy as np
 
 from tracker._numba import inner
+from tracker._numba.linalg import times
 
 UNKNOWN = 1e12
 """The variance of a reading that has no past."""
@@ -29,7 +30,7 @@ def mean_move(points: np.ndarray, before: np.ndarray, chosen: np.ndarray) -> com
     total = 0j
     for p in chosen:
         total += complex(points[p, 0] - before[p, 0], points[p, 1] - before[p, 1])
-    return total * (1 / len(chosen))
+    return times(total, 1 / len(chosen))
 
 
 @inner

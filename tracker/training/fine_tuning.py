@@ -120,9 +120,8 @@ class _Samples:
         moves = (window.placement.undo(truth) - points[:_N]) / self._layout.constants.face_px
         if fit.evidence < 0 or np.linalg.norm(moves, axis=1).mean() > 1.5 * GOOD_FIT_ERROR:
             return
-        channels = fitter.mode.channels.compute(window.pixels)
-        cells, row = fitter.mode.channels.orientations(channels), self.count
-        self.features[row] = features_at(self._layout, channels, cells, points)
+        maps, row = fitter.mode.channels.maps(window.pixels), self.count
+        self.features[row] = features_at(self._layout, maps, points)
         self._moves[row], self._weights[row] = moves.T, np.where(visible, 1, _HIDDEN_WEIGHT)
         self.turns.append(sine_of_yaw(fit.readings[HEAD_TURN]))
 

@@ -1,20 +1,30 @@
-"""SIMD bilinear interpolation of BGR pixels, eight at a time."""
+"""SIMD bilinear interpolation of BGR pixels, eight at a time.
+
+Between the steps a pixel is four int16 lanes: blue, green, red and a spare, times STEPS.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from tracker._numba import inner
-from tracker._numba.simd import item, load, picker, viewed
+from tracker._numba.simd import byte_products, cast, greater, item, lesser, load, picker, viewed
 
-ORDER = 0, 1, 4, 5, 2, 3, 6, 7
-"""The order of the eight results. It avoids shuffles across a vector's halves."""
-ordered_shares = picker(2 * k for k in ORDER for _ in range(2))
-"""From eight int32 shares viewed as 16-bit lanes, to each share twice, in ORDER."""
+BITS = 6
+STEPS = 1 << BITS
 
-_join_8, _join_16 = picker(range(16)), picker(range(32))
-_lefts = picker(8 * k + byte for k in ORDER for byte in range(4))
-_rights = picker(8 * k + byte for k in ORDER for byte in (3, 4, 5, 5))
+_ORDER = 0, 1, 4, 5, 2, 3, 6, 7
+"""Of the eight pixels between the steps. It avoids shuffles across a vector's halves."""
+_join_8, _join_16, _join_32 = picker(range(16)), picker(range(32)), picker(range(64))
+_by_channel = picker(8 * k + byte for k in range(8) for byte in (0, 3, 1, 4, 2, 5, 2, 5))
+_lows, _highs = (picker(2 * k + half for k in _ORDER for _ in range(4)) for half in (0, 1))
+_in_order = picker(4 * _ORDER.index(k) + byte for k in range(8) for byte in range(4))
+
+
+@inner
+def packed_shares(across: Any, down: Any) -> Any:
+    """An int32 for a pixel: the left and right shares out of STEPS, then the lower of 2¹⁵."""
+    return STEPS + 255 * across + (down << 16)
 
 
 @inner
@@ -23,13 +33,23 @@ def _two(image: np.ndarray, firsts: np.ndarray, i: int, row: int) -> Any:
 
 
 @inner
-def along(image: np.ndarray, firsts: np.ndarray, i: int, row: int, share: Any) -> Any:
-    """Between the pixels of eight pairs, times 128: blue and red, then green and a spare.
+def along(image: np.ndarray, firsts: np.ndarray, i: int, row: int, shares: Any) -> Any:
+    """Between the pixels of eight pairs. Eight bytes are read from each `firsts[i + k] + row`."""
+    four = _join_16(_two(image, firsts, i, row), _two(image, firsts, i + 4, row))
+    more = _join_16(_two(image, firsts, i + 2, row), _two(image, firsts, i + 6, row))
+    pairs, halves = _join_32(four, more), viewed(shares, np.int16)
+    return byte_products(_by_channel(pairs, pairs), viewed(_lows(halves, halves), np.int8))
 
-    Eight bytes are read from each `firsts[i + k] + row` on.
-    """
-    four = _join_16(_two(image, firsts, i, row), _two(image, firsts, i + 2, row))
-    more = _join_16(_two(image, firsts, i + 4, row), _two(image, firsts, i + 6, row))
-    left, right = viewed(_lefts(four, more), np.uint16), viewed(_rights(four, more), np.uint16)
-    low, high = left & 255, left >> 8
-    return (low << 7) + ((right & 255) - low) * share, (high << 7) + ((right >> 8) - high) * share
+
+@inner
+def between(upper: Any, lower: Any, shares: Any) -> Any:
+    halves = viewed(shares, np.int16)
+    product = cast((lower - upper) << 1, np.int32) * cast(_highs(halves, halves), np.int32)
+    return upper + cast(product >> 16, np.int16)
+
+
+@inner
+def in_bytes(pixels: Any) -> Any:
+    """Four for each pixel, in order."""
+    levels = cast(lesser(greater((pixels + STEPS // 2) >> BITS, 0), 255), np.uint8)
+    return _in_order(levels, levels)

@@ -6,8 +6,19 @@ from typing import Annotated, NamedTuple
 import cv2
 import numpy as np
 
-from tracker._numba import kernel
-from tracker._numba.simd import cast, greater, item, lesser, load, root, store, zeros
+from tracker._numba import inner, kernel
+from tracker._numba.simd import (
+    byte_products,
+    cast,
+    greater,
+    item,
+    lesser,
+    load,
+    picker,
+    root,
+    store,
+    zeros,
+)
 from tracker.aam.features.clahe import equalize
 
 # Rows are channels; columns are B, G and R.
@@ -63,6 +74,31 @@ def mix(window: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         for c in range(3):
             planes[c, i] = weights[c, 0] * blue + weights[c, 1] * green + weights[c, 2] * red
     return planes[: len(matrix)].reshape(len(matrix), height, width)
+
+
+_join, _first_half, _second_half = picker(range(32)), picker(range(16)), picker(range(16, 32))
+# Each 16 bytes of the result come from the same 16 of the two sources, which is the fast shuffle.
+_PLACES = [
+    16 * half + (byte if byte < 16 else byte + 24) for half in (0, 1) for byte in range(24)
+]
+_blue_green_then_red = picker(
+    _PLACES[3 * k + channel] for pair in ((0, 1), (2, 2)) for k in range(16) for channel in pair
+)
+
+
+@inner
+def add_channels(pixels: np.ndarray, blue: int, green: int, red: int, out: np.ndarray) -> None:
+    """Fill flat int16 `out` with a weighted sum for each of 16 or more BGR pixels."""
+    weights = np.empty(64, np.int8)
+    for k in range(0, 32, 2):
+        weights[k], weights[k + 1], weights[32 + k], weights[33 + k] = blue, green, red, 0
+    factors = load(weights, 0, 64)
+    for start in range(0, len(out), 16):
+        i = min(start, len(out) - 16)
+        early = _join(load(pixels, 3 * i, 16), load(pixels, 3 * i + 24, 16))
+        late = _join(load(pixels, 3 * i + 8, 16), load(pixels, 3 * i + 32, 16))
+        sums = byte_products(_blue_green_then_red(early, late), factors)
+        store(out, i, _first_half(sums, sums) + _second_half(sums, sums))
 
 
 def gray(image: np.ndarray) -> np.ndarray:

@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker._numba import kernel
-from tracker.aam.features.window import halved, warp_similarity
+from tracker._numba.linalg import times
+from tracker.aam.features.channels import add_channels
+from tracker.aam.features.window import halved, warp_affine
 from tracker.aam.model import ibug
 
 
@@ -38,28 +40,26 @@ MOUTH = Crop(38, 30, 72.0, both_sides(33, 51, 57, 57), -0.163 + 0j)
 @kernel
 def centre_of(crop: Crop, side: int, points: np.ndarray, turn: complex) -> complex:
     """In the frame. `turn` is the face's width and roll there."""
-    centre = 0j
+    total, offset = 0j, -crop.offset.conjugate() if side else crop.offset
     for p in crop.anchors[side]:
-        centre += complex(points[p, 0], points[p, 1]) * (1 / crop.anchors.shape[1])
-    return centre + turn * (-crop.offset.conjugate() if side else crop.offset)
+        total += complex(points[p, 0], points[p, 1])
+    return times(total, 1 / crop.anchors.shape[1]) + times(turn, offset)
 
 
 @kernel
 def cut(crop: Crop, image: np.ndarray, points: np.ndarray, turn: complex) -> np.ndarray:
     """(sides, rows, columns) uint8, from a `warpable` image."""
     sides, rows, columns = len(crop.anchors), crop.rows, crop.columns
-    out = np.empty((sides, rows, columns), np.uint8)
+    out, sums = np.empty((sides, rows * columns), np.uint8), np.empty(rows * columns, np.int16)
     samples = 1 if sides == 2 else 2  # The head shrinks most, so it is supersampled.
-    step = turn * (1 / (samples * crop.face_px))
+    step = times(turn, 1 / (samples * crop.face_px))
+    height, width, down = samples * rows, samples * columns, times(step, 1j)
     for side in range(sides):
-        corner = complex(samples * columns - 1, samples * rows - 1) * 0.5
-        origin = centre_of(crop, side, points, turn) - step * corner
-        pixels = warp_similarity(image, step, origin, samples * rows, samples * columns)
-        bgr, gray = (pixels if samples == 1 else halved(pixels)).reshape(-1), out[side].reshape(-1)
-        for i in range(len(gray)):
-            gray[i] = (bgr[3 * i] + 4 * bgr[3 * i + 1] + 3 * bgr[3 * i + 2] + 4) >> 3
-        for y in range(rows * side):
-            row = out[side, y]
-            for x in range(columns // 2):
-                row[x], row[columns - 1 - x] = row[columns - 1 - x], row[x]
-    return out
+        across = -step if side else step
+        middle = times(across, (width - 1) / 2) + times(down, (height - 1) / 2)
+        origin = centre_of(crop, side, points, turn) - middle
+        pixels = warp_affine(image, across, down, origin, height, width)
+        add_channels(pixels if samples == 1 else halved(pixels), 1, 4, 3, sums)
+        for i in range(len(sums)):
+            out[side, i] = (sums[i] + 4) >> 3
+    return out.reshape(sides, rows, columns)

@@ -7,11 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from tracker.aam.features import channels as ch
-from tracker.aam.features.hog import pool_gradients, pool_nearness
+from tracker.aam.features.hog import BRIGHTEST, STEPS_PER_LEVEL, pool_colour_gradients, pool_gradients, pool_nearness
 from tracker.aam.features.normalization import BY_SCALE, GLOBAL, NONE, PER_CHANNEL
 from tracker.errors import AamtrackError
 
 ArrayFunction = Callable[[np.ndarray], np.ndarray]
+Maps = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+"""What a level reads of a window: its pixels, the matrix from BGR, its planes, its pooled map.
+
+Either the matrix or the planes are empty.
+"""
+_NO_MATRIX, _NO_PLANES = np.empty((0, 3), np.float32), np.empty((0, 0, 0), np.float32)
 
 
 @dataclass(frozen=True)
@@ -19,12 +25,22 @@ class Channels:
     names: tuple[str, ...]
     compute: ArrayFunction
     """BGR window → (C, H, W) planes."""
-    orientations: ArrayFunction = lambda planes: pool_gradients(planes[0])
+    orientations: ArrayFunction = lambda planes: pool_gradients(planes[0], BRIGHTEST, 1.0)
     """Planes → the pooled map that the part-based stages read."""
     from_bgr: np.ndarray | None = None
     """The matrix, for channels that are linear in B, G and R and so can be turned back."""
     steps: dict[str, ArrayFunction] = field(default_factory=dict)
     """BGR window → each grey image on the way to the planes, by title. For display."""
+    brightness: tuple[int, ...] = ()
+    """With `from_bgr`: the weights of B, G and R in the plane that `orientations` reads."""
+
+    def maps(self, window: np.ndarray) -> Maps:
+        """A texture has few pixels, so linear channels are mixed after they are sampled."""
+        if self.from_bgr is not None:
+            cells = pool_colour_gradients(window, *self.brightness)
+            return window, self.from_bgr, _NO_PLANES, cells
+        planes = self.compute(window)
+        return window, _NO_MATRIX, planes, self.orientations(planes)
 
 
 @dataclass(frozen=True)
@@ -47,8 +63,9 @@ def _linear(
     return lambda constants: Channels(
         names,
         lambda window: ch.mix(window, matrix),
-        lambda planes: pool_gradients(planes[brightest]),
+        lambda planes: pool_gradients(planes[brightest], BRIGHTEST, 1.0),
         matrix,
+        brightness=tuple(round(STEPS_PER_LEVEL * weight) for weight in matrix[brightest].tolist()),
     )
 
 
@@ -75,7 +92,7 @@ def _distance(constants: ch.ChannelConstants) -> Channels:
     return Channels(
         ("distance",),
         lambda window: ch.distance_map(window, constants),
-        lambda planes: pool_gradients(np.minimum(planes[0], reach) * gain),
+        lambda planes: pool_gradients(planes[0], reach, gain),
         steps=_gradient(constants).steps | {"Edges": lambda w: ch.clahe_edges(w, constants)[0]},
     )
 

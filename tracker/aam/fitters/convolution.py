@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker._numba import inner
-from tracker._numba.simd import cast, greater, load, paired_products, store, zeros
+from tracker._numba.simd import cast, greater, item, lesser, load, paired_products, store
 from tracker.aam.arrays import ArrayReader, aligned
-from tracker.aam.fitters.network import in_steps
 
-VALUE_STEPS, _WEIGHT_STEPS = 512, 1024
+_WEIGHT_BITS = 10
+VALUE_STEPS, _WEIGHT_STEPS = 512, 1 << _WEIGHT_BITS
 """Both are int16, with this many steps to a unit."""
 _UNITS_AT_ONCE = 32
 
@@ -18,20 +18,20 @@ class Layer(NamedTuple):
     weights: np.ndarray
     """(inputs / 2, units, 2) int16. Units that are always 0 make up whole groups."""
     biases: np.ndarray
+    """int32, in the steps of a sum, with half a value's step added for rounding."""
 
     @classmethod
     def from_arrays(cls, reader: ArrayReader, name: str, n_inputs: int) -> Layer:
         """A file has them as (units, inputs) floats."""
         weights = reader.floats(name, (None, n_inputs))
         reader.require(bool(np.abs(weights).max() < 31), name, "has too large a weight")
-        biases, more = (
-            reader.floats(f"{name}_bias", (len(weights),)),
-            -len(weights) % _UNITS_AT_ONCE,
-        )
+        biases = reader.floats(f"{name}_bias", (len(weights),))
+        reader.require(bool(np.abs(biases).max() < 1000), name, "has too large a bias")
+        more = -len(weights) % _UNITS_AT_ONCE
         steps = np.rint(np.pad(weights, ((0, more), (0, 0))) * _WEIGHT_STEPS)
         return cls(
             aligned(steps.reshape(len(steps), -1, 2).swapaxes(0, 1), np.int16),
-            np.pad(biases, (0, more)),
+            np.rint((np.pad(biases, (0, more)) * VALUE_STEPS + 0.5) * _WEIGHT_STEPS).astype("i4"),
         )
 
 
@@ -45,18 +45,20 @@ def convolve(
     """
     n_pairs, n_units, _ = layer.weights.shape
     out, length = np.empty(len(starts) * n_units, np.int16), n_pairs // size
-    for place in range(0, len(starts), 2):
-        other = min(place + 1, len(starts) - 1)
-        for unit in range(0, n_units, _UNITS_AT_ONCE):
-            sums = more = zeros(_UNITS_AT_ONCE, np.int32)
-            for run in range(size):
-                a, b = starts[place] + run * pitch, starts[other] + run * pitch
-                for i in range(length):
-                    weights = load(layer.weights, 2 * ((run * length + i) * n_units + unit), 64)
-                    sums += paired_products(weights, load(inputs, a + 2 * i, 2))
-                    more += paired_products(weights, load(inputs, b + 2 * i, 2))
-            biases = load(layer.biases, unit, _UNITS_AT_ONCE)
+    offsets, least = np.empty(n_pairs, np.int32), int(max(floor * VALUE_STEPS, -32768))
+    for run in range(size):
+        for i in range(length):
+            offsets[run * length + i] = run * pitch + 2 * i
+    for unit in range(0, n_units, _UNITS_AT_ONCE):
+        for place in range(0, len(starts), 2):
+            other = min(place + 1, len(starts) - 1)
+            a, b = item(starts, place), item(starts, other)
+            sums = more = load(layer.biases, unit, _UNITS_AT_ONCE)
+            for i in range(n_pairs):
+                weights = load(layer.weights, 2 * (i * n_units + unit), 64)
+                sums += paired_products(weights, load(inputs, a + item(offsets, i), 2))
+                more += paired_products(weights, load(inputs, b + item(offsets, i), 2))
             for at, found in (place, sums), (other, more):
-                values = cast(found, np.float32) * (1 / VALUE_STEPS / _WEIGHT_STEPS) + biases
-                store(out, at * n_units + unit, in_steps(greater(values, floor), VALUE_STEPS))
+                values = cast(lesser(greater(found >> _WEIGHT_BITS, -32768), 32767), np.int16)
+                store(out, at * n_units + unit, greater(values, least))
     return out

@@ -7,12 +7,12 @@ import numpy as np
 from tracker._numba import inlined, kernel
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.features.hog import PATCH_FLOORS, PATCH_LENGTH, describe_patches
-from tracker.aam.features.modes import Mode
+from tracker.aam.features.modes import Maps, Mode
 from tracker.aam.features.normalization import residual
 from tracker.aam.features.window import MOST_WINDOW_PX
 from tracker.aam.fitters.network import Network, predict
 from tracker.aam.model.shape import ShapeModel
-from tracker.aam.model.warp import Mesh, sample_texture
+from tracker.aam.model.warp import Mesh, sample_colours, sample_texture
 
 ROTATION_VALUES = 6
 
@@ -120,10 +120,9 @@ class Level(NamedTuple):
 
 
 @inlined
-def read(
-    layout: Layout, channels: np.ndarray, cells: np.ndarray, points: np.ndarray, out: np.ndarray
-) -> None:
+def read(layout: Layout, maps: Maps, points: np.ndarray, out: np.ndarray) -> None:
     """Fill `out` for a face at `points` of the window."""
+    pixels, from_bgr, planes, cells = maps
     constants, pairs, n_wide = layout.constants, layout.pairs, layout.n_wide
     face_px, middle = constants.face_px, (constants.side_px - 1) / 2
     sites, order = np.empty((len(pairs), 2)), np.empty(len(pairs), np.int32)
@@ -135,15 +134,21 @@ def read(
     end = len(pairs) * PATCH_LENGTH
     patches = out[:end].reshape(len(pairs), PATCH_LENGTH)
     floors = constants.relative_patch_floor, constants.patch_floor
-    wide, narrow = complex(constants.wide_cell_px), complex(constants.narrow_cell_px)
-    describe_patches(cells, sites, order[:n_wide], wide, patches[:n_wide], floors)
-    describe_patches(cells, sites, order[n_wide:], narrow, patches[n_wide:], floors)
+    for first, last, cell_px in (
+        (0, n_wide, constants.wide_cell_px),
+        (n_wide, len(pairs), constants.narrow_cell_px),
+    ):
+        own = slice(first, last)
+        describe_patches(cells, sites, order[own], complex(cell_px), patches[own], floors)
     gain, offset = np.float32(constants.patch_gain), np.float32(constants.patch_offset)
     for i in range(end):
         out[i] = gain * out[i] + offset
 
     texture = out[end : end + layout.target.size].reshape(layout.target.shape)
-    sample_texture(channels, points, complex(face_px), layout.mesh, texture)
+    if len(from_bgr):
+        sample_colours(pixels, from_bgr, points, complex(face_px), layout.mesh, texture)
+    else:
+        sample_texture(planes, points, complex(face_px), layout.mesh, texture)
     residual(texture, layout, face_px, 1.0)
 
     shape = out[end + texture.size :].reshape(len(points), 2)
@@ -154,35 +159,26 @@ def read(
 
 
 @kernel
-def features_at(
-    layout: Layout, channels: np.ndarray, cells: np.ndarray, points: np.ndarray
-) -> np.ndarray:
+def features_at(layout: Layout, maps: Maps, points: np.ndarray) -> np.ndarray:
     n_patches = len(layout.pairs) * PATCH_LENGTH
     features = np.empty(n_patches + layout.target.size + points.size, np.float32)
-    read(layout, channels, cells, points, features)
+    read(layout, maps, points, features)
     return features
 
 
 @inlined
 def step(
-    level: Level,
-    channels: np.ndarray,
-    cells: np.ndarray,
-    points: np.ndarray,
-    features: np.ndarray,
-    outputs: np.ndarray,
+    level: Level, maps: Maps, points: np.ndarray, features: np.ndarray, outputs: np.ndarray
 ) -> float:
     """Move `points` once, and leave what was read and predicted. Returns the largest move."""
     constants = level.layout.constants
-    read(level.layout, channels, cells, points, features)
+    read(level.layout, maps, points, features)
     predict(level.network, features, outputs)
     largest = 0.0
     for i in range(len(points)):
         for k in range(2):
             move = constants.move_unit * outputs[k * len(points) + i]
-            move = (
-                move if abs(move) < 1 else 0.0
-            )  # Rejects divergence: a move of a face's width, or NaN.
+            move = move if abs(move) < 1 else 0.0  # A face's width, or NaN, is divergence.
             points[i, k] += constants.face_px * move
             largest = max(largest, abs(move))
     return largest

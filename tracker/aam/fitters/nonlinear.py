@@ -5,17 +5,19 @@ from functools import cached_property
 
 import numpy as np
 
-from tracker._numba import kernel
+from tracker._numba import inner, kernel
+from tracker._numba.handle import Handle, handle_of
+from tracker._numba.linalg import times
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.features.hog import PATCH_LENGTH
-from tracker.aam.features.modes import Mode
+from tracker.aam.features.modes import Maps, Mode
 from tracker.aam.features.window import Window, cut_window
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.fitters.level import ROTATION_VALUES, Level, Outputs, step
 from tracker.aam.fitters.network import Network
 from tracker.aam.model.appearance import AppearanceModel
 from tracker.aam.model.blendshapes import BLENDSHAPES
-from tracker.aam.model.shape import ShapeModel, Similarity, placed
+from tracker.aam.model.shape import ShapeModel, Similarity, copy_points, placed, unplaced
 
 LEVELS = "coarse", "middle", "fine"
 HEAD_TURN, BLENDSHAPE_WEIGHTS = "head_turn", "blendshape_weights"
@@ -30,36 +32,37 @@ _FADE_OVER = 0.25
 
 @kernel
 def _settle(
-    level: Level,
-    channels: np.ndarray,
-    cells: np.ndarray,
+    handle: Handle[Level],
+    maps: Maps,
     turn: complex,
     origin: complex,
     start: np.ndarray,
     settled: float,
-    n_outputs: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The points in the frame after a level's steps, and the last step's outputs."""
-    points = placed(start, 1 / turn, -origin / turn)
-    features = np.empty(len(level.network.projection) * PATCH_LENGTH + points.size, np.float32)
-    outputs = np.empty(n_outputs, np.float32)
+    points: np.ndarray,
+    outputs: np.ndarray,
+) -> None:
+    """Fill `points` with those in the frame after a level's steps, and `outputs` with the last's."""
+    level, inside = handle.value, unplaced(start, turn, origin)
+    features = np.empty(len(level.network.projection) * PATCH_LENGTH + inside.size, np.float32)
     for _ in range(_MOST_STEPS):
-        if step(level, channels, cells, points, features, outputs) < settled:
+        if step(level, maps, inside, features, outputs) < settled:
             break
     for i in range(len(outputs)):
         outputs[i] = outputs[i] if abs(outputs[i]) < 100 else -100  # NaN too.
-    return placed(points, turn, origin), outputs
+    if len(outputs) > 3 * len(points) + 1 + ROTATION_VALUES:
+        _interpret(outputs, len(points), turn)
+    copy_points(placed(inside, turn, origin), points)
 
 
-@kernel
+@inner
 def _interpret(outputs: np.ndarray, n_points: int, turn: complex) -> None:
-    """In place: log-odds become probabilities, and the rotation goes into the frame's axes."""
-    first = 3 * n_points + 1
+    """The fine level's log-odds become probabilities, and its rotation goes into frame axes."""
+    first, roll, one = 3 * n_points + 1, times(turn, 1 / abs(turn)), np.float32(1)
     for i in range(2 * n_points, len(outputs)):
         if not first - 1 <= i < first + ROTATION_VALUES:
-            outputs[i] = 1 / (1 + np.exp(-outputs[i]))
+            outputs[i] = one / (one + np.exp(-outputs[i]))
     for i in range(first, first + 3):
-        z = complex(outputs[i], outputs[i + 3]) * turn * (1 / abs(turn))
+        z = times(complex(outputs[i], outputs[i + 3]), roll)
         outputs[i], outputs[i + 3] = z.real, z.imag
 
 
@@ -77,7 +80,8 @@ class NonlinearFitter:
 
     def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
         place = self.shape.pose_of(start)
-        window = self._cut("coarse", image, place)
+        constants = self.levels["coarse"].layout.constants
+        window = cut_window(image, place, constants.face_px, int(constants.side_px))
         return self._run("coarse", window, place.apply(self.shape.mean))[:2]
 
     def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
@@ -90,7 +94,8 @@ class NonlinearFitter:
 
     def windows(self, image: np.ndarray, place: Similarity) -> tuple[Window, Window]:
         """The fine level's, and the middle one's."""
-        window = self._cut("fine", image, place)
+        constants = self.levels["fine"].layout.constants
+        window = cut_window(image, place, constants.face_px, int(constants.side_px))
         return window, window.halved()
 
     def rough_points(self, half: Window, start: np.ndarray) -> np.ndarray:
@@ -105,29 +110,27 @@ class NonlinearFitter:
         self, window: Window, half: Window, start: np.ndarray, weight: float, bias: float
     ) -> Fit:
         points, evidence, outputs = self._run("fine", window, start)
-        _interpret(outputs, len(points), window.placement.turn)
         at = self._outputs["fine"]
         readings = {HEAD_TURN: outputs[at.rotation], BLENDSHAPE_WEIGHTS: outputs[at.blendshapes]}
         return Fit(points, weight * evidence + bias, outputs[at.seen], half, readings)
-
-    def _cut(self, name: str, image: np.ndarray, place: Similarity) -> Window:
-        constants = self.levels[name].layout.constants
-        return cut_window(image, place, constants.face_px, int(constants.side_px))
 
     def _run(
         self, name: str, window: Window, start: np.ndarray
     ) -> tuple[np.ndarray, float, np.ndarray]:
         """The points, the evidence and all the outputs."""
-        level, channels = self.levels[name], self.mode.channels.compute(window.pixels)
-        cells, at = self.mode.channels.orientations(channels), self._outputs[name]
-        points, outputs = _settle(
-            level, channels, cells, *window.placement, start, _SETTLED[name], at.size
-        )
+        maps, at = self.mode.channels.maps(window.pixels), self._outputs[name]
+        points, outputs = np.empty(start.shape), np.empty(at.size, np.float32)
+        turn, origin = window.placement
+        _settle(self._handles[name], maps, turn, origin, start, _SETTLED[name], points, outputs)
         return points, outputs.item(at.evidence), outputs
 
     @cached_property
     def _outputs(self) -> dict[str, Outputs]:
         return _outputs_of(self.shape)
+
+    @cached_property
+    def _handles(self) -> dict[str, Handle[Level]]:
+        return {name: handle_of(level) for name, level in self.levels.items()}
 
     def to_arrays(self) -> Arrays:
         arrays = {"calibration": np.array(self.calibration)}
@@ -160,15 +163,17 @@ class FineTunedFitter(NonlinearFitter):
         self, window: Window, half: Window, start: np.ndarray, weight: float, bias: float
     ) -> Fit:
         fit = super()._finish(window, half, start, weight, bias)
-        channels = self.mode.channels.compute(window.pixels)
-        planes = channels, self.mode.channels.orientations(channels)
-        moved, _ = _settle(
-            self.tuned, *planes, *window.placement, fit.points, np.inf, 3 * len(start)
-        )
+        maps, moved = self.mode.channels.maps(window.pixels), np.empty(start.shape)
+        outputs = np.empty(3 * len(start), np.float32)
+        _settle(self._tuned_handle, maps, *window.placement, fit.points, np.inf, moved, outputs)
         beyond = (sine_of_yaw(fit.readings[HEAD_TURN]) - self.most_turn) / _FADE_OVER
         correction = min(max(1 - beyond, 0), 1) * (moved - fit.points)
         correction[self.shape.scheme.n_landmarks :] = 0
         return fit._replace(points=fit.points + correction, correction=correction)
+
+    @cached_property
+    def _tuned_handle(self) -> Handle[Level]:
+        return handle_of(self.tuned)
 
     def to_arrays(self) -> Arrays:
         own = prefixed("tuned", self.tuned.network._asdict())

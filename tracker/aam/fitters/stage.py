@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from tracker._numba import inner, kernel
+from tracker._numba.linalg import inverse, times
 from tracker.aam.arrays import ArrayReader
 from tracker.aam.features.hog import PATCH_FLOORS, PATCH_LENGTH, describe_patches
 from tracker.aam.features.normalization import residual
@@ -88,9 +89,9 @@ def read_features(
     residual(texture, layout, abs(turn), constants.residual_gain)
 
     upright = np.empty(points.size)
-    back = turn.conjugate() * (1 / (turn.real**2 + turn.imag**2))
+    back = inverse(turn)
     for i in range(len(points)):
-        z = (complex(points[i, 0], points[i, 1]) - centre) * back
+        z = times(complex(points[i, 0], points[i, 1]) - centre, back)
         upright[2 * i], upright[2 * i + 1] = z.real, z.imag
     for k in range(len(layout.whitened_modes)):
         total = 0.0
@@ -142,7 +143,7 @@ def run_stages(
             for i in range(len(move)):
                 move[i] += amount * basis[k, i]
         for i in range(len(points)):
-            z = turn * complex(move[2 * i], move[2 * i + 1])
+            z = times(turn, complex(move[2 * i], move[2 * i + 1]))
             points[i, 0] += z.real
             points[i, 1] += z.imag
     return np.sqrt(squares / len(points))

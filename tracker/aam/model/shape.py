@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker._numba import kernel
+from tracker._numba import inner, kernel
+from tracker._numba.linalg import inverse, times
 from tracker.aam.arrays import ArrayReader, Arrays, prefixed
 from tracker.aam.model import ibug
 from tracker.aam.model.landmarks import LandmarkScheme
@@ -33,7 +34,7 @@ class Similarity(NamedTuple):
         return placed(points, complex(self.turn), complex(self.centre))
 
     def undo(self, points: np.ndarray) -> np.ndarray:
-        return placed(points, complex(1 / self.turn), complex(-self.centre / self.turn))
+        return unplaced(points, complex(self.turn), complex(self.centre))
 
     def towards(self, other: Similarity) -> Similarity:
         """The similarity that carries a face at this pose to the other."""
@@ -51,9 +52,20 @@ class Similarity(NamedTuple):
 def placed(points: np.ndarray, turn: complex, centre: complex) -> np.ndarray:
     out = np.empty(points.shape)
     for i in range(len(points)):
-        z = complex(points[i, 0], points[i, 1]) * turn + centre
+        z = times(complex(points[i, 0], points[i, 1]), turn) + centre
         out[i, 0], out[i, 1] = z.real, z.imag
     return out
+
+
+@inner
+def copy_points(points: np.ndarray, out: np.ndarray) -> None:
+    for p in range(len(points)):
+        out[p, 0], out[p, 1] = points[p, 0], points[p, 1]
+
+
+@kernel
+def unplaced(points: np.ndarray, turn: complex, centre: complex) -> np.ndarray:
+    return placed(points, inverse(turn), -times(centre, inverse(turn)))
 
 
 @kernel
@@ -80,7 +92,7 @@ def _carried(
     mean: np.ndarray, basis: np.ndarray, n_modes: int, points: np.ndarray, poses: tuple
 ) -> np.ndarray:
     turn, centre, new_turn, new_centre = poses
-    given, out = placed(points, 1 / turn, -centre / turn).ravel(), mean.copy()
+    given, out = unplaced(points, turn, centre).ravel(), mean.copy()
     usual, kept = mean.ravel(), out.ravel()
     for k in range(POSE_PARAMETERS, min(POSE_PARAMETERS + n_modes, len(basis))):
         amount = 0.0

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker._numba import inner, kernel
+from tracker._numba import inlined, inner, kernel
+from tracker._numba.simd import cast, item, lane, load
 from tracker.aam.arrays import ArrayReader
 from tracker.aam.model.shape import ShapeModel
 
@@ -84,19 +85,53 @@ def interpolate(
     return upper + down * (lower - upper)
 
 
+@inner
+def _place(mesh: Mesh, p: int, points: np.ndarray, turn: complex) -> tuple[float, float]:
+    """Where the texture's pixel p lies on the face at `points`."""
+    across, down = item(mesh.offsets, 2 * p), item(mesh.offsets, 2 * p + 1)
+    x, y = turn.real * across - turn.imag * down, turn.imag * across + turn.real * down
+    for k in range(3 * p, 3 * p + 3):
+        weight, corner = item(mesh.weights, k), item(mesh.corners, k)
+        x, y = x + weight * item(points, 2 * corner), y + weight * item(points, 2 * corner + 1)
+    return x, y
+
+
 @kernel
 def sample_texture(
     channels: np.ndarray, points: np.ndarray, turn: complex, mesh: Mesh, texture: np.ndarray
 ) -> None:
     """Fill the (C, P) `texture` from (C, H, W) `channels` under the face at `points`."""
-    corners, weights, offsets = mesh.corners, mesh.weights, mesh.offsets
-    for p in range(len(corners)):
-        x = turn.real * offsets[p, 0] - turn.imag * offsets[p, 1]
-        y = turn.imag * offsets[p, 0] + turn.real * offsets[p, 1]
-        for k in range(3):
-            x += weights[p, k] * points[np.uint64(corners[p, k]), 0]
-            y += weights[p, k] * points[np.uint64(corners[p, k]), 1]
+    for p in range(len(mesh.corners)):
+        x, y = _place(mesh, p, points, turn)
         left, across = locate(x, channels.shape[2])
         top, down = locate(y, channels.shape[1])
         for c in range(len(channels)):
             texture[c, p] = interpolate(channels[c], top, left, down, across)
+
+
+@inlined
+def sample_colours(
+    pixels: np.ndarray,
+    matrix: np.ndarray,
+    points: np.ndarray,
+    turn: complex,
+    mesh: Mesh,
+    texture: np.ndarray,
+) -> None:
+    """The same for channels that are `matrix` times the B, G and R of `pixels`."""
+    (height, width, _), n = pixels.shape, len(mesh.corners)
+    colours = np.empty((3, n), np.float32)
+    for p in range(n):
+        x, y = _place(mesh, p, points, turn)
+        left, across = locate(x, width)
+        top, down = locate(y, height)
+        i = 3 * (np.int64(top) * width + np.int64(left))
+        upper = cast(cast(load(pixels, i, 6), np.int32), np.float32)
+        lower = cast(cast(load(pixels, i + 3 * width, 6), np.int32), np.float32)
+        both = upper + down * (lower - upper)
+        for c in range(3):
+            colours[c, p] = lane(both, c) + across * (lane(both, c + 3) - lane(both, c))
+    for c in range(len(matrix)):
+        blue, green, red = matrix[c, 0], matrix[c, 1], matrix[c, 2]
+        for p in range(n):
+            texture[c, p] = blue * colours[0, p] + green * colours[1, p] + red * colours[2, p]

@@ -10,10 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker._numba import kernel
+from tracker._numba.linalg import inverse, times
+from tracker._numba.simd import cast, load, store
+from tracker.aam.features.channels import add_channels
 from tracker.aam.features.window import Window
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.model import ibug
-from tracker.aam.model.shape import ShapeModel, Similarity, placed
+from tracker.aam.model.shape import ShapeModel, Similarity, placed, unplaced
 from tracker.tracking.follow.flow import carry
 
 # Lengths are in face widths.
@@ -70,8 +73,8 @@ def _blend(
         moved[p] = max(excess, 0) / (changes[p, 1] + 4 * floor + 4) / widths[1] ** 2
         gap = complex(fitted[p, 0] - points[p, 0], fitted[p, 1] - points[p, 1])
         lag = complex(state[p, _LAG_X], state[p, _LAG_Y])
-        surprise = gap * (1 / widths[0]) - lag
-        lag += lag_share * surprise
+        surprise = times(gap, 1 / widths[0]) - lag
+        lag += times(surprise, lag_share)
         state[p, _LAG_X], state[p, _LAG_Y] = lag.real, lag.imag
         chance = max(_LEAST_LAG**2, _CHANCE_LAG_OF_SCATTER * state[p, _SCATTER])
         apart[p] = lag.real**2 + lag.imag**2 - chance
@@ -113,10 +116,11 @@ def _carry(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, complex]:
     """`before` and `after` are each a window's placement, then the face's pose in the frame."""
     (old_step, old_origin, old_turn, old_centre), (step, origin, turn, centre) = before, after
-    face = old_turn / old_step, (old_centre - old_origin) / old_step
-    ratio = turn / step / face[0]
-    guess = ratio, (centre - origin) / step - ratio * face[1]
-    points, changes = placed(points, 1 / old_step, -old_origin / old_step), np.empty(points.shape)
+    old_back, back = inverse(old_step), inverse(step)
+    face = times(old_turn, old_back), times(old_centre - old_origin, old_back)
+    ratio = times(times(turn, back), inverse(face[0]))
+    guess = ratio, times(centre - origin, back) - times(ratio, face[1])
+    points, changes = unplaced(points, old_step, old_origin), np.empty(points.shape)
     new_gray = _gray(pixels)
     unexplained, turned = carry(gray, new_gray, face, guess, points, nose_tip, changes)
     return placed(points, step, origin), changes, new_gray, unexplained, turned
@@ -203,13 +207,17 @@ class Steadier:
 def _gray(pixels: np.ndarray) -> np.ndarray:
     """Blurred by [1, 2, 1] each way, since interpolating sharp pixels biases the flow."""
     height, width, _ = pixels.shape
-    bgr = pixels.reshape(-1)
-    gray, across = np.empty(height * width, np.float32), np.empty(height * width, np.float32)
-    for i in range(len(gray)):
-        gray[i] = np.float32(bgr[3 * i] + 2 * bgr[3 * i + 1] + bgr[3 * i + 2]) * np.float32(0.25)
-        across[i] = gray[i]
-    for source, target, stride in (gray, across, 1), (across, gray, width):
-        here, after, out = source[stride:], source[2 * stride :], target[stride:]
-        for i in range(len(after)):
-            out[i] = np.float32(0.25) * (source[i] + after[i]) + np.float32(0.5) * here[i]
-    return gray.reshape(height, width)
+    size = height * width
+    sums, across = np.empty(size, np.int16), np.empty(size, np.int16)
+    gray = np.empty((height, width), np.float32)
+    add_channels(pixels, 1, 2, 1, sums)
+    across[0], across[-1] = 4 * sums[0], 4 * sums[-1]
+    for start in range(1, size - 1, 16):
+        i = min(start, size - 17)
+        store(across, i, load(sums, i - 1, 16) + load(sums, i, 16) * 2 + load(sums, i + 1, 16))
+    for start in range(0, size, 8):
+        i = min(start, size - 8)
+        above, below = (i - width if i >= width else i), (i + width if i + width + 8 <= size else i)
+        blurred = load(across, above, 8) + load(across, i, 8) * 2 + load(across, below, 8)
+        store(gray, i, cast(blurred, np.float32) * (1 / 64))
+    return gray
