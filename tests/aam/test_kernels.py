@@ -12,6 +12,7 @@ from helpers.models import FORMAT_1
 from helpers.scenes import scene, with_irises
 from tracker.aam.features import channels, normalization
 from tracker.aam.features import hog as orientations
+from tracker.aam.features.canny import canny
 from tracker.aam.features.clahe import equalize
 from tracker.aam.features.modes import MODES
 from tracker.aam.features.window import cut_window
@@ -140,6 +141,17 @@ def test_clahe_is_opencvs_but_for_ties(face, size, clip, tiles):
     assert gaps.mean() < 0.1
 
 
+@pytest.mark.parametrize("size", [(136, 136), (48, 48), (64, 37), (5, 3), (2, 2)])
+@pytest.mark.parametrize(("sigma", "weak", "strong"), [(0.6, 80, 150), (0.6, 9, 18), (2, 0, 300)])
+def test_canny_is_opencvs(face, size, sigma, weak, strong):
+    gray = channels.equalized(cv2.resize(face[0], size))
+    edge, dx, dy = canny(gray, float(sigma), float(weak), float(strong))
+    # OpenCV rounds the blur's weights in its own way, which can move a pixel by one level.
+    expected = cv2.spatialGradient(cv2.GaussianBlur(gray, (3, 3), sigma))
+    np.testing.assert_allclose((dx, dy), expected, atol=0 if sigma == 0.6 else 8)
+    np.testing.assert_array_equal(edge, cv2.Canny(dx, dy, weak, strong, L2gradient=True))
+
+
 def test_edges_are_sorted_by_direction(face):
     edge, dx, dy = channels.clahe_edges(face[0])
     nearest = np.rint(np.arctan2(dy, dx, dtype=float) / (np.pi / 4)) % 8
@@ -199,7 +211,9 @@ def test_pooled_nearness(face):
     votes = 3 * (2 - np.moveaxis(maps, 0, 2)).clip(0)
     steps = plain_pooled(votes) / orientations.CELL_UNITS
     # Each of 16 weighted sums is rounded to a step.
-    np.testing.assert_allclose(orientations.pool_nearness(maps, 2.0, 3.0)[2:-2, 2:-2], steps, atol=8)
+    np.testing.assert_allclose(
+        orientations.pool_nearness(maps, 2.0, 3.0)[2:-2, 2:-2], steps, atol=8
+    )
 
 
 @pytest.mark.parametrize("mode", ["i1i2i3", "rgb-none", "gray"])

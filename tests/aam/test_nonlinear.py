@@ -81,7 +81,13 @@ def test_every_channel_of_a_mode_drives_its_fit(mode):
 
     def stepped(planes):
         points, features = window.placement.undo(truth), np.empty(fine.layout.n_features, "f4")
-        step(fine, (window.pixels, planes[0, :0], planes, cells), points, features, np.empty(268, "f4"))
+        step(
+            fine,
+            (window.pixels, planes[0, :0], planes, cells),
+            points,
+            features,
+            np.empty(268, "f4"),
+        )
         return points
 
     for channel in range(len(planes)):

@@ -112,6 +112,18 @@ _define(lesser)(_choice("<"))
 _define(greater)(_choice(">"))
 
 
+@_instruction
+def if_less(typing: Any, one: Any, other: Any, then: Any, otherwise: Any) -> Any:
+    """Lane by lane, for floats: `then` where `one` < `other`. All but `one` may be numbers."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        a, b, *choices = (_broadcast(context, builder, *pair, one) for pair in pairs)
+        return builder.select(builder.fcmp_ordered("<", a, b), *choices)
+
+    return one(one, other, then, otherwise), code
+
+
 def _address(context: Any, builder: Any, signature: Any, values: Any, count: int) -> Any:
     """Of `count` items of a contiguous array. Under NUMBA_BOUNDSCHECK, both ends are checked."""
     kind, index = signature.args[0], context.cast(builder, values[1], signature.args[1], types.intp)

@@ -19,6 +19,7 @@ from tracker._numba.simd import (
     store,
     zeros,
 )
+from tracker.aam.features.canny import TAN_OF_22_5, canny
 from tracker.aam.features.clahe import equalize
 
 # Rows are channels; columns are B, G and R.
@@ -32,7 +33,6 @@ DIRECTIONS = 8
 _NOISY_GAIN, _DENOISING_BLUR = 8, 0.005
 """The latter is a share of the window's side."""
 _SQUARES = np.arange(128, dtype=np.int16) ** 2
-_TAN_OF_22_5 = np.float32(math.tan(math.pi / 8))
 _LOGARITHM = np.rint(255 * np.log1p(np.arange(256) / 10) / np.log1p(25.5)).astype(np.uint8)
 
 
@@ -78,9 +78,7 @@ def mix(window: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 _join, _first_half, _second_half = picker(range(32)), picker(range(16)), picker(range(16, 32))
 # Each 16 bytes of the result come from the same 16 of the two sources, which is the fast shuffle.
-_PLACES = [
-    16 * half + (byte if byte < 16 else byte + 24) for half in (0, 1) for byte in range(24)
-]
+_PLACES = [16 * half + (byte if byte < 16 else byte + 24) for half in (0, 1) for byte in range(24)]
 _blue_green_then_red = picker(
     _PLACES[3 * k + channel] for pair in ((0, 1), (2, 2)) for k in range(16) for channel in pair
 )
@@ -135,17 +133,12 @@ def gradient_norm(window: np.ndarray, constants: ChannelConstants = USUAL) -> np
 
 def clahe_edges(window: np.ndarray, constants: ChannelConstants = USUAL) -> Edges:
     thresholds = constants.clahe_weak_edge, constants.clahe_strong_edge
-    return _edges(equalized(window, constants), constants.edge_blur, *thresholds)
+    return canny(equalized(window, constants), constants.edge_blur, *thresholds)
 
 
 def logarithm_edges(window: np.ndarray, constants: ChannelConstants = USUAL) -> Edges:
     thresholds = constants.logarithm_weak_edge, constants.logarithm_strong_edge
-    return _edges(logarithm(window), constants.edge_blur, *thresholds)
-
-
-def _edges(intensity: np.ndarray, blur: float, weak: float, strong: float) -> Edges:
-    dx, dy = cv2.spatialGradient(cv2.GaussianBlur(intensity, (3, 3), blur))
-    return cv2.Canny(dx, dy, weak, strong, L2gradient=True), dx, dy
+    return canny(logarithm(window), constants.edge_blur, *thresholds)
 
 
 def distance_map(window: np.ndarray, constants: ChannelConstants = USUAL) -> np.ndarray:
@@ -168,8 +161,8 @@ def by_direction(edge: np.ndarray, dx: np.ndarray, dy: np.ndarray) -> np.ndarray
     for i in range(len(flat)):
         x, y = np.float32(across[i]), np.float32(down[i])
         nearest = 1 + 4 * (y < 0) + 2 * ((x < 0) != (y < 0))
-        nearest = 4 * (x < 0) if abs(y) < _TAN_OF_22_5 * abs(x) else nearest
-        direction[i] = 2 + 4 * (y < 0) if abs(x) < _TAN_OF_22_5 * abs(y) else nearest
+        nearest = 4 * (x < 0) if abs(y) < TAN_OF_22_5 * abs(x) else nearest
+        direction[i] = 2 + 4 * (y < 0) if abs(x) < TAN_OF_22_5 * abs(y) else nearest
     planes = np.empty((DIRECTIONS, len(flat)), np.uint8)
     for k in range(DIRECTIONS):
         for i in range(len(flat)):

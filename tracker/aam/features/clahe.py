@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from tracker._numba import inlined, inner, kernel
-from tracker._numba.simd import cast, item, lesser, load, store, viewed, zeros
+from tracker._numba.simd import cast, item, lesser, load, picker, store, viewed, zeros
 
 _LEVELS = 256
+_zip = picker(16 * (k % 2) + k // 2 for k in range(32))
 
 
 @inner
@@ -30,15 +31,20 @@ def _reflected(i: int, length: int) -> int:
 def _histograms(image: np.ndarray, tiles: int, rows: int, columns: int) -> np.ndarray:
     """(levels, lanes) for tiles of this size. Past the image's edge its pixels are mirrored."""
     (height, width), lanes = image.shape, (tiles * tiles + 7) // 8 * 8
-    counts = np.zeros(_LEVELS * lanes, np.int32)
-    sources, owners = np.empty(tiles * columns, np.uint32), np.empty(tiles * columns, np.uint32)
-    for i in range(len(sources)):
-        # Tiles take turns, since a count waits for the one before it in the same bin.
-        owners[i], sources[i] = i % tiles, _reflected(i % tiles * columns + i // tiles, width)
+    counts, line = np.zeros(_LEVELS * lanes, np.int32), np.empty(tiles * columns + 8, np.uint8)
+    owners, bins = np.empty(len(line), np.int32), np.empty(len(line), np.int32)
+    for x in range(len(line)):
+        owners[x] = x // columns
     for y in range(tiles * rows):
         row, first = image[_reflected(y, height)], y // rows * tiles
-        for i in range(len(sources)):
-            counts[np.uint64(np.int64(row[sources[i]]) * lanes + first + owners[i])] += 1
+        for x in range(width):
+            line[x] = row[x]
+        for x in range(width, tiles * columns):
+            line[x] = row[_reflected(x, width)]
+        for x in range(0, tiles * columns, 8):
+            store(bins, x, cast(load(line, x, 8), np.int32) * lanes + load(owners, x, 8) + first)
+        for x in range(tiles * columns):
+            counts[np.uint32(item(bins, x))] += 1
     return counts.reshape(_LEVELS, lanes)
 
 
@@ -80,21 +86,29 @@ def equalize(image: np.ndarray, clip: float, tiles: int) -> np.ndarray:
     rows, columns = height // tiles + more, width // tiles + more
     counts = _histograms(image, tiles, rows, columns)
     mappings = _mappings(counts, rows * columns, max(int(clip * rows * columns / _LEVELS), 1))
-    lanes, out = counts.shape[1], np.empty(image.size + 8, np.uint8)
-    lefts, shares = np.empty(width, np.uint32), np.zeros(width + 8, np.float32)
+    # Each tile's mapping lies beside that of the tile below, so four bytes hold all four corners.
+    lanes, paired = counts.shape[1], np.zeros(2 * counts.size + 2, np.uint8)
+    for i in range(0, counts.size, 16):
+        store(paired, 2 * i, _zip(load(mappings, i, 16), load(mappings, i + tiles, 16)))
+    lefts, shares = np.zeros(width + 8, np.int32), np.zeros(width + 8, np.float32)
     for x in range(width):
         lefts[x], shares[x] = _between_tiles(x, columns, tiles)
-    corners = np.zeros(4 * len(shares), np.uint8)
+    out, line = np.empty(image.size + 8, np.uint8), np.zeros(width + 8, np.uint8)
+    places, corners = np.empty(width + 8, np.int32), np.zeros(4 * width + 32, np.uint8)
     for y in range(height):
-        top, down = _between_tiles(y, rows, tiles)
+        (top, down), row = _between_tiles(y, rows, tiles), image[y]
         for x in range(width):
-            at = np.int64(item(image, y * width + x)) * lanes + top * tiles + item(lefts, x)
-            store(corners, 4 * x, load(mappings, at, 2))
-            store(corners, 4 * x + 2, load(mappings, at + tiles, 2))
+            line[x] = row[x]
+        for x in range(0, width, 8):
+            at = cast(load(line, x, 8), np.int32) * lanes + load(lefts, x, 8) + top * tiles
+            store(places, x, at + at)
+        for x in range(0, width, 8):
+            for k in range(8):
+                store(corners, 4 * (x + k), load(paired, item(places, x + k), 4))
         for x in range(0, width, 8):
             four, across = viewed(load(corners, 4 * x, 32), np.int32), load(shares, x, 8)
-            upper, lower = cast(four & 255, np.float32), cast(four >> 16 & 255, np.float32)
-            upper += across * (cast(four >> 8 & 255, np.float32) - upper)
+            upper, lower = cast(four & 255, np.float32), cast(four >> 8 & 255, np.float32)
+            upper += across * (cast(four >> 16 & 255, np.float32) - upper)
             lower += across * (cast(four >> 24 & 255, np.float32) - lower)
             store(out, y * width + x, _rounded(upper + down * (lower - upper)))
     return out[:-8].reshape(height, width)

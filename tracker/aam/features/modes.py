@@ -7,7 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from tracker.aam.features import channels as ch
-from tracker.aam.features.hog import BRIGHTEST, STEPS_PER_LEVEL, pool_colour_gradients, pool_gradients, pool_nearness
+from tracker.aam.features.hog import (
+    BRIGHTEST,
+    STEPS_PER_LEVEL,
+    pool_colour_gradients,
+    pool_gradients,
+    pool_nearness,
+)
 from tracker.aam.features.normalization import BY_SCALE, GLOBAL, NONE, PER_CHANNEL
 from tracker.errors import AamtrackError
 

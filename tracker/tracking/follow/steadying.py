@@ -9,14 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker._numba import kernel
+from tracker._numba import inlined, kernel
 from tracker._numba.linalg import inverse, times
 from tracker._numba.simd import cast, load, store
 from tracker.aam.features.channels import add_channels
 from tracker.aam.features.window import Window
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.model import ibug
-from tracker.aam.model.shape import ShapeModel, Similarity, placed, unplaced
+from tracker.aam.model.shape import (
+    ShapeModel,
+    Similarity,
+    copy_points,
+    placed,
+    similarity,
+    unplaced,
+)
 from tracker.tracking.follow.flow import carry
 
 # Lengths are in face widths.
@@ -34,6 +41,7 @@ _SLIP_OF_MOVE = 0.025
 _HELD_BACK, _TREMOR = 0.4, 0.003
 _UNEXPLAINED_LIMIT = 0.45
 _VARIANCE, _SCATTER, _LAG_X, _LAG_Y = range(4)
+_FIRST_STATE = np.array([_FIT_NOISE**2, _LEAST_LAG**2, 0, 0])
 
 
 @lru_cache(maxsize=32)
@@ -44,7 +52,7 @@ def _neighbours(shape: ShapeModel) -> np.ndarray:
     return (weights / weights.sum(1, keepdims=True)).astype(np.float32)
 
 
-@kernel
+@inlined
 def _blend(
     points: np.ndarray,
     state: np.ndarray,
@@ -52,12 +60,16 @@ def _blend(
     changes: np.ndarray,
     neighbours: np.ndarray,
     widths: tuple[float, float],
-    drift: float,
-    noise: float,
-    lag_share: float,
+    move: float,
+    step_s: float,
+    steadiness: float,
 ) -> None:
-    """Update the first two. `widths` are the face's in the frame and in the window."""
-    n = len(points)
+    """Update the first two. `widths` are the face's in the frame and in the window, and `move` is
+    how many pixels it has come since the last fit.
+    """
+    n, noise, lag_share = len(points), (_FIT_NOISE * steadiness) ** 2, min(step_s / _LAG_TIME_S, 1)
+    # A filter with this drift and noise settles in _SETTLING_TIME_S at any frame rate.
+    drift = (_FIT_NOISE * step_s / _SETTLING_TIME_S) ** 2 + (_SLIP_OF_MOVE * move / widths[0]) ** 2
     # The quieter points show how much of a residual is only the camera's noise.
     floor = np.inf
     for _ in range(4):
@@ -94,15 +106,35 @@ def _blend(
 
 
 @kernel
-def _shown(
-    points: np.ndarray, before: np.ndarray, held_back: float, tremor_px: float
-) -> np.ndarray:
-    out = np.empty(points.shape)
+def _accept(
+    points: np.ndarray,
+    state: np.ndarray,
+    fitted: np.ndarray,
+    changes: np.ndarray,
+    neighbours: np.ndarray,
+    before: np.ndarray,
+    shown: np.ndarray,
+    mean: np.ndarray,
+    by_radius: bool,
+    face_px: float,
+    window_step: float,
+    move: float,
+    step_s: float,
+    steadiness: float,
+) -> tuple[complex, complex]:
+    """Blend a fit into `points` if time has passed. Fill `shown` with them, and give its pose."""
+    if not steadiness:
+        copy_points(fitted, points)
+        for p in range(len(state)):
+            store(state, 4 * p, load(_FIRST_STATE, 0, 4))
+    elif step_s:
+        widths = face_px, face_px / window_step
+        _blend(points, state, fitted, changes, neighbours, widths, move, step_s, steadiness)
     for p in range(len(points)):
         x, y = points[p, 0] - before[p, 0], points[p, 1] - before[p, 1]
-        share = held_back / (1 + ((x * x + y * y) / tremor_px**2) ** 2)
-        out[p, 0], out[p, 1] = points[p, 0] - share * x, points[p, 1] - share * y
-    return out
+        share = _HELD_BACK * steadiness / (1 + ((x * x + y * y) / (_TREMOR * face_px) ** 2) ** 2)
+        shown[p, 0], shown[p, 1] = points[p, 0] - share * x, points[p, 1] - share * y
+    return similarity(mean, shown, by_radius)
 
 
 @kernel
@@ -113,24 +145,24 @@ def _carry(
     after: tuple[complex, complex, complex, complex],
     points: np.ndarray,
     nose_tip: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, complex]:
-    """`before` and `after` are each a window's placement, then the face's pose in the frame."""
+    mean: np.ndarray,
+    by_radius: bool,
+    out: tuple[np.ndarray, np.ndarray, np.ndarray],
+) -> tuple[float, complex, complex, complex]:
+    """`before` and `after` are each a window's placement, then the face's pose in the frame.
+
+    It fills the arrays of a Carried, and returns the rest.
+    """
     (old_step, old_origin, old_turn, old_centre), (step, origin, turn, centre) = before, after
-    old_back, back = inverse(old_step), inverse(step)
+    (moved, changes, new_gray), old_back, back = out, inverse(old_step), inverse(step)
     face = times(old_turn, old_back), times(old_centre - old_origin, old_back)
     ratio = times(times(turn, back), inverse(face[0]))
     guess = ratio, times(centre - origin, back) - times(ratio, face[1])
-    points, changes = unplaced(points, old_step, old_origin), np.empty(points.shape)
-    new_gray = _gray(pixels)
+    points = unplaced(points, old_step, old_origin)
+    _gray(pixels, new_gray)
     unexplained, turned = carry(gray, new_gray, face, guess, points, nose_tip, changes)
-    return placed(points, step, origin), changes, new_gray, unexplained, turned
-
-
-@kernel
-def _restart(state: np.ndarray) -> None:
-    for p in range(len(state)):
-        state[p, _VARIANCE], state[p, _SCATTER] = _FIT_NOISE**2, _LEAST_LAG**2
-        state[p, _LAG_X] = state[p, _LAG_Y] = 0
+    copy_points(placed(points, step, origin), moved)
+    return (unexplained, turned, *similarity(mean, moved, by_radius))
 
 
 class Carried(NamedTuple):
@@ -143,73 +175,68 @@ class Carried(NamedTuple):
     """The share of the face's contrast that the motion does not account for."""
     turned: complex
     """The head's turn towards the window's x and y, in radians. It reads about half of one."""
-
-    @property
-    def continues(self) -> bool:
-        """False if the two pictures are too unlike to carry anything over."""
-        return self.unexplained < _UNEXPLAINED_LIMIT
+    place: Similarity
+    """Of the points."""
+    continues: bool
+    """False if the two pictures are too unlike to carry anything over."""
 
 
 class Steadier:
     def __init__(self, shape: ShapeModel, fit: Fit) -> None:
         self.points, self.pose = fit.points.copy(), shape.pose_of(fit.points)
-        self._filtered = self.points
-        self._gray, self._placement = _gray(fit.window.pixels), fit.window.placement
+        self._filtered, (pixels, self._placement) = fit.points.copy(), fit.window
+        self._gray = np.empty(pixels.shape[:2], np.float32)
+        _gray(pixels, self._gray)
         self._fitted_at = self._placement.centre
         self._shape, self._neighbours = shape, _neighbours(shape)
         self._tip = int(ibug.places(shape.scheme.parts)[ibug.NOSE[3]])
-        self._state = np.empty((len(fit.points), 4))
-        _restart(self._state)
+        self._state = np.tile(_FIRST_STATE, (len(fit.points), 1))
 
     def carry(self, window: Window, guess: Similarity) -> Carried:
         """Into a new frame's window, where the face is at about `guess`."""
-        before, after = (*self._placement, *self.pose), (*window.placement, *guess)
-        return Carried(*_carry(self._gray, before, window.pixels, after, self._filtered, self._tip))
+        (pixels, placement), size, shape = window, self.points.shape, self._shape
+        out = np.empty(size), np.empty(size), np.empty(pixels.shape[:2], np.float32)
+        unexplained, turned, turn, centre = _carry(
+            self._gray, self._placement + self.pose, pixels, placement + guess, self._filtered,
+            self._tip, shape.mean, shape.by_radius, out,
+        )  # fmt: skip
+        place = Similarity(turn, centre)
+        return Carried(*out, unexplained, turned, place, unexplained < _UNEXPLAINED_LIMIT)
 
     def update(self, carried: Carried, fit: Fit, step_s: float, steadiness: float) -> None:
         """Pull the carried points towards a fit, which comes `step_s` after the last.
 
         With `steadiness` 0 they become the fit's.
         """
-        placement = fit.window.placement
-        if carried.continues and steadiness:
-            face_px = self.pose.scale
-            # A filter with this drift and noise settles in _SETTLING_TIME_S at any frame rate.
-            move = abs(placement.centre - self._fitted_at) / face_px
-            drift = (_FIT_NOISE * step_s / _SETTLING_TIME_S) ** 2 + (_SLIP_OF_MOVE * move) ** 2
-            _blend(
-                carried.points, self._state, fit.points, carried.changes, self._neighbours,
-                (face_px, face_px / placement.scale), drift, (_FIT_NOISE * steadiness) ** 2,
-                min(step_s / _LAG_TIME_S, 1.0),
-            )  # fmt: skip
-            self._accept(carried, placement, steadiness)
-        else:
-            _restart(self._state)
-            self._accept(carried._replace(points=fit.points.copy()), placement, 0.0)
-        self._fitted_at = placement.centre
+        self._accept(carried, fit, step_s, steadiness if carried.continues else 0.0)
+        self._fitted_at = self._placement.centre
 
     def coast(self, carried: Carried, last: Fit, window: Window, steadiness: float) -> Fit:
         """The filter's prediction alone. Returns the last fit, moved as the picture has."""
         points = last.points + (carried.points - self._filtered)
-        self._accept(carried, window.placement, steadiness)
-        return Fit(
+        fit = Fit(
             points, last.evidence, last.point_confidence, window, last.readings, last.correction
         )
+        self._accept(carried, fit, 0.0, steadiness)
+        return fit
 
-    def _accept(self, carried: Carried, placement: Similarity, steadiness: float) -> None:
-        tremor_px = _TREMOR * self.pose.scale
-        self.points = _shown(carried.points, self.points, _HELD_BACK * steadiness, tremor_px)
+    def _accept(self, carried: Carried, fit: Fit, step_s: float, steadiness: float) -> None:
+        placement, shape, shown = fit.window.placement, self._shape, np.empty(self.points.shape)
+        turn, centre = _accept(
+            carried.points, self._state, fit.points, carried.changes, self._neighbours, self.points,
+            shown, shape.mean, shape.by_radius, abs(self.pose.turn), abs(placement.turn),
+            abs(placement.centre - self._fitted_at), step_s, steadiness,
+        )  # fmt: skip
         self._filtered, self._gray, self._placement = carried.points, carried.gray, placement
-        self.pose = self._shape.pose_of(self.points)
+        self.points, self.pose = shown, Similarity(turn, centre)
 
 
 @kernel
-def _gray(pixels: np.ndarray) -> np.ndarray:
+def _gray(pixels: np.ndarray, gray: np.ndarray) -> None:
     """Blurred by [1, 2, 1] each way, since interpolating sharp pixels biases the flow."""
     height, width, _ = pixels.shape
     size = height * width
     sums, across = np.empty(size, np.int16), np.empty(size, np.int16)
-    gray = np.empty((height, width), np.float32)
     add_channels(pixels, 1, 2, 1, sums)
     across[0], across[-1] = 4 * sums[0], 4 * sums[-1]
     for start in range(1, size - 1, 16):
@@ -220,4 +247,3 @@ def _gray(pixels: np.ndarray) -> np.ndarray:
         above, below = (i - width if i >= width else i), (i + width if i + width + 8 <= size else i)
         blurred = load(across, above, 8) + load(across, i, 8) * 2 + load(across, below, 8)
         store(gray, i, cast(blurred, np.float32) * (1 / 64))
-    return gray

@@ -12,13 +12,11 @@ from tracker.aam.fitters.nonlinear import NonlinearFitter
 from tracker.aam.fitters.parts import EVERY_NETWORK, blank_outputs, with_parts_read
 from tracker.aam.model.shape import Similarity
 from tracker.aam.model_file import Model
-from tracker.tracking.fits import LastSeen
+from tracker.tracking.fits import CARRIED_MODES, LastSeen
 from tracker.tracking.follow.effort import SURE_EVIDENCE, apart, following_fit
 from tracker.tracking.follow.rereading import RereadSchedule
 from tracker.tracking.follow.steadying import Carried, Steadier
 
-# The fine level alone starts from these modes of the carried points. With all, they would drift.
-_REFINED_MODES = 8
 # In face widths: how far the flow can find a face, and the fine level alone move a point.
 _FLOW_REACH, _FINE_REACH = 0.05, 0.05
 # The fine level cannot leave a wrong local minimum, so the middle level checks it this often.
@@ -39,8 +37,6 @@ class _Flow(NamedTuple):
     window: Window
     half: Window
     carried: Carried
-    place: Similarity
-    """Of the carried points."""
 
 
 class Track:
@@ -108,7 +104,7 @@ class Track:
 
     def _may_coast(self, flow: _Flow) -> bool:
         has_converged = self._refined_s >= _CONVERGED_AFTER_S
-        return has_converged and apart(flow.place, self._fitted_pose) < _COASTING_REACH
+        return has_converged and apart(flow.carried.place, self._fitted_pose) < _COASTING_REACH
 
     def _flow(self, model: Model, frame: np.ndarray, expected: Similarity) -> _Flow | None:
         """The picture's own motion, if it can be trusted to carry the points."""
@@ -117,9 +113,8 @@ class Track:
             return None
         window, half = fitter.windows(frame, expected)
         carried = self._steadier.carry(half, expected)
-        place = model.shape.pose_of(carried.points)
-        is_trusted = carried.continues and apart(place, expected) < _FLOW_REACH
-        return _Flow(fitter, window, half, carried, place) if is_trusted else None
+        is_trusted = carried.continues and apart(carried.place, expected) < _FLOW_REACH
+        return _Flow(fitter, window, half, carried) if is_trusted else None
 
     def _fit(
         self,
@@ -137,8 +132,8 @@ class Track:
 
     def _refined(self, flow: _Flow, step_s: float) -> Fit | None:
         """The fine level corrects the carried points."""
-        (fitter, window, half, carried, place), shape = flow, flow.fitter.shape
-        start = shape.carried(self.fit.uncorrected(carried.points), place, place, _REFINED_MODES)
+        (fitter, window, half, carried), shape, place = flow, flow.fitter.shape, flow.carried.place
+        start = shape.carried(self.fit.uncorrected(carried.points), place, place, CARRIED_MODES)
         fit, width = fitter.refine(window, half, start), abs(place.turn)
         is_near = _gaps(fit.points, carried.points)[1] < _FINE_REACH * width
         if not is_near or fit.evidence < SURE_EVIDENCE:
