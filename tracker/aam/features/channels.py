@@ -44,10 +44,10 @@ class ChannelConstants(NamedTuple):
     exposed_level: Annotated[float, 1, 255] = 120
     most_gain: Annotated[float, 1, 255] = 32
     edge_blur: Annotated[float, 0.1, 10] = 0.6
-    clahe_weak_edge: Annotated[float, 0, 2000] = 80
-    clahe_strong_edge: Annotated[float, 0, 2000] = 150
-    logarithm_weak_edge: Annotated[float, 0, 2000] = 9
-    logarithm_strong_edge: Annotated[float, 0, 2000] = 18
+    clahe_weak_edge: Annotated[float, 0, 2000] = 80.0
+    clahe_strong_edge: Annotated[float, 0, 2000] = 150.0
+    logarithm_weak_edge: Annotated[float, 0, 2000] = 9.0
+    logarithm_strong_edge: Annotated[float, 0, 2000] = 18.0
     # Distances are clipped at these shares of the window's side, as further edges are irrelevant.
     furthest_edge: Annotated[float, 0.01, 0.2] = 1 / 10
     furthest_oriented_edge: Annotated[float, 0.01, 0.2] = 1 / 24

@@ -1,6 +1,7 @@
 """Histograms of oriented gradients (HOG; Dalal and Triggs 2005), pooled and read as patches.
 
-A pooled map is (H / 2, W / 2, 8) uint16, in CELL_UNITS. Direction k points 45k degrees from +x towards +y.
+A pooled map is (H / 2, W / 2, 8) uint16, in CELL_UNITS. Direction k points 45k degrees from +x
+towards +y.
 """
 
 from typing import Any

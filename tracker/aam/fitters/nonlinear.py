@@ -41,7 +41,7 @@ def _settle(
     points: np.ndarray,
     outputs: np.ndarray,
 ) -> None:
-    """Fill `points` with those in the frame after a level's steps, and `outputs` with the last's."""
+    """Fill `points`, in the frame, after a level's steps, and `outputs` with the last step's."""
     level, inside = handle.value, unplaced(start, turn, origin)
     features = np.empty(len(level.network.projection) * PATCH_LENGTH + inside.size, np.float32)
     for _ in range(_MOST_STEPS):

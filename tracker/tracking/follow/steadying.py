@@ -121,6 +121,7 @@ def _accept(
     move: float,
     step_s: float,
     steadiness: float,
+    held_back: float,
 ) -> tuple[complex, complex]:
     """Blend a fit into `points` if time has passed. Fill `shown` with them, and give its pose."""
     if not steadiness:
@@ -132,7 +133,7 @@ def _accept(
         _blend(points, state, fitted, changes, neighbours, widths, move, step_s, steadiness)
     for p in range(len(points)):
         x, y = points[p, 0] - before[p, 0], points[p, 1] - before[p, 1]
-        share = _HELD_BACK * steadiness / (1 + ((x * x + y * y) / (_TREMOR * face_px) ** 2) ** 2)
+        share = held_back / (1 + ((x * x + y * y) / (_TREMOR * face_px) ** 2) ** 2)
         shown[p, 0], shown[p, 1] = points[p, 0] - share * x, points[p, 1] - share * y
     return similarity(mean, shown, by_radius)
 
@@ -225,7 +226,7 @@ class Steadier:
         turn, centre = _accept(
             carried.points, self._state, fit.points, carried.changes, self._neighbours, self.points,
             shown, shape.mean, shape.by_radius, abs(self.pose.turn), abs(placement.turn),
-            abs(placement.centre - self._fitted_at), step_s, steadiness,
+            abs(placement.centre - self._fitted_at), step_s, steadiness, _HELD_BACK * steadiness,
         )  # fmt: skip
         self._filtered, self._gray, self._placement = carried.points, carried.gray, placement
         self.points, self.pose = shown, Similarity(turn, centre)
