@@ -7,10 +7,17 @@ from torch import Tensor
 from torch.nn import functional
 
 from recipe.work_folder import Arrays
-from tracker.aam.fitters.parts import CONTRAST_FLOOR, CONVOLUTIONS, LAYERS, PARTS
+from tracker.aam.fitters.parts import (
+    CONTRAST_FLOOR,
+    CONVOLUTIONS,
+    LAYERS,
+    PARTS,
+    UNITS,
+    layer_inputs,
+)
 from tracker.training.optimizer import Optimizer
 
-_HIDDEN, _PAIRS_PER_BATCH, _RATE = 96, 128, 0.004
+_PAIRS_PER_BATCH, _RATE = 128, 0.004
 _HIDDEN_UNDER, _SEEN_OVER = 0.35, 0.75
 """Shares of a part's points that show."""
 _ACTED_FROM, _ACTED_WEIGHT = 0.2, 3
@@ -19,18 +26,13 @@ _SLOPE_WEIGHT = 25
 _MIRRORED_ROTATION = torch.tensor([1.0, -1, -1, -1, 1, 1])
 
 
-def new_weights(rows: int, columns: int, n_outputs: int, rng: np.random.Generator) -> Arrays:
+def new_weights(name: str, n_outputs: int, rng: np.random.Generator) -> Arrays:
     """He's initialization. Each layer is (inputs, units), its inputs as row, column, channel."""
-    sizes, depth, weights = [], 1, {}
-    for size, stride, channels in CONVOLUTIONS:
-        sizes.append((size * size * depth, channels))
-        rows, columns = (rows - size) // stride + 1, (columns - size) // stride + 1
-        depth = channels
-    sizes += [(rows * columns * depth + 2, _HIDDEN), (_HIDDEN, _HIDDEN), (_HIDDEN, n_outputs)]
-    for name, shape in zip(LAYERS, sizes, strict=True):
-        spread = np.sqrt(2 / shape[0]) * (0.3 if name == LAYERS[-1] else 1)
-        weights[name] = rng.normal(0, spread, shape).astype(np.float32)
-        weights[f"{name}_bias"] = np.zeros(shape[1], np.float32)
+    weights = {}
+    for layer, *shape in zip(LAYERS, layer_inputs(name), (*UNITS, n_outputs), strict=True):
+        spread = np.sqrt(2 / shape[0]) * (0.3 if layer == LAYERS[-1] else 1)
+        weights[layer] = rng.normal(0, spread, shape).astype(np.float32)
+        weights[f"{layer}_bias"] = np.zeros(shape[1], np.float32)
     return weights
 
 
@@ -104,7 +106,7 @@ def _part_loss(name: str, outputs: Tensor, labels: Tensor) -> Tensor:
 def train(name: str, pairs: Arrays, n_steps: int, seed: int) -> Arrays:
     """`pairs` are batches of `Pairs`."""
     rng, crops, labels = np.random.default_rng(seed), pairs[name], pairs[f"{name}.labels"]
-    arrays = new_weights(crops.shape[2], crops.shape[3], labels.shape[2], rng)
+    arrays = new_weights(name, labels.shape[2], rng)
     weights = {key: torch.from_numpy(array).requires_grad_() for key, array in arrays.items()}
     optimizer = Optimizer(arrays, LAYERS[:-1])
     for step in track(range(n_steps), name):

@@ -34,6 +34,8 @@ from tracker.aam.model.shape import similarity
 CONVOLUTIONS = (6, 4, 32), (3, 1, 32), (3, 2, 64)
 """Each one's size, stride and channels. Two hidden dense layers and the outputs follow."""
 LAYERS = "first", "second", "third", "fourth", "fifth", "output"
+UNITS = *(channels for _, _, channels in CONVOLUTIONS), 96, 96
+"""Of each layer but the last."""
 CONTRAST_FLOOR = 4.0
 """A crop is standardized by its mean absolute deviation plus this many grey levels."""
 POINT_UNIT, DIRECTION_UNIT = 0.04, 0.2
@@ -97,14 +99,26 @@ _MOST_OUTPUTS, _LAST_IRIS = 32, int(IRISES.max())
 
 _PARTS, _LOOKS = tuple(PARTS.values()), np.array(LOOKS)
 _N_LAYERS, _N_SHAPES = len(LAYERS), len(BLENDSHAPES)
-# Most training faces look near the lens, so the network shrinks a small look, by this share on
-# held-out warps of a known size. It is undone up to about this sine of the angle.
-_GAZE_SHRINKAGE, _SHRUNK_UNDER = 0.27, 0.4
+# The network shrinks a small look, and draws it towards where the head points, by these shares on
+# held-out faces that look into the lens or are warped by a known angle. Both are undone, up to
+# about this sine of the angle.
+_GAZE_SHRINKAGE, _HEAD_PULL, _SHRUNK_UNDER = 0.27, 0.19, 0.4
 _APART_FROM_RAD = math.radians(8)
-_HEAD_SHARE = 0.78
+_HEAD_SHARE = 0.8
 """The rest is the fitter's reading, which errs in other ways but differs between modes."""
 _TURNED_FROM, _TURNED_AT = 0.5, 0.8
 """Sines of yaw, between which the fitter's reading takes over: it has seen real profiles."""
+
+
+def layer_inputs(network: str) -> list[int]:
+    """How many inputs a unit of each layer has. The first dense one also gets the head's facing."""
+    rows, columns, *_ = PARTS[network].crop if network in PARTS else crops.HEAD
+    counts, depth = [], 1
+    for size, stride, channels in CONVOLUTIONS:
+        counts.append(size * size * depth)
+        rows, columns = (rows - size) // stride + 1, (columns - size) // stride + 1
+        depth = channels
+    return [*counts, rows * columns * depth + 2, *UNITS[len(CONVOLUTIONS) :]]
 
 
 class Networks(NamedTuple):
@@ -119,18 +133,11 @@ class Networks(NamedTuple):
 
     @classmethod
     def from_arrays(cls, reader: ArrayReader) -> Networks:
-        layers = []
-        for name, crop in {"head": crops.HEAD, **{n: p.crop for n, p in PARTS.items()}}.items():
-            rows, columns, depth = crop.rows, crop.columns, 1
-            for k, layer in enumerate(LAYERS):
-                if k < len(CONVOLUTIONS):
-                    size, stride, _ = CONVOLUTIONS[k]
-                    rows, columns = (rows - size) // stride + 1, (columns - size) // stride + 1
-                    n_inputs = size * size * depth
-                else:
-                    n_inputs = rows * columns * depth + 2 if k == len(CONVOLUTIONS) else depth
-                layers.append(Layer.from_arrays(reader.section(name), layer, n_inputs))
-                depth = len(layers[-1].biases)
+        layers = [
+            Layer.from_arrays(reader.section(name), layer, n_inputs)
+            for name in NETWORKS
+            for layer, n_inputs in zip(LAYERS, layer_inputs(name), strict=True)
+        ]
         sizes = [(0, 0), *((layer.weights.size, layer.biases.size) for layer in layers)]
         return cls(
             aligned(np.concatenate([layer.weights.ravel() for layer in layers]), np.int16),
@@ -312,8 +319,9 @@ def _read(
                 totals[shape] += seen + 1e-6
             if index == 0:
                 blink, first = _logistic(out[first]), first + part.shapes.shape[1]
-                gaze = complex(sign * out[first], out[first + 1]) * roll * DIRECTION_UNIT
-                gaze *= 1 + _GAZE_SHRINKAGE / (1 + (abs(gaze) / _SHRUNK_UNDER) ** 4)
+                gaze = complex(sign * out[first], out[first + 1]) * DIRECTION_UNIT
+                lost = _GAZE_SHRINKAGE * gaze - _HEAD_PULL * facing
+                gaze = (gaze + lost * (1 / (1 + (abs(gaze) / _SHRUNK_UNDER) ** 4))) * roll
                 direction = unit((gaze.real, gaze.imag, -math.sqrt(max(1 - abs(gaze) ** 2, 0.05))))
                 x, y, z = (
                     dot(direction, (across[0], down[0], sight[0])),
