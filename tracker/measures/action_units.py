@@ -19,7 +19,8 @@ class Unit(NamedTuple):
     onset: float
     """The value at an intensity of 1: what 97% of resting faces stay under, or 99% for the lips.
 
-    scripts/build_parts.py prints those quantiles. A blendshape's onset is at least 0.1.
+    scripts/build_parts.py prints those quantiles. A blendshape's onset is at least 0.1. AU12's and
+    AU17's are what 98% of London's posed resting faces stay under: a snapshot often half smiles.
     """
     full: float
     """The value at an intensity of 5."""
@@ -35,10 +36,10 @@ UNITS = {
     "AU06": Unit(("eyeSquint", "mouthSmile"), 0.2, 0.7, ("eyeBlink", 0.5)),
     "AU09": Unit(("noseSneer",), 0.1, 0.7),
     "AU10": Unit(("mouthUpperUp",), 0.25, 0.9, ("mouthSmile", 0.7)),
-    "AU12": Unit(("smile",), 0.085, 1.2),
+    "AU12": Unit(("smile",), 0.055, 1.2),
     "AU14": Unit(("mouthDimple",), 0.1, 0.7),
     "AU15": Unit(("mouthFrown",), 0.16, 0.7),
-    "AU17": Unit(("mouthShrugLower",), 0.54, 1.0),
+    "AU17": Unit(("mouthShrugLower",), 0.6, 1.0),
     "AU20": Unit(("mouthStretch",), 0.14, 0.8),
     "AU25": Unit(("mouth_open",), 0.12, 0.6),
     "AU26": Unit(("jawOpen",), 0.12, 0.7),

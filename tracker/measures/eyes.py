@@ -50,8 +50,8 @@ def _gaze(weights: np.ndarray, placement: np.ndarray, out: np.ndarray) -> None:
     out[8] = 1 / (1 + np.exp(misses / 2 - _BEST_LOG_ODDS))
 
 
-_SHOWN_FROM = 0.2
-"""Of `left_eye_open` and `right_eye_open`."""
+_SHOWN_FROM = 0.1
+"""Of `left_eye_open` and `right_eye_open`. Down to here, narrowed eyes often still show an iris."""
 _OPEN = np.ones(2)
 
 
