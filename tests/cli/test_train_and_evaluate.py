@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -90,3 +93,15 @@ def test_a_mistake_gets_one_line_and_destroys_nothing(arguments, cause, capsys):
     assert run(arguments.split()) == 1
     assert cause in capsys.readouterr().err.splitlines()[-1]
     assert Path("mine.npz").read_text() == "precious" and not Path("m.npz").exists()
+
+
+@pytest.mark.parametrize(("chosen", "count"), [({}, 1), ({"OMP_NUM_THREADS": "2"}, 2)])
+def test_training_has_one_blas_thread_unless_more_are_asked_for(chosen, count):
+    script = (
+        "import threadpoolctl; from tracker.cli import run\n"
+        "run(['train', 'missing', '--out', 'a.npz'])\n"
+        "print(max(pool['num_threads'] for pool in threadpoolctl.threadpool_info()))"
+    )
+    environment = {k: v for k, v in os.environ.items() if not k.endswith("_THREADS")} | chosen
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
+    assert int(done.stdout) == min(count, os.process_cpu_count())

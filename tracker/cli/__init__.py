@@ -1,5 +1,6 @@
 """The `aamtrack` command. Each command imports what it needs only once it runs."""
 
+import gc
 import io
 import signal
 import sys
@@ -8,7 +9,7 @@ from collections.abc import Sequence
 import typer
 
 from tracker.cli import evaluate, export, gui, learn, study, track, train
-from tracker.cli.runtime import say
+from tracker.cli.runtime import default_to_one_thread, say
 from tracker.errors import AamtrackError
 
 app = typer.Typer(
@@ -31,6 +32,7 @@ app.command()(evaluate.evaluate)
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """The exit status. Every error that is not a bug becomes one line."""
+    default_to_one_thread()
     try:
         return app(arguments, prog_name="aamtrack", standalone_mode=False) or 0
     except AamtrackError as error:
@@ -48,4 +50,6 @@ def main() -> None:
         number = getattr(signal, name, None)
         if number is not None and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
-    sys.exit(run())
+    status = run()
+    gc.freeze()  # At exit, collecting numba's objects would take a fifth of a second.
+    sys.exit(status)

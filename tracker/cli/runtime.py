@@ -8,6 +8,21 @@ from contextlib import contextmanager, suppress
 
 from tracker.progress import printable
 
+_THREAD_COUNTS = (
+    *(f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL")),
+    "VECLIB_MAXIMUM_THREADS",
+)
+
+
+def default_to_one_thread() -> None:
+    """Call before numpy loads. A count that the user has set stands.
+
+    BLAS threads spin while they wait for each other. Beside other busy programs, that gave
+    training nine times the work.
+    """
+    if not any(name in os.environ for name in _THREAD_COUNTS):
+        os.environ.update(dict.fromkeys(_THREAD_COUNTS, "1"))
+
 
 def prepare_for_tracking() -> None:
     """Call before numpy and OpenCV load.
@@ -15,9 +30,7 @@ def prepare_for_tracking() -> None:
     A fit is far too small to share out, so thread pools would only spin on cores that a game
     needs.
     """
-    for library in ("OMP", "OPENBLAS", "MKL"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
-    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    os.environ.update(dict.fromkeys(_THREAD_COUNTS, "1"))
     # Failures reach the user as our own one-line messages.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     gc.set_threshold(50_000)  # Collecting while numba loads would add a sixth to the start.
@@ -29,15 +42,6 @@ def prepare_for_tracking() -> None:
     # Once glibc has freed a block this large, it reuses the memory of frames instead of handing it
     # back. Otherwise page faults take two fifths of the time to decode 1080p.
     np.empty(30 * 2**20, np.uint8)
-
-
-def prepare_for_training() -> None:
-    """Call before numpy loads.
-
-    numpy and scipy each bring an OpenBLAS, whose idle threads spin for a long time. Beside one
-    other busy program, that made training five times as slow.
-    """
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 
 def say(message: str) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from tracker.cli import datasets, options
-from tracker.cli.runtime import prepare_for_training, say
+from tracker.cli.runtime import say
 from tracker.errors import AamtrackError
 from tracker.progress import progress_bar
 
@@ -50,7 +50,6 @@ def train(
     """Train models on annotated faces."""
     if start is not None and (mode or fitter):
         raise AamtrackError("--from decides the mode and the fitter, so give neither")
-    prepare_for_training()
     from tracker.aam.features.modes import MODES
     from tracker.aam.model_file import Model, load_model, save_model, shipped_model
     from tracker.annotations import Dataset
