@@ -93,3 +93,9 @@ def test_an_export_of_a_session_that_is_not_whole_is_partial(harm, capsys):
     assert run(["summarize", "a.csv.partial", "--csv", "table.csv"]) == 0
     assert pd.read_csv("table.csv").is_whole.tolist() == [0]
     assert "is partial" in capsys.readouterr().err
+
+
+def test_frames_that_cannot_be_exported_do_not_stop_the_other_outputs(capsys):
+    assert run(["track", "demo", "--frames", "3", "--record", "s", "--no-video"]) == 0
+    assert run(["export", "s", "--pts", "faces", "--csv", "a.csv"]) == 1
+    assert "without video" in capsys.readouterr().err and len(pd.read_csv("a.csv")) == 3

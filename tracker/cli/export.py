@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from tracker.cli import options
-from tracker.cli.runtime import say, saying_if_interrupted
+from tracker.cli.runtime import prepare_for_tracking, say, saying_if_interrupted
 from tracker.errors import AamtrackError
 from tracker.progress import Progress, progress_bar
 
@@ -73,6 +73,8 @@ def export(
         raise AamtrackError("--frames and --imglab go with --pts")
     if aligned is None and (size or shape_free):
         raise AamtrackError("--size and --shape-free go with --aligned")
+    if video or pts or aligned:
+        prepare_for_tracking()
     from tracker.sessions import kinds
     from tracker.sessions.aligned import check_aligned_folder, export_aligned
     from tracker.sessions.drafts import check_output, same_path
@@ -111,11 +113,11 @@ def export(
         recorded, done = replay.session if replay else stream_session(session), []
         try:
             if replay and pts:  # The folders come first, as the other outputs may go in them.
-                with progress_bar(pts.name) as show:
+                with output(pts) as progress:
                     faces = export_training_frames(
-                        replay, pts, frames or FRAMES, imglab=imglab, progress=show
+                        replay, pts, frames or FRAMES, imglab=imglab, progress=progress
                     )
-                done.append(f"{pts}: {faces}")
+                    done.append(f"{pts}: {faces}")
             if replay and aligned:
                 with output(aligned) as progress:
                     count = export_aligned(
