@@ -23,7 +23,7 @@ IMAGE_SUFFIXES = _HEIC_SUFFIXES | {
     ".tif", ".tiff", ".webp",
 }  # fmt: skip
 _DECODING_ERRORS = (
-    OSError, EOFError, IndexError, RuntimeError, SyntaxError, TypeError, ValueError, struct.error,
+    OSError, EOFError, LookupError, RuntimeError, SyntaxError, TypeError, ValueError, struct.error,
     cv2.error,
 )  # fmt: skip
 _FILM_DIAGONAL_MM = math.hypot(36, 24)

@@ -93,3 +93,14 @@ def test_an_empty_folder_and_an_oversized_image_are_refused(tmp_path):
 def test_natural_order_is_the_order_of_the_numbers(prefix, numbers):
     names = [f"{prefix}{number}.png" for number in numbers]
     assert sorted(names, key=natural_key) == [f"{prefix}{n}.png" for n in sorted(numbers)]
+
+
+def test_a_photograph_with_a_damaged_exif_tag_is_read_without_its_lens(tmp_path):
+    exif, path = Image.Exif(), tmp_path / "a.jpg"
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FlashPixVersion] = b"0100"
+    Image.new("RGB", (64, 48)).save(path, exif=exif.tobytes())
+    entry = bytes.fromhex("a000 0007 0000 0004")  # The tag, its type and its count.
+    assert entry in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(entry, bytes.fromhex("a000 0003 0000 0065")))
+    (frame,) = open_source(path)
+    assert frame.image.shape == (48, 64, 3) and frame.focal_px is None
