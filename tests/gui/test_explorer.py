@@ -29,6 +29,8 @@ from tracker.gui.panels.chart_item import signed
 from tracker.images import read_image
 from tracker.results.columns import POSITIONS
 from tracker.results.result import Event
+from tracker.sessions import read_session
+from tracker.sessions.edits import Edits, Trial, read_edits, write_edits
 
 LEFT, SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
 
@@ -195,6 +197,25 @@ def test_markers_are_added_renamed_and_removed_beside_an_untouched_recording(
         export(window, monkeypatch, window.commands.exporting.csv, tmp_path / "a.csv")
     )
     assert table["frame"][table["marker"] > 0].tolist() == [46]
+
+
+def test_a_numbered_key_gives_its_number_in_a_replay_too(window, session):
+    window.commands.exploration.go_to(45)
+    press(window, "7")
+    until(lambda: window.panels.session.list.count() == 2)
+    assert read_session(session)["marker"][45] == 7
+
+
+def test_what_another_window_has_saved_is_never_undone(window, session):
+    theirs = Edits(trials=(Trial(5.0, 6.0, "Theirs"),))
+    write_edits(session / "edits.json", theirs)
+    window.commands.exploration.go_to(45)
+    press(window, "M")
+    assert "edited elsewhere" in window.banner.text
+    until(lambda: "trials" in window.centre.plots.lanes)
+    press(window, "M")
+    edits = read_edits(session / "edits.json")
+    assert edits.trials == theirs.trials and len(edits.markers) == 2
 
 
 def test_a_range_becomes_one_persons_zero_until_it_is_removed(window, tmp_path, monkeypatch):

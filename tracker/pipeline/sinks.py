@@ -65,6 +65,12 @@ class Sinks:
             sink.end(whole)
 
 
+def number_in(label: str) -> int:
+    """The number that a marker's label ends in, such as 7 for "Key 7"; or 0."""
+    ending = re.search(r"[1-9][0-9]{0,5}$", label)
+    return int(ending[0]) if ending else 0
+
+
 class Markers:
     """Any thread may use it."""
 
@@ -80,8 +86,7 @@ class Markers:
 
     def add(self, label: str, timestamp_s: float) -> int:
         """Returns its number: the label's ending, or the next in turn."""
-        ending = re.search(r"[1-9][0-9]{0,5}$", label)
-        number = int(ending[0]) if ending else next(self._numbers)
+        number = number_in(label) or next(self._numbers)
         self._waiting.append((Event(timestamp_s, "marker", label or f"Marker {number}"), number))
         return number
 

@@ -12,6 +12,7 @@ from tracker.gui.context import Context
 from tracker.gui.controls import action
 from tracker.gui.explorer.state import Exploration
 from tracker.gui.replay_data import ReplayData, warmed
+from tracker.pipeline.sinks import number_in
 from tracker.sessions.edits import (
     EDITS_FILE,
     Edits,
@@ -20,9 +21,12 @@ from tracker.sessions.edits import (
     edited,
     edits_of,
     markers_of,
+    read_edits,
     write_edits,
 )
 from tracker.sessions.session import Session
+
+CHANGED_ELSEWHERE = "This session was edited elsewhere, and now shows that. Make your change again."
 
 
 class Note(NamedTuple):
@@ -79,7 +83,7 @@ class Editing:
         if any(marker.frame == frame for marker in markers):
             self._context.banner.note("This frame has a marker already.")
             return
-        number = 1 + max((marker.number for marker in markers), default=0)
+        number = number_in(label) or 1 + max((marker.number for marker in markers), default=0)
         marker = Marker(frame, self._state.cursor_s, number, label or f"Marker {number}")
         self._save(recorded, markers=tuple(sorted((*markers, marker))))
 
@@ -123,7 +127,11 @@ class Editing:
         edits, session = replace(self._present(recorded), **changes), recorded.session
         assert session.path is not None
         try:
-            write_edits(session.path / EDITS_FILE, edits)
+            if (stored := read_edits(session.path / EDITS_FILE)) == self._present(recorded):
+                write_edits(session.path / EDITS_FILE, edits)
+            else:  # Writing would undo what another window has saved.
+                edits = stored
+                self._context.banner.error(CHANGED_ELSEWHERE)
         except AamtrackError as error:
             self._context.banner.error(str(error))
             return
