@@ -25,18 +25,18 @@ def test_edits_come_back_as_they_were_written(tmp_path_factory, written):
 
 
 @pytest.mark.parametrize(
-    "fault",
+    ("fault", "cause"),
     [
-        {"markers": [{"frame": 1}]},
-        {"markers": 3},
-        {"zeros": {"me": [0, 1]}},
-        {"zeros": {"0": [0, float("nan")]}},
-        {"zeros": []},
-        {"trials": [{"first_s": "0", "last_s": 1, "label": ""}]},
+        ({"markers": [{"frame": 1}]}, "lack a field"),
+        ({"markers": 3}, "its markers"),
+        ({"zeros": {"me": [0, 1]}}, "'me'"),
+        ({"zeros": {"0": [0, float("nan")]}}, "NaN is not a usable number"),
+        ({"zeros": []}, "zeros"),
+        ({"trials": [{"first_s": "0", "last_s": 1, "label": ""}]}, '"0" is not a usable number'),
     ],
 )
-def test_a_fault_is_named(tmp_path, fault):
+def test_a_fault_is_named(tmp_path, fault, cause):
     path = tmp_path / "edits.json"
     path.write_text(json.dumps({"markers": None, "zeros": {}, "trials": []} | fault))
-    with pytest.raises(AamtrackError, match="is damaged"):
+    with pytest.raises(AamtrackError, match=f"is damaged: .*{cause}"):
         read_edits(path)

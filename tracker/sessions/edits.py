@@ -59,8 +59,11 @@ def read_edits(path: Path) -> Edits:
         )
     except OSError as error:
         raise AamtrackError(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-        raise AamtrackError(f"{path} is damaged: {error!r}") from error
+    except ValueError as error:
+        raise AamtrackError(f"{path} is damaged: {error}") from error
+    except (TypeError, KeyError, AttributeError, RecursionError) as error:
+        cause = "its markers, zeros or trials lack a field, or have an unknown one"
+        raise AamtrackError(f"{path} is damaged: {cause}") from error
 
 
 def write_edits(path: Path, edits: Edits) -> None:
@@ -129,8 +132,8 @@ def _trial(first_s: Any, last_s: Any, label: Any) -> Trial:
 
 
 def _number(value: Any) -> float:
-    if not abs(value) < MAX_CELL:
-        raise ValueError(f"{value} is out of range")
+    if not (isinstance(value, int | float) and abs(value) < MAX_CELL):
+        raise ValueError(f"{json.dumps(value)[:40]} is not a usable number")
     return float(value)
 
 
