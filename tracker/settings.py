@@ -44,6 +44,13 @@ class Settings:
             raise AamtrackError(f"the field of view must be from 1° to 170°, not {fov!r}")
         if self.turn_deg not in (0, 90, 180, 270):
             raise AamtrackError(f"a turn must be 0°, 90°, 180° or 270°, not {self.turn_deg!r}")
+        match self.rest_s:
+            case None:
+                pass
+            case (Real() as start_s, Real() as end_s) if start_s <= end_s:
+                pass
+            case other:
+                raise AamtrackError(f"a rest needs a start and a later end, not {other!r}")
         if self.light is not None and self.light not in LIGHTS:
             raise AamtrackError(f"the light must be one of {', '.join(LIGHTS)}")
 
@@ -73,7 +80,7 @@ class Settings:
             "model_sha256": model.fingerprint,
             "max_faces": int(self.max_faces),
             "steadiness": float(self.steadiness),
-            "fov_deg": self.fov_deg,
+            "fov_deg": self.fov_deg and float(self.fov_deg),
             "turn_deg": int(self.turn_deg),
             "light": self.light,
             "rest": "{:g}-{:g}".format(*self.rest_s) if self.rest_s else None,

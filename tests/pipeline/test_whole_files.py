@@ -119,6 +119,8 @@ def test_a_damaged_source_gives_a_partial_session_and_a_warning():
         ("demo", {"max_frames": 0}, "1 or more"),
         ("demo", {"people": 2, "hindsight": False}, "turned off"),
         ("demo", {"csv": "nowhere/a.csv"}, "no folder"),
+        ("demo", {"rest_s": 2}, "a start and a later end"),
+        ("demo", {"rest_s": (5, 2)}, "a start and a later end"),
         (0, {}, "give max_frames"),
         (0, {"people": 2, "max_frames": 3}, "a camera has none"),
     ],
@@ -199,3 +201,8 @@ def test_sessions_and_faces_pass_between_processes():
         units = pickle.loads(pickle.dumps(copy.action_units))
         np.testing.assert_equal(units.present, zeroed.action_units.present)
     assert pickle.loads(pickle.dumps(session)).expression.shape == (2, 6)
+
+
+def test_a_field_of_view_from_numpy_is_recorded():
+    track("demo", max_frames=1, fov_deg=np.float32(60), record="s")
+    assert read_session("s").header.settings["fov_deg"] == 60
