@@ -110,12 +110,12 @@ def episodes(
     from tracker.sessions import kinds
     from tracker.sessions.analysis.episodes import Behaviour, Episode
     from tracker.sessions.drafts import check_output
-    from tracker.summary.elan import find_media, videos_in, write_elan
+    from tracker.summary.elan import MediaFinder, write_elan
     from tracker.summary.finding import find_results
 
     if csv:
         check_output(csv, kinds.EPISODES, overwrite)
-    found, tracked = find_results(results), videos_in(videos) if videos else []
+    found, finder = find_results(results), MediaFinder(videos)
     documents = {name: elan / f"{name}.eaf" for name in found.paths} if elan else {}
     for path in documents.values():
         check_output(path, kinds.ELAN, overwrite, make_folder=True)
@@ -123,7 +123,7 @@ def episodes(
     def rows_of(name: str, recording: Recording) -> Iterable[dict[str, Any]]:
         listed = list(Behaviour(recording).episodes(name))
         if elan:
-            if not (media := find_media(name, recording, tracked)):
+            if not (media := finder.find(name, recording)):
                 lack = (
                     "no video, or several, of its name was found; --videos DIR says where to look"
                 )

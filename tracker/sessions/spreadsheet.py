@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
@@ -23,6 +24,7 @@ SEPARATORS = ",;\t|"
 MOST_TITLE_LINES = 20
 MISSING = ("", "nan", "NaN", "NAN", "NA", "N/A", "#N/A", "null", "NULL", "None")
 _NUMBER = re.compile(r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
+_FRACTION = re.compile(r"^\s*[-−]?[0-9]+([.,])[0-9]+\s*$", re.MULTILINE)
 _GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
@@ -41,7 +43,7 @@ class Sheet:
         self._line_number = 0
         self.names, self._separator = self._find_heading(key_names, any_case)
         self._block = self._next_block()
-        self._decimal_mark = self._usual_decimal_mark()
+        self._first_lines = list(islice(filter(str.strip, self._block.split("\n", 200)[:200]), 20))
 
     def positions(self, names: Sequence[str]) -> list[int]:
         counts, places = Counter(self.names), {name: i for i, name in enumerate(self.names)}
@@ -163,13 +165,11 @@ class Sheet:
             f"it has no heading with the columns {', '.join(key_names[:-1])} and {key_names[-1]}"
         )
 
-    def _usual_decimal_mark(self) -> str:
-        lines = islice(filter(str.strip, self._block.split("\n", 200)[:200]), 20)
-        cells = (cell.strip() for line in lines for cell in _cells(line, self._separator))
-        marks = Counter(
-            m[1] for cell in cells if (m := re.fullmatch(r"[-−]?[0-9]+([.,])[0-9]+", cell))
-        )
-        return "," if marks[","] > marks["."] else "."
+    @cached_property
+    def _decimal_mark(self) -> str:
+        cells = chain.from_iterable(_cells(line, self._separator) for line in self._first_lines)
+        marks = _FRACTION.findall("\n".join(cells))
+        return "," if marks.count(",") > marks.count(".") else "."
 
     def _next_block(self) -> str:
         return self._file.read(BLOCK_CHARS) + self._file.readline(MAX_LINE_CHARS)

@@ -2,8 +2,10 @@
 
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -28,31 +30,31 @@ class Media(NamedTuple):
     """The timestamp at which it begins."""
 
 
-def videos_in(folder: Path) -> list[Path]:
-    if not folder.is_dir():
-        raise AamtrackError(f"there is no folder {folder}")
-    return _videos(folder.rglob("*"))
+class MediaFinder:
+    """Lists each folder once, however many sources a study has."""
 
+    def __init__(self, folder: Path | None) -> None:
+        if folder and not folder.is_dir():
+            raise AamtrackError(f"there is no folder {folder}")
+        self._given = _by_name(folder.rglob("*") if folder else ())
+        self._beside = cache(lambda parent: _by_name(parent.glob("*")))
 
-def find_media(name: str, recording: Recording, videos: Sequence[Path]) -> Media | None:
-    """The video that was tracked, among `videos` or beside the results; or a session's own."""
-    path, header = Path(recording.path).absolute(), recording.header
-    beside = []
-    with suppress(OSError):
-        beside = _videos(path.parent.iterdir())
-    for candidates in videos, beside:
-        if header:  # A camera's session may have an exported video of its name, on another clock.
-            named = [video for video in candidates if video.name == header.source]
-        else:
-            named = [video for video in candidates if path.stem in (video.stem, video.name)]
-        if len(named) > 1:  # Such as day1/cam.mp4 and day2/cam.mp4.
-            ending = f"/{name}"
-            named = [v for v in named if v.with_suffix("").as_posix().endswith(ending)]
-        if len(named) == 1:
-            return Media(named[0])
-    if header and (path / VIDEO_FILE).is_file():
-        return Media(path / VIDEO_FILE, recording["timestamp"][0] - recording["video_ms"][0] / 1000)
-    return None
+    def find(self, name: str, recording: Recording) -> Media | None:
+        """The video that was tracked, in the folder or beside the results; or a session's own."""
+        path, header = Path(recording.path).absolute(), recording.header
+        for videos in self._given, self._beside(path.parent):
+            if header:  # A camera's session may have an export of its name, on another clock.
+                named = [v for v in videos.get(header.source, ()) if v.name == header.source]
+            else:
+                named = videos.get(path.stem, [])
+            if len(named) > 1:  # Such as day1/cam.mp4 and day2/cam.mp4.
+                named = [v for v in named if v.with_suffix("").as_posix().endswith(f"/{name}")]
+            if len(named) == 1:
+                return Media(named[0])
+        if header and (path / VIDEO_FILE).is_file():
+            start_s = recording["timestamp"][0] - recording["video_ms"][0] / 1000
+            return Media(path / VIDEO_FILE, start_s)
+        return None
 
 
 def write_elan(
@@ -67,9 +69,8 @@ def write_elan(
     origin_s = media.start_s if media else 0
 
     def tier_of(episode: Episode) -> tuple[int, int]:
-        return -1 if math.isnan(episode.face_id) else int(episode.face_id), KINDS.index(
-            episode.kind
-        )
+        face_id = -1 if math.isnan(episode.face_id) else int(episode.face_id)
+        return face_id, KINDS.index(episode.kind)
 
     for (face_id, kind), own in groupby(sorted(episodes, key=tier_of), tier_of):
         person, end_ms = f"id{face_id}" if face_id >= 0 else "nobody", 0
@@ -96,5 +97,11 @@ def _link(document: Elan.Eaf, video: Path, folder: Path) -> None:
     document.add_linked_file(unquote(video.as_uri()), relative, mime_type)
 
 
-def _videos(paths: Iterable[Path]) -> list[Path]:
-    return [path.absolute() for path in paths if path.suffix.lower() in VIDEO_SUFFIXES]
+def _by_name(paths: Iterable[Path]) -> dict[str, list[Path]]:
+    """The videos among them, under their names with the ending and without."""
+    videos = defaultdict(list)
+    for path in paths:
+        if path.suffix.lower() in VIDEO_SUFFIXES:
+            for name in path.name, path.stem:
+                videos[name].append(path.absolute())
+    return videos
