@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tracker.errors import AamtrackError
 from tracker.pipeline.opening import open_source
+from tracker.pipeline.read_ahead import read_ahead
 from tracker.pipeline.trackers import Trackers
 from tracker.progress import Progress, progress_bar
 from tracker.sources.source import Source
@@ -59,8 +60,8 @@ def collect(
     if not 0 <= start_s <= end_s or (is_endless and end_s == math.inf):
         raise AamtrackError(f"cannot learn from {start_s:g} s to {end_s:g} s of {source.name}")
     trackers, collector = Trackers(Tracker(max_faces=2), None), FaceCollector()
-    with closing(iter(source)) as frames:
-        for frame in frames:
+    with closing(read_ahead(source)) as frames:
+        for frame in filter(None, frames):
             if frame.timestamp_s > end_s:
                 break
             if frame.timestamp_s >= start_s:
