@@ -69,7 +69,6 @@ def test_replay_finds_any_frame_in_any_order(tmp_path):
             assert replay[index].faces[0].landmarks == pytest.approx(
                 face(index).landmarks, abs=1e-3
             )
-        assert [replay.index_at(t) for t in (0, 6.01, 99)] == [0, 30, 199]
 
 
 def test_odd_and_changing_sizes_come_back_as_captured(tmp_path):

@@ -69,10 +69,6 @@ class Replay:
             int(session["marker"][row]),
         )
 
-    def index_at(self, timestamp_s: float) -> int:
-        """The frame on show at that time."""
-        return max(int(np.searchsorted(self.timestamps_s, timestamp_s, side="right")) - 1, 0)
-
     def frame(self, index: int) -> Frame | None:
         """None if the video does not have it."""
         if self.left_out[index]:
