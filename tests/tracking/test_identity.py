@@ -14,6 +14,7 @@ from tracker import Tracker
 from tracker.aam.model import ibug
 from tracker.aam.model.landmarks import LandmarkScheme
 from tracker.aam.model_file import save_model
+from tracker.tracking.people.embedding import crop
 from tracker.tracking.people.hindsight import join
 
 
@@ -185,3 +186,14 @@ def test_the_neutral_pose_survives_a_long_loss():
     assert abs(back.pose.rz_rad) < 0.02 < 0.15 < abs(tilted.pose.rz_rad)
     see.tracker.clear_neutral()
     assert see(frame)[0].pose.rz_rad == pytest.approx(tilted.pose.rz_rad, abs=0.02)
+
+
+def test_a_crop_is_the_bilinear_warp_of_its_grid():
+    frame, rng = scene()[0], np.random.default_rng(0)
+    lattice = np.stack(np.meshgrid(*[np.arange(14)] * 2), -1)
+    for corner in (240, 160), (-60, -40):
+        grid = np.float32(corner + 11 * lattice + rng.normal(0, 2, lattice.shape))
+        places = cv2.resize(grid, (112, 112))[8:-8, 8:-8]
+        fine = cv2.remap(frame, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        expected = cv2.resize(fine, (48, 48), interpolation=cv2.INTER_AREA)
+        assert cv2.absdiff(crop(frame, grid), expected).max() <= 2

@@ -12,6 +12,7 @@ from helpers.scenes import Viewer, error, noisy, place, scene, wall
 from tracker import Tracker
 from tracker.aam.model.shape import Similarity
 from tracker.aam.model_file import load_model, shipped_model
+from tracker.tracking.fits import guided_fit
 from tracker.tracking.search import candidates
 from tracker.tracking.search import search as searching
 from tracker.tracking.search.detector import Proposal, propose
@@ -72,6 +73,15 @@ def test_a_face_at_any_roll_is_found_on_the_first_frame(tilt_deg):
     frame, truth = scene("grace_hopper", tilt_deg=tilt_deg)
     (face,) = Tracker().process(frame, 0.0)
     assert error(face.landmarks, truth) < 4
+
+
+@pytest.mark.parametrize(("size", "width"), [((640, 480), 36), ((1280, 720), 70)])
+def test_a_small_face_on_its_side_is_found_in_a_photograph_and_in_time_on_video(size, width):
+    frame, _ = scene("grace_hopper", size, width=width, tilt_deg=90)
+    assert Tracker().find(frame)
+    see = Viewer(fps=3)
+    see(wall(size))
+    assert any(see(frame) for _ in range(20))
 
 
 @pytest.mark.parametrize(
@@ -213,28 +223,40 @@ def test_a_scene_that_is_watched_needs_more_evidence_than_a_photograph(watch):
     assert list(everywhere(watch.model, scene()[0], []))
 
 
-@pytest.mark.parametrize(
-    ("has_face", "evidence", "found"), [(True, 1.5, 1), (False, 1.5, 0), (True, -0.5, 0)]
-)
-def test_the_default_model_decides_on_another_modes_doubtful_fit(has_face, evidence, found):
-    frame, edges = scene()[0], shipped_model("distance-map")
-    fit = edges.fitter.fit(frame, SEAT.apply(edges.shape.mean))._replace(evidence=evidence)
-    assert candidates._default_confirms(edges, frame if has_face else wall(), fit, 3.5) == found
-
-
-def test_an_edge_mode_finds_dark_faces_that_it_is_unsure_of(monkeypatch):
+def dark_frames():
     frame, truth = scene("grace_hopper", (320, 240), at=(160, 120), width=70)
     rng = np.random.default_rng(0)
-    frames = [noisy(frame * gain, rng, 1) for gain in np.linspace(0.012, 0.04, 20)]
-    found = [face for dark in frames for face in Tracker("distance-map").find(dark)]
-    assert all(error(face.landmarks, truth) < 15 for face in found)
-    monkeypatch.setattr(candidates, "_default_confirms", lambda *_: False)
-    alone = sum(len(Tracker("distance-map").find(dark)) for dark in frames)
-    assert len(found) >= alone + 2
+    return [noisy(frame * gain, rng, 1) for gain in np.geomspace(0.2, 0.012, 40)], truth
+
+
+def test_an_edge_mode_finds_and_holds_a_dark_face_as_the_default_does():
+    frames, truth = dark_frames()
+
+    def counts(mode):
+        see = Viewer(mode=mode)
+        runs = [Tracker(mode).find(dark) for dark in frames], [see(dark) for dark in frames]
+        return [sum(error(f.landmarks, truth) < 15 for faces in run for f in faces) for run in runs]
+
+    assert np.all(np.add(counts("distance-map"), 1) >= counts("i1i2i3"))
+
+
+def test_an_edge_mode_places_the_points_itself_and_is_refused_if_it_disagrees():
+    frame, edges, default = scene()[0], shipped_model("distance-map"), shipped_model("i1i2i3")
+    verified = default.fitter.fit(frame, SEAT.apply(default.shape.mean))
+    own = guided_fit(edges, frame, verified)
+    assert 0.1 < error(own.points[:68], verified.points[:68]) < 6
+    assert guided_fit(edges, frame, verified._replace(points=verified.points + 22)) is None
+
+
+def test_a_clear_face_takes_one_look_and_an_unclear_one_more(watch):
+    assert list(candidates.faces_among(watch.model, scene()[0], [Proposal(5, SEAT)], [], 3.5))
+    clear, watch.fits, watch.evidence = watch.fits, 0, lambda: 5.0
+    assert list(candidates.faces_among(watch.model, scene()[0], [Proposal(5, SEAT)], [], 3.5))
+    assert watch.fits == clear + 2
 
 
 def test_one_lucky_fit_is_no_face(watch):
-    watch.evidence = lambda: 9.0 if watch.fits == 1 else 0.0
+    watch.evidence = lambda: 5.5 if watch.fits == 1 else 0.0
     assert not watch(scene()[0])
     assert watch.fits > 1
 

@@ -1,14 +1,19 @@
-"""Overlap tests and fit averaging, shared by detection and tracking."""
+"""What detection and tracking share: overlap tests, fit averaging, and verification of a fit."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from tracker.aam.features.modes import DEFAULT_MODE
+from tracker.aam.fitters.confidence import GOOD_FIT_ERROR
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.model.shape import Similarity
+from tracker.aam.model_file import Model, shipped_model
 
 CARRIED_MODES = 6
 """A fit starts from only these modes of the last one. With more, the fine ones drift."""
+_MOST_LENT_EVIDENCE = 2.5
+"""Too little to be sure, so a fit that rests on a verifier's word is verified again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,3 +47,31 @@ def mean_fit(one: Fit, other: Fit) -> Fit:
         {name: (reading + other.readings[name]) / 2 for name, reading in one.readings.items()},
         np.mean(corrections, 0) if corrections else None,
     )
+
+
+def verifier_of(model: Model) -> Model:
+    """The model that says whether a face is there.
+
+    The edge modes can fit a dark face, but cannot tell it from noise. The default model can.
+    """
+    if not model.is_nonlinear or model.mode.channels.from_bgr is not None:
+        return model
+    default = shipped_model(DEFAULT_MODE)
+    return default if default.n_points == model.n_points else model
+
+
+def guided_fit(
+    model: Model, frame: np.ndarray, verified: Fit, own: Fit | None = None
+) -> Fit | None:
+    """The model's fit of a face that its verifier has found, if they agree. `own` may be one."""
+    reach_px = GOOD_FIT_ERROR * model.shape.pose_of(verified.points).scale
+
+    def agrees(fit: Fit) -> bool:
+        return np.abs((fit.points - verified.points).view(complex)).mean() < reach_px
+
+    if own is None or own.evidence <= 0 or not agrees(own):
+        start = model.shape.simplified(verified.points, CARRIED_MODES)
+        own = model.fitter.fit(frame, start, near=True)
+        if not agrees(own):
+            return None
+    return own._replace(evidence=max(own.evidence, min(verified.evidence, _MOST_LENT_EVIDENCE)))

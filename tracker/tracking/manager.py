@@ -34,7 +34,7 @@ from tracker.tracking.people.embedding import discounted, match, shipped_embedde
 from tracker.tracking.people.person import Person, Sighting, prominence
 from tracker.tracking.people.slot_policy import SlotPolicy
 from tracker.tracking.search.schedule import POLL_EVERY_S, Bystanders, DetectionSchedule
-from tracker.tracking.search.search import Search, everywhere
+from tracker.tracking.search.search import SEARCH_EVERY_S, Search, everywhere
 
 _USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 3.0
 _LONGEST_FLOW_S = 0.25
@@ -176,7 +176,7 @@ class TrackManager:
             self._check(shot, {slot: link for slot, link in due.items() if slot in self.slots})
         if self.wanted_at is not None:
             self._choose_at(shot, self.wanted_at)
-        elif sum(not slot.person.is_passing for slot in self.slots) < self.size:
+        elif len(self.slots) < self.size:
             self._fill(shot, gap_s)
         elif self._clock_s >= self._rivals_due_s:
             self._search_for_rivals(shot)
@@ -265,16 +265,22 @@ class TrackManager:
         fits = self._search.find(model, frame, *self._taken_and_awaited(), time_s, gap_s)
         if gap_s == math.inf:  # A first frame, whose faces are all compared.
             self._offer(shot, _by_prominence(shot, fits))
-            self._rivals_due_s = self._clock_s + POLL_EVERY_S
+            self._plan_next_poll()
             return
         for fit in fits:
             self._offer(shot, [Track(model, fit, frame, time_s)])
             if len(self.slots) == self.size:
                 return
 
+    def _plan_next_poll(self) -> None:
+        self._rivals_due_s = self._clock_s + POLL_EVERY_S
+        if any(slot.person.is_passing for slot in self.slots):  # Such a slot is all but free.
+            self._rivals_due_s = self._clock_s + SEARCH_EVERY_S
+            self._schedule.alert()
+
     def _search_for_rivals(self, shot: Shot) -> None:
         """With every slot full, search for a face that the slot policy prefers."""
-        self._rivals_due_s = self._clock_s + POLL_EVERY_S
+        self._plan_next_poll()
         smallest_px, size = self._policy.smallest_rival_px(self._followed()), shot.size
         poll = thumbnail_of(shot.frame), size[0] * size[1], smallest_px, self._clock_s
         if smallest_px >= min(size) or not self._schedule.is_due(*poll):

@@ -3,9 +3,11 @@
 import cv2
 import numpy as np
 
+from tracker.aam.features.window import Window
 from tracker.aam.fitters.fit import Fit
-from tracker.aam.fitters.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN
+from tracker.aam.fitters.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN, NonlinearFitter
 from tracker.aam.model.blendshapes import BLENDSHAPES, twin_of
+from tracker.aam.model.shape import Similarity
 from tracker.aam.model_file import Model
 
 TWIN_SHAPES = np.array([BLENDSHAPES.index(twin_of(name)) for name in BLENDSHAPES])
@@ -31,6 +33,19 @@ def mirrored_fit(model: Model, image: np.ndarray, start: np.ndarray) -> Fit:
     flipped = cv2.flip(image[top : bottom + 1, left : right + 1], 1)
     fit = model.fitter.fit(flipped, (start[twins] - (right, top)) * (-1, 1), near=True)
     return unmirrored(fit, twins, complex(right, top))
+
+
+def mirrored_refinement(model: Model, image: np.ndarray, fit: Fit) -> Fit:
+    """The same by the fine level alone, for a fit that has converged."""
+    fitter, twins = model.fitter, model.scheme.mirrored
+    if twins is None or not isinstance(fitter, NonlinearFitter):
+        return fitter.fit(image, fit.points, near=True)
+    start = fit.uncorrected(fit.points)
+    window, half = fitter.windows(image, model.shape.pose_of(start))
+    step, origin = window.placement
+    corner = origin + step * (len(window.pixels) - 1)
+    flipped = Window(cv2.flip(window.pixels, 1), Similarity(step.conjugate(), -corner.conjugate()))
+    return unmirrored(fitter.refine(flipped, half, start[twins] * (-1, 1)), twins, 0j)
 
 
 def unmirrored(fit: Fit, twins: np.ndarray, origin: complex) -> Fit:

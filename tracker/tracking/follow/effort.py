@@ -5,7 +5,7 @@ import numpy as np
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.model.shape import Similarity
 from tracker.aam.model_file import Model
-from tracker.tracking.fits import CARRIED_MODES
+from tracker.tracking.fits import CARRIED_MODES, guided_fit, verifier_of
 
 SURE_EVIDENCE = 3.0
 _NEAR_REACH = 0.07
@@ -34,6 +34,11 @@ def following_fit(
         and apart(shape.pose_of(fits[0].points), expected) < _NEAR_REACH
     ):
         return fits[0]
+
+    if (verifier := verifier_of(model)) is not model:
+        verified = following_fit(verifier, frame, points, last, expected, was_sure)
+        if verified.evidence > 0 and (fit := guided_fit(model, frame, verified, fits[0])):
+            return fit
 
     rough = shape.carried(points, last, last, CARRIED_MODES)
     fits.append(fitter.fit(frame, rough))

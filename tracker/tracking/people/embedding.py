@@ -6,12 +6,13 @@ An embedding is one row: the network's part, then the colours of the hair and of
 from dataclasses import dataclass
 from functools import cache
 
-import cv2
 import numpy as np
 
 from tracker._numba import inlined, inner, kernel
+from tracker._numba.simd import cast, greater, item, lesser, load, store
 from tracker.aam.arrays import ArrayReader, Arrays, read_shipped
 from tracker.aam.features.hog import PATCH_LENGTH, describe_patches, pool_gradients
+from tracker.aam.features.window import warpable
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.fitters.network import Network, predict
 from tracker.aam.model import ibug
@@ -20,6 +21,9 @@ from tracker.aam.model_file import Model
 from tracker.images import read_only
 
 CROP_PX, GRID = 48, 14
+"""A cell of the grid is 4 pixels, and so 8 samples, wide."""
+_EIGHTHS = (np.arange(8, dtype=np.float32) + 0.5) / 8
+_LEFT, _RIGHTWARDS = np.array([[1, 1, 1, 0, 0, 0, 0, 0], [-1, -1, -1, 1, 1, 1, 0, 0]], np.float32)
 _PATCHES_ACROSS, _CELL_PX = 5, 3.0
 N_GROUPS = _PATCHES_ACROSS**2 + 12
 N_OUTPUTS, SCALES = 66, (8.0, 5.0)
@@ -49,10 +53,44 @@ _MATCHING_SIMILARITY, _MATCHING_COSINE = 4.0, 0.92
 
 def crop(frame: np.ndarray, grid: np.ndarray) -> np.ndarray:
     """The face without background, warped to a square. The grid's border lies just outside it."""
-    side, margin = 2 * CROP_PX * GRID // (GRID - 2), 2 * CROP_PX // (GRID - 2)
-    places = cv2.resize(grid.reshape(GRID, GRID, 2), (side, side))[margin:-margin, margin:-margin]
-    pixels = cv2.remap(frame, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-    return cv2.resize(pixels, (CROP_PX, CROP_PX), interpolation=cv2.INTER_AREA)
+    return _crop(warpable(frame), grid.reshape(GRID, GRID, 2))
+
+
+@kernel
+def _crop(frame: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    """Each pixel is the mean of 2 × 2 bilinear samples."""
+    height, width, _ = frame.shape
+    side, pitch = 2 * CROP_PX, 3 * width
+    last = pitch * (height - 1) - 9  # Eight bytes are read for two pixels.
+    line, places = np.empty((2, GRID), np.float32), np.empty((2, side + 8), np.float32)
+    firsts, sums = np.empty(side, np.int32), np.zeros((CROP_PX, CROP_PX, 8), np.float32)
+    for j in range(side):
+        row, share = (j + 4) // 8, np.float32(((j + 4) % 8 + 0.5) / 8)
+        for k in range(2):
+            for i in range(GRID):
+                line[k, i] = grid[row, i, k] + share * (grid[row + 1, i, k] - grid[row, i, k])
+            for i in range(GRID - 1):
+                between = load(_EIGHTHS, 0, 8) * (line[k, i + 1] - line[k, i]) + line[k, i]
+                store(places, k * (side + 8) + 8 * i, between)
+        for i in range(0, side, 8):
+            x = lesser(greater(load(places, i + 4, 8), 0), width - 1.002)  # NaN too.
+            y = lesser(greater(load(places, side + i + 12, 8), 0), height - 1.002)
+            left, top = cast(x, np.int32), cast(y, np.int32)
+            store(firsts, i, lesser(top * pitch + left * 3, last))
+            store(places, i + 4, x - cast(left, np.float32))
+            store(places, side + i + 12, y - cast(top, np.float32))
+        for i in range(side):
+            upper = cast(cast(load(frame, item(firsts, i), 8), np.int32), np.float32)
+            lower = cast(cast(load(frame, item(firsts, i) + pitch, 8), np.int32), np.float32)
+            pair = upper + (lower - upper) * item(places, side + i + 12)
+            shares = load(_LEFT, 0, 8) + load(_RIGHTWARDS, 0, 8) * item(places, i + 4)
+            at = 8 * ((j >> 1) * CROP_PX + (i >> 1))
+            store(sums, at, load(sums, at, 8) + pair * shares)
+    pixels = np.empty(3 * CROP_PX**2 + 1, np.uint8)
+    for i in range(CROP_PX**2):
+        mean = (load(sums, 8 * i, 4) + load(sums, 8 * i + 3, 4)) * 0.25 + 0.5
+        store(pixels, 3 * i, cast(cast(mean, np.int32), np.uint8))
+    return pixels[:-1].reshape(CROP_PX, CROP_PX, 3)
 
 
 @inlined

@@ -63,6 +63,7 @@ class SlotPolicy:
         """The least width of a face that could take a slot."""
         open_to = [person for person in followed if person is not self.chosen]
         widths = [0 if p.is_still else _CLEARLY_LARGER * p.latest.prominence for p in open_to]
+        widths += [p.latest.prominence / _CLEARLY_LARGER for p in open_to if p.is_passing]
         lenders = [p for other in open_to for p in self._before(other) if p not in followed]
         widths += [lender.latest.place.scale / _CLEARLY_LARGER for lender in lenders]
         return min(widths, default=math.inf)

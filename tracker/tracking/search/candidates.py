@@ -4,18 +4,19 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from tracker.aam.features.modes import DEFAULT_MODE
 from tracker.aam.fitters.fit import Fit
-from tracker.aam.fitters.mirror import mirrored_fit
+from tracker.aam.fitters.mirror import mirrored_fit, mirrored_refinement
 from tracker.aam.model.shape import Similarity
-from tracker.aam.model_file import Model, shipped_model
-from tracker.tracking.fits import CARRIED_MODES, is_free, mean_fit
+from tracker.aam.model_file import Model
+from tracker.tracking.fits import CARRIED_MODES, guided_fit, is_free, mean_fit, verifier_of
 from tracker.tracking.search.detector import Proposal
 
 # The detector's score plus the coarse level's evidence rejects most clutter, and few faces.
 _LEAST_SCORE_AND_SCREEN = 0.0
 # A first fit that falls this far short is not worth refining.
 _FIT_MARGIN = 3.5
+# No clutter in the held-out scenes comes near both, so such a face needs no second look.
+_CLEAR_SCREEN, _CLEAR_EVIDENCE = 3.0, 6.0
 # Proposals come best first, so a search stops after this many rejections.
 _MOST_FAILURES = 6
 
@@ -52,6 +53,19 @@ def faces_among(
 def _face_at(
     model: Model, frame: np.ndarray, proposal: Proposal, taken: list[Similarity], needed: float
 ) -> Fit | None:
+    verifier = verifier_of(model)
+    fit = _verified_fit(verifier, frame, proposal, taken, needed)
+    if fit and verifier is not model:
+        fit = guided_fit(model, frame, fit)
+    if fit is None:
+        return None
+    mean = mean_fit(fit, mirrored_refinement(model, frame, fit))
+    return mean._replace(evidence=fit.evidence)
+
+
+def _verified_fit(
+    model: Model, frame: np.ndarray, proposal: Proposal, taken: list[Similarity], needed: float
+) -> Fit | None:
     shape, fitter = model.shape, model.fitter
     if not model.is_nonlinear:
         if abs(np.angle(proposal.place.turn)) > _MOST_ROLL_OF_A_LINEAR_FIT:
@@ -62,22 +76,13 @@ def _face_at(
         return None
     if not is_free(shape.pose_of(points), taken):
         return None
-    fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES))
+    is_clear = evidence >= _CLEAR_SCREEN and model.is_nonlinear
+    fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES), near=is_clear)
     if fit.evidence < needed - _FIT_MARGIN:
         return None
-    fit = _averaged_fit(model, frame, fit)
-    return fit if fit.evidence >= needed or _default_confirms(model, frame, fit, needed) else None
-
-
-def _default_confirms(model: Model, frame: np.ndarray, fit: Fit, needed: float) -> bool:
-    """The edge modes can follow a very dark face, but are never sure enough to start a track."""
-    sees_intensity = model.mode.channels.from_bgr is not None
-    if fit.evidence <= 0 or not model.is_nonlinear or sees_intensity:
-        return False
-    default = shipped_model(DEFAULT_MODE)
-    if default.n_points != model.n_points:
-        return False
-    return default.fitter.fit(frame, fit.points, near=True).evidence >= needed
+    if not (is_clear and fit.evidence >= _CLEAR_EVIDENCE):
+        fit = _averaged_fit(model, frame, fit)
+    return fit if fit.evidence >= needed else None
 
 
 def _averaged_fit(model: Model, frame: np.ndarray, first: Fit) -> Fit:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tracker._numba import kernel
+from tracker._numba import inner, kernel
 from tracker.aam.arrays import read_shipped
 from tracker.aam.model.shape import Similarity
 from tracker.tracking.search import network as net
@@ -24,6 +24,8 @@ MOST_ROLL = math.radians(52)
 _MARGIN_PX = (FIELD_PX - STRIDE_PX) // 2
 _SMALLEST_LEVEL_PX = 15
 _LEAST_SCORE = -2.0
+_SAMPLED_FROM = 8
+"""From this shrink on, the mean of 16 pixels stands for all, so that a large frame costs little."""
 
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, as in a slice."""
@@ -61,14 +63,11 @@ def propose(
         left, top, right, bottom = (int(edge / shrink) for edge in edges)
         part = _part(level, left, top, right, bottom)
         middle = complex(left - _MARGIN_PX, top - _MARGIN_PX) + complex(*part.shape[1::-1]) / 2
-        cells = cells_of(part)
-        for quarters in range(4 if shrink >= turned_from else 1):
-            cells, back = quarter_turned(cells) if quarters else cells, shrink * 1j**quarters
-            peaks = _non_maximum_suppression(net.respond(shipped_network(), cells))
-            found += [
-                Proposal(score.real, Similarity(back * turn, origin + shrink * middle + back * at))
-                for score, turn, at in peaks.tolist()
-            ]
+        n_quarters = 4 if shrink >= turned_from else 1
+        found += [
+            Proposal(score.real, Similarity(shrink * turn, origin + shrink * (middle + at)))
+            for score, turn, at in _peaks(shipped_network(), cells_of(part), n_quarters).tolist()
+        ]
         if not larger_too or min(level.shape[:2]) < 2 * _SMALLEST_LEVEL_PX:
             return sorted(found, key=lambda proposal: -proposal.score)
         level, shrink = _halved(level), 2 * shrink
@@ -79,6 +78,8 @@ def _halved(image: np.ndarray) -> np.ndarray:
 
 
 def _shrunk(image: np.ndarray, shrink: float) -> np.ndarray:
+    if shrink >= _SAMPLED_FROM:
+        image, shrink = cv2.resize(image, None, None, 2 / shrink, 2 / shrink), 2
     while shrink >= 2:  # Interpolation alone would skip pixels.
         image, shrink = _halved(image), shrink / 2
     return cv2.resize(image, None, None, 1 / shrink, 1 / shrink)
@@ -96,22 +97,34 @@ def _part(level: np.ndarray, left: int, top: int, right: int, bottom: int) -> np
 
 
 @kernel
-def _non_maximum_suppression(responses: np.ndarray) -> np.ndarray:
+def _peaks(network: net.Network, cells: np.ndarray, n_quarters: int) -> np.ndarray:
     """A row for each local maximum: its score, its turn, and its centre from the middle."""
-    rows, columns, _ = responses.shape
-    found, count = np.empty((rows * columns, 3), np.complex128), 0
-    for row in range(rows):
-        for column in range(columns):
-            if responses[row, column, SCORE] < _LEAST_SCORE:
-                continue
-            own = responses[row, column]
-            best = own[SCORE]
-            for y in range(max(row - 1, 0), min(row + 2, rows)):
-                for x in range(max(column - 1, 0), min(column + 2, columns)):
-                    best = max(best, responses[y, x, SCORE])
-            if own[SCORE] == best:
-                at = complex(column + own[X] - (columns - 1) / 2, row + own[Y] - (rows - 1) / 2)
-                turn = USUAL_FACE_PX * np.exp(complex(own[SIZE], own[ROLL]))
-                found[count, 0], found[count, 1], found[count, 2] = best, turn, STRIDE_PX * at
-                count += 1
+    found, count, back = np.empty((cells.shape[0] * cells.shape[1], 3), np.complex128), 0, 1 + 0j
+    for quarter in range(n_quarters):
+        if quarter:
+            cells, back = quarter_turned(cells), back * 1j
+        responses = net.respond(network, cells)
+        rows, columns, _ = responses.shape
+        for row in range(rows):
+            for column in range(columns):
+                if _is_peak(responses, row, column):
+                    own = responses[row, column]
+                    x, y = column + own[X] - (columns - 1) / 2, row + own[Y] - (rows - 1) / 2
+                    found[count, 0] = own[SCORE]
+                    found[count, 1] = back * USUAL_FACE_PX * np.exp(complex(own[SIZE], own[ROLL]))
+                    found[count, 2] = back * STRIDE_PX * complex(x, y)
+                    count += 1
     return found[:count]
+
+
+@inner
+def _is_peak(responses: np.ndarray, row: int, column: int) -> bool:
+    """Non-maximum suppression."""
+    score = responses[row, column, SCORE]
+    if score < _LEAST_SCORE:
+        return False
+    for y in range(max(row - 1, 0), min(row + 2, responses.shape[0])):
+        for x in range(max(column - 1, 0), min(column + 2, responses.shape[1])):
+            if responses[y, x, SCORE] > score:
+                return False
+    return True

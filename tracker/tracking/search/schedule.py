@@ -6,7 +6,7 @@ import numpy as np
 
 from tracker.aam.model.shape import Similarity
 from tracker.aam.model_file import Model
-from tracker.tracking.fits import is_free
+from tracker.tracking.fits import is_free, verifier_of
 from tracker.tracking.frames import changed_share, thumbnail_of
 from tracker.tracking.search.search import clear_faces
 
@@ -49,19 +49,19 @@ class Bystanders:
     def update(
         self, model: Model, frame: np.ndarray, followed: list[Similarity], time_s: float
     ) -> None:
-        taken = followed.copy()
+        taken, verifier = followed.copy(), verifier_of(model)
         for place in self._new:
             if is_free(place, taken):
                 taken.append(place)
         for place in self._places:
-            points, evidence = model.fitter.screen(frame, place.apply(model.shape.mean))
+            points, evidence = verifier.fitter.screen(frame, place.apply(model.shape.mean))
             if evidence > 0 and is_free(place := model.shape.pose_of(points), taken):
                 taken.append(place)
         if time_s >= self._search_due_s:
             self._search_due_s = time_s + _SEARCH_EVERY_S
             if self._is_worth_searching(small := thumbnail_of(frame), time_s):
                 self._searched, self._searched_s = small, time_s
-                list(clear_faces(model, frame, taken))  # It adds them to `taken`.
+                list(clear_faces(verifier, frame, taken))  # It adds them to `taken`.
         self._places, self._new = taken[len(followed) :], []
         self.due_s = min(self._search_due_s, time_s + _CHECK_EVERY_S if self._places else math.inf)
 

@@ -16,7 +16,7 @@ from tracker.tracking.search.regions import SMALLEST_FACE_PX, Region, regions_of
 # The evidence that a new face needs, where a followed one needs 0. The first is clear of the
 # best clutter of the held-out scenes. The second is higher, as a video gets thousands of searches.
 _FIRST_EVIDENCE, _LATER_EVIDENCE = 3.5, 4.5
-_SEARCH_EVERY_S = 0.2
+SEARCH_EVERY_S = 0.2
 # A face missed at one scale may be found at another, so a static scene is searched again.
 _RENEW_EVERY_S = 5.0
 # Tiles take turns, so that a large frame in which everything moves has a bounded cost.
@@ -35,13 +35,13 @@ def everywhere(model: Model, frame: np.ndarray, taken: list[Similarity]) -> Iter
     """Every face of one picture, other than `taken`."""
     (overview, *tiles), n_before = regions_of(frame.shape[1], frame.shape[0]), len(taken)
 
-    def detect(region: Region, zoom: float) -> Iterator[Fit]:
-        proposals = _proposals(frame, region, region.box, zoom)
+    def detect(region: Region, zoom: float, any_roll: bool = False) -> Iterator[Fit]:
+        proposals = _proposals(frame, region, region.box, zoom, any_roll)
         return faces_among(model, frame, proposals, taken, _FIRST_EVIDENCE)
 
     yield from detect(overview, 1)
     if len(taken) == n_before:  # No later frame may come, so try between those sizes now.
-        yield from detect(overview, 2**0.5)
+        yield from detect(overview, 2**0.5, any_roll=True)
     for tile in tiles:
         yield from detect(tile, 1)
 
@@ -62,9 +62,11 @@ def clear_faces(
     return faces_among(model, frame, clear, taken, _LATER_EVIDENCE)
 
 
-def _proposals(frame: np.ndarray, region: Region, box: Box, zoom: float) -> list[Proposal]:
-    """A region's smallest faces, which cost most to seek, must be about upright."""
-    shrink, turned_from = region.shrink * zoom, 1.5 * region.shrink
+def _proposals(
+    frame: np.ndarray, region: Region, box: Box, zoom: float, any_roll: bool
+) -> list[Proposal]:
+    """A region's smallest faces cost most to seek, and without `any_roll` must be about upright."""
+    shrink, turned_from = region.shrink * zoom, 0 if any_roll else 1.5 * region.shrink
     return propose(frame, box, shrink, larger_too=region.is_overview, turned_from=turned_from)
 
 
@@ -100,7 +102,7 @@ class Search:
         earned = min(self._tiles_allowed, 1) + _TILES_PER_S * gap_s
         self._tiles_allowed = min(earned, _MOST_TILES_AT_ONCE)
         # A search is due if the next frame would be too late for it.
-        due = [r for r in self._regions if time_s + gap_s - r.visited_s > _SEARCH_EVERY_S]
+        due = [r for r in self._regions if time_s + gap_s - r.visited_s > SEARCH_EVERY_S]
         for region in sorted(due, key=lambda r: (not r.is_overview, r.visited_s)):
             if region.is_overview or self._tiles_allowed > 0:
                 yield from self._detect(model, frame, region, taken, time_s)
@@ -122,7 +124,8 @@ class Search:
         is_stale = time_s - region.renewed_s > _RENEW_EVERY_S
         if box := region.box if is_stale else region.changed(blocks):
             self._tiles_allowed -= not region.is_overview
-            proposals = _proposals(frame, region, box, self._next_zoom())
+            any_roll = is_stale and region.is_overview
+            proposals = _proposals(frame, region, box, self._next_zoom(), any_roll)
             yield from faces_among(model, frame, proposals, taken, _LATER_EVIDENCE)
             region.searched = blocks
             region.renewed_s = time_s if box == region.box else region.renewed_s
