@@ -6,6 +6,7 @@ import numpy as np
 
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.fitters.mirror import mirrored_fit, mirrored_refinement
+from tracker.aam.fitters.nonlinear import HEAD_TURN, sine_of_yaw
 from tracker.aam.model.shape import Similarity
 from tracker.aam.model_file import Model
 from tracker.tracking.fits import CARRIED_MODES, guided_fit, is_free, mean_fit, verifier_of
@@ -17,6 +18,8 @@ _LEAST_SCORE_AND_SCREEN = 0.0
 _FIT_MARGIN = 3.5
 # No clutter in the held-out scenes comes near both, so such a face needs no second look.
 _CLEAR_SCREEN, _CLEAR_EVIDENCE = 3.0, 6.0
+_CLEAR_SINE_OF_YAW = 0.5
+"""Fits of a face that is turned further scatter more, and gain from averaging."""
 # Proposals come best first, so a search stops after this many rejections.
 _MOST_FAILURES = 6
 
@@ -80,6 +83,7 @@ def _verified_fit(
     fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES), near=is_clear)
     if fit.evidence < needed - _FIT_MARGIN:
         return None
+    is_clear = is_clear and sine_of_yaw(fit.readings[HEAD_TURN]) < _CLEAR_SINE_OF_YAW
     if not (is_clear and fit.evidence >= _CLEAR_EVIDENCE):
         fit = _averaged_fit(model, frame, fit)
     return fit if fit.evidence >= needed else None
