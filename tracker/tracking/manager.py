@@ -27,6 +27,7 @@ from tracker.errors import AamtrackError
 from tracker.measures.meter import FaceMeter
 from tracker.results.face import Face
 from tracker.tracking.fits import LastSeen, overlap, same_place
+from tracker.tracking.follow.effort import SURE_EVIDENCE
 from tracker.tracking.follow.track import Track
 from tracker.tracking.frames import thumbnail_of
 from tracker.tracking.people.association import Association, Associator, Link, verify
@@ -35,6 +36,7 @@ from tracker.tracking.people.person import Person, Sighting, prominence
 from tracker.tracking.people.slot_policy import SlotPolicy
 from tracker.tracking.search.schedule import POLL_EVERY_S, Bystanders, DetectionSchedule
 from tracker.tracking.search.search import SEARCH_EVERY_S, Search, everywhere
+from tracker.tracking.search.template import matched_fit
 
 _USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 3.0
 _LONGEST_FLOW_S = 0.25
@@ -65,6 +67,8 @@ class Slot:
     meter: FaceMeter | None = None
     face: Face | None = None
     """The last one reported."""
+    template: Fit | None = None
+    """The last sure fit."""
     is_rescued: bool = False
     """Whether the general model placed its points in this frame, in place of a personal one."""
 
@@ -162,10 +166,12 @@ class TrackManager:
         step_s, due, held = min(passed_s, _LONGEST_STEP_S), {}, set()
         for slot in self.slots.copy():
             before, step = slot.track.fit, (frame, time_s, step_s, steadiness)
+            if before.evidence >= SURE_EVIDENCE:
+                slot.template = before
             if chosen_model.is_personal and slot.track.follow(chosen_model, *step):
                 held.add(slot)
             if slot not in held and not slot.track.follow(model, *step):
-                self._mark_lost(slot, slot.track.pose)
+                self._hold_or_lose(slot, shot)
             elif slot.track.jumped or step_s > _LONGEST_FLOW_S:
                 due[slot] = _link(model, before, slot.track)
             elif self._clock_s >= slot.association.next_check_s:
@@ -197,6 +203,14 @@ class TrackManager:
         visible = float(track.fit.point_confidence.mean()) if shot.model.is_nonlinear else 1
         where = points, track.pose, self._clock_s, shot.size, thumbnail_of(shot.frame)
         return Sighting(discounted(embedding, visible), *where, track.fit.evidence, visible)
+
+    def _hold_or_lose(self, slot: Slot, shot: Shot) -> None:
+        (model, frame, time_s), place = shot, slot.track.pose
+        if slot.template and (fit := matched_fit(model, frame, slot.template, place)):
+            slot.track = Track(model, fit, frame, time_s)
+            slot.track.fit = fit  # The part networks would read a rotation from the cover.
+        else:
+            self._mark_lost(slot, place)
 
     def _mark_lost(self, slot: Slot, place: Similarity | None = None) -> None:
         """`place` is None if the track has drifted to another person."""
