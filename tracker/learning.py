@@ -11,6 +11,7 @@ from tracker.pipeline.read_ahead import read_ahead
 from tracker.pipeline.trackers import Trackers
 from tracker.progress import Progress, progress_bar
 from tracker.sources.source import Source
+from tracker.tracking.people.hindsight import join
 from tracker.tracking.tracker import Tracker
 from tracker.training.personal import FaceCollector, PersonalModels, model_paths
 
@@ -42,7 +43,7 @@ def learn(
     with progress_bar(opened.name, shown=progress) as show:
         collector = collect(opened, between_s, show)
     models = collector.models()
-    for warning in warnings_of(opened, collector):
+    for warning in opened.warnings + [BYSTANDERS] * collector.has_bystanders:
         warnings.warn(warning, stacklevel=2)
     if out is not None:
         models.save(out, overwrite=overwrite)
@@ -74,8 +75,5 @@ def collect(
                 progress(frame.index, max(source.frame_count or 0, frame.index + 1))
     if not collector.frame_count:
         raise AamtrackError(f"{source.name} has no frame from {start_s:g} s on")
+    collector.merge(join(trackers.main.pieces()))  # Each cut or photograph gives a new id.
     return collector
-
-
-def warnings_of(source: Source, collector: FaceCollector) -> list[str]:
-    return source.warnings + [BYSTANDERS] * collector.has_bystanders

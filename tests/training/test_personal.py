@@ -1,10 +1,12 @@
 """Learning one face: from a clip, a live pipeline and the command line, to tracking with it."""
 
+from string import ascii_lowercase
+
 import numpy as np
 import pytest
 
 from helpers import scenes
-from helpers.annotated import labelled_clip, personal_models
+from helpers.annotated import labelled_clip, personal_models, write_image
 from helpers.media import CARPHONE, write_video
 from tracker import AamtrackError, Tracker, learn, open_source, read_session, track
 from tracker.aam.features.modes import MODES
@@ -163,3 +165,11 @@ def test_what_cannot_be_learned_is_refused_and_nothing_is_written(frames, messag
     with pytest.raises(AamtrackError, match=message):
         learn(write_video(tmp_path / "clip.mp4", frames()), tmp_path / "me")
     assert not (tmp_path / "me").exists()
+
+
+def test_separate_photographs_of_one_person_count_as_one_person(tmp_path):
+    for name, (image, _) in zip(ascii_lowercase, labelled_clip()[::4], strict=False):
+        write_image(tmp_path / f"{name}.png", image)
+    collector = collect(open_source(tmp_path))
+    assert collector.usable_count >= 20
+    assert "gray" in collector.models()

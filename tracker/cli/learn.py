@@ -25,7 +25,7 @@ def learn(
     """Learn the papers' AAM of one face."""
     between_s = None if between is None else options.stretch_s(between, "--between")
     prepare_for_tracking()
-    from tracker.learning import collect, warnings_of
+    from tracker.learning import BYSTANDERS, collect
     from tracker.pipeline.opening import open_source
     from tracker.training.personal import model_paths
 
@@ -35,9 +35,11 @@ def learn(
         say("look at the camera, then slowly turn, nod, smile and talk")
     with progress_bar(opened.name) as progress:
         collector = collect(opened, between_s, progress)
-    for warning in warnings_of(opened, collector):
+    for warning in opened.warnings:
         say(f"warning: {warning}")
     models = collector.models()
+    if collector.has_bystanders:
+        say(f"warning: {BYSTANDERS}")
     with progress_bar("learning") as progress:
         models.learn_all(progress)
     models.save(out, overwrite=overwrite)

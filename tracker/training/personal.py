@@ -33,7 +33,7 @@ _MOST_FACE_PX, _SIDE_PER_FACE = 128, 1.9
 _LEAST_CONFIDENCE, _LEAST_SEEN = 0.95, 0.8
 # Whom to learn is unclear if a second face has this share of the first's area, summed over frames.
 _RIVAL_SHARE = 0.5
-_MOST_PEOPLE, _MOST_MIRRORED = 8, 8
+_MOST_KEPT, _MOST_MIRRORED = 16 * N_EXAMPLES, 8
 _LEAST_MOUTH_GAP = 0.06
 
 
@@ -92,9 +92,20 @@ class FaceCollector(Sink):
                     kept.append(example)
                     if len(kept) == 2 * N_EXAMPLES:
                         kept[:] = most_varied(kept, N_EXAMPLES)
-            if len(self._examples) > _MOST_PEOPLE:  # Memory must not grow with a crowd.
+            while sum(map(len, self._examples.values())) > _MOST_KEPT:  # As in a crowd.
                 del self._examples[least := min(self._examples, key=self._areas.__getitem__)]
                 del self._usable[least]
+
+    def merge(self, final_ids: Mapping[int, int | None]) -> None:
+        """Pool the ids that are one person's, and drop false detections. Call it at the end."""
+        with self._lock:
+            examples, usable, areas = self._examples, self._usable, self._areas
+            self._examples, self._usable, self._areas = defaultdict(list), Counter(), Counter()
+            for old, new in final_ids.items():
+                if new is not None and old in areas:
+                    self._examples[new] += examples[old]
+                    self._usable[new] += usable[old]
+                    self._areas[new] += areas[old]
 
     def models(self) -> PersonalModels:
         """Quick, since each mode is learned when it is first asked for."""
