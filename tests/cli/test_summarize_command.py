@@ -138,6 +138,7 @@ def test_a_source_with_no_face_or_one_frame_still_has_its_row_and_sheet(capsys):
         ("a.csv --csv a.csv --overwrite", "never replaced"),
         ("a.csv --plot q.jpg", ".pdf"),
         ("b.csv --csv t.csv", "b.csv is missing"),
+        ("a.csv --csv t.csv --trials empty", "not a regular file"),
         ("empty --csv t.csv", "holds no result"),
         ("video.mp4 --csv t.csv", "track it first"),
     ],
@@ -161,3 +162,10 @@ def test_a_row_whose_stored_rest_is_out_of_range_is_left_out(capsys):
     rows.to_csv("s/results.csv", index=False)
     run(["summarize", "s", "--csv", "table.csv"])
     assert "left out 1 damaged row" in capsys.readouterr().err
+
+
+def test_a_summary_is_not_taken_for_damaged_results(capsys):
+    save("a.csv")
+    assert run(["summarize", "a.csv", "--csv", "t.csv"]) == 0
+    assert run(["summarize", "t.csv", "--csv", "u.csv"]) == 1
+    assert "summaries, and not results" in capsys.readouterr().err

@@ -72,5 +72,5 @@ def stretch_s(text: str, option: str) -> tuple[float, float]:
 
 
 def check_mode_and_model(mode: str | None, model: Path | None) -> None:
-    if mode is not None and model is not None and not model.is_dir():
+    if mode is not None and model is not None and model.is_file():
         raise AamtrackError("give --mode or --model, not both: a model has its own mode")

@@ -209,7 +209,7 @@ def open_sheet(
 ) -> Iterator[Sheet]:
     try:
         if not path.is_file():
-            raise AamtrackError(f"{path} is missing")
+            raise AamtrackError(f"{path} is {'not a regular file' if path.exists() else 'missing'}")
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             yield Sheet(path, file, key_names, any_case)
     except OSError as error:

@@ -32,8 +32,8 @@ def find_results(typed: Sequence[Path], passing_over: Path | None = None) -> Fou
             if is_session_file(path):
                 paths.append(path.resolve().parent if path.is_symlink() else path.parent)
             elif not path.is_dir():
-                is_other = _is_summary(path) or path.resolve() in passed
-                paths += [] if is_other and len(typed) > 1 else [path]
+                is_other = _is_summary(path) or (len(typed) > 1 and path.resolve() in passed)
+                paths += [] if is_other else [path]
             elif inside := _search(path, found.skipped, set(passed)):
                 paths += inside
             else:
