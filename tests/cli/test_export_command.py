@@ -9,6 +9,7 @@ from tracker.cli import run
 from tracker.pipeline import Pipeline, open_source
 from tracker.sessions import read_session
 from tracker.sessions.csv_writer import CsvWriter
+from tracker.sessions.edits import Edits, write_edits
 from tracker.sessions.recorder import Recorder
 
 
@@ -99,3 +100,12 @@ def test_frames_that_cannot_be_exported_do_not_stop_the_other_outputs(capsys):
     assert run(["track", "demo", "--frames", "3", "--record", "s", "--no-video"]) == 0
     assert run(["export", "s", "--pts", "faces", "--csv", "a.csv"]) == 1
     assert "without video" in capsys.readouterr().err and len(pd.read_csv("a.csv")) == 3
+
+
+def test_a_sessions_edits_count_among_its_files(capsys):
+    assert run(["track", "demo", "--frames", "3", "--record", "s", "--no-video"]) == 0
+    assert run(["export", "s", "--csv", "s/edits.json"]) == 1
+    assert "part of a session" in capsys.readouterr().err
+    write_edits(Path("s/edits.json"), Edits())
+    assert run(["summarize", *map(str, Path("s").iterdir()), "--csv", "a.csv"]) == 0
+    assert len(pd.read_csv("a.csv")) == 1

@@ -68,7 +68,7 @@ def test_a_disk_that_fills_while_relabelling_loses_no_row(tmp_path, monkeypatch)
     def fail(_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("tracker.sessions.relabelling.os.fsync", fail)
+    monkeypatch.setattr("os.fsync", fail)
     with pytest.raises(AamtrackError, match=r"No space left.*kept in"):
         store(relabelling(Recorder(tmp_path / "s", video=False)), results([[0], [1], [2]]))
     session = read_session(tmp_path / "s.partial")

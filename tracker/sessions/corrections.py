@@ -1,15 +1,13 @@
 """Landmarks that a person has corrected. They have their own file, and results never change."""
 
 import json
-import os
 from collections.abc import Mapping
-from pathlib import Path
 from types import MappingProxyType
 
 import numpy as np
 
 from tracker.errors import AamtrackError
-from tracker.sessions.drafts import writing
+from tracker.sessions.drafts import replacing, writing
 from tracker.sessions.header import CORRECTIONS_FILE
 from tracker.sessions.session import Session
 
@@ -111,22 +109,13 @@ class Corrections:
             {"frame": int(frames[r]), "face_id": int(ids[r]), "points": by_row[r].tolist()}
             for r in sorted(by_row)
         ]
-        with writing(self._path):
-            _replace(self._path, json.dumps({"format_version": FORMAT_VERSION, "faces": faces}))
+        with writing(self._path), replacing(self._path) as file:
+            file.write(json.dumps({"format_version": FORMAT_VERSION, "faces": faces}).encode())
         self._by_row = by_row
 
 
 def frame_index(session: Session, row: int) -> int:
     return int(np.searchsorted(session.first_rows, row, side="right")) - 1
-
-
-def _replace(path: Path, text: str) -> None:
-    draft = path.with_name(f"{path.name}.partial")
-    with draft.open("w", encoding="utf-8") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
 
 
 def least_sure(session: Session, count: int = 50, apart_s: float = 0.5) -> list[tuple[int, int]]:

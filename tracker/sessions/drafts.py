@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path, PurePath
+from typing import BinaryIO
 
 from tracker.errors import AamtrackError, Cancelled
 from tracker.sessions.header import is_session_file
 from tracker.sessions.kinds import Kind
 
+_BUFFER_BYTES = 2**20
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -172,6 +174,20 @@ def whole_or_partial(path: Path, kind: Kind, overwrite: bool) -> Iterator[Path]:
                 raise AamtrackError(f"{error}; {kept_in(kept)}") from error
             error.add_note(kept_in(kept))
         raise
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """New contents for a file of our own. If the writing fails, the file is as it was."""
+    draft = new_partial(path)
+    try:
+        with draft.open("wb", _BUFFER_BYTES) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def is_pipe_or_device(path: Path) -> bool:

@@ -12,12 +12,11 @@ from tracker.errors import AamtrackError
 from tracker.results.columns import MEASURED
 from tracker.results.rest import rest_of
 from tracker.results.result import Event
-from tracker.sessions.drafts import whole_or_absent
-from tracker.sessions.kinds import Kind
+from tracker.sessions.drafts import replacing, writing
+from tracker.sessions.header import EDITS_FILE
 from tracker.sessions.rows import BLOCK_ROWS, MAX_CELL, Rows
 from tracker.sessions.session import Session
 
-EDITS_FILE = "edits.json"
 MAX_EDITS_BYTES = 2**24
 
 
@@ -71,9 +70,9 @@ def write_edits(path: Path, edits: Edits) -> None:
     markers = edits.markers and [marker._asdict() for marker in edits.markers]
     trials = [trial._asdict() for trial in edits.trials]
     text = json.dumps({"markers": markers, "zeros": dict(edits.zeros), "trials": trials}, indent=1)
-    kind = Kind("a session's edits", lambda old: bool(read_edits(old)))
-    with whole_or_absent(path, kind, overwrite=True) as draft:
-        draft.write_text(text + "\n", "utf-8")
+    read_edits(path)
+    with writing(path), replacing(path) as file:
+        file.write(f"{text}\n".encode())
 
 
 def with_saved_edits(session: Session) -> Session:

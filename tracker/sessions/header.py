@@ -15,6 +15,7 @@ RESULTS_FILE = "results.csv"
 EVENTS_FILE = "events.csv"
 VIDEO_FILE = "video.mkv"
 UNFINISHED_FILE = "unfinished"
+EDITS_FILE = "edits.json"
 CORRECTIONS_FILE = "corrections.json"
 EVENT_COLUMNS = ("frame", "timestamp", "kind", "label")
 MAX_HEADER_BYTES = 2**20
@@ -43,7 +44,8 @@ def partial_warning(path: Path | str) -> str:
 
 
 def is_session_file(path: Path) -> bool:
-    names = (HEADER_FILE, RESULTS_FILE, EVENTS_FILE, VIDEO_FILE, UNFINISHED_FILE, CORRECTIONS_FILE)
+    recorded = HEADER_FILE, RESULTS_FILE, EVENTS_FILE, VIDEO_FILE, UNFINISHED_FILE
+    names = *recorded, EDITS_FILE, CORRECTIONS_FILE
     folder, name = os.path.split(os.path.realpath(path))
     return name.casefold() in names and is_session(Path(folder))
 
@@ -68,7 +70,7 @@ def read_header(folder: Path) -> Header:
     path = folder / HEADER_FILE
     try:
         if not path.is_file():
-            raise AamtrackError(f"{folder} is not a session: it has no {HEADER_FILE}")
+            raise AamtrackError(f"{folder} is not a session: a folder with a {HEADER_FILE}")
         if path.stat().st_size > MAX_HEADER_BYTES:
             raise AamtrackError(f"{path} is past the limit of {MAX_HEADER_BYTES} bytes")
         document = json.loads(path.read_bytes())

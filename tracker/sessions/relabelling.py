@@ -1,6 +1,5 @@
 """Giving rows their final ids, once a whole file has been tracked."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -11,10 +10,9 @@ from typing import BinaryIO
 import numpy as np
 
 from tracker.results.table import Table
-from tracker.sessions.drafts import new_partial
+from tracker.sessions.drafts import replacing
 from tracker.sessions.lines import lines
 
-_BUFFER_BYTES = 2**20
 _NO_FACE = dict.fromkeys(("face_id", "confidence", "success"), 0)
 
 
@@ -32,17 +30,9 @@ class FinalIds:
 
 def relabel_file(path: Path, table: Table, final_ids: FinalIds) -> None:
     """Rewrites rows that we wrote, a line at a time. If that fails, the file is as it was."""
-    if not final_ids.changes_rows:
-        return
-    draft = new_partial(path)
-    try:
-        with path.open("rb", _BUFFER_BYTES) as old, draft.open("wb", _BUFFER_BYTES) as new:
+    if final_ids.changes_rows:
+        with replacing(path) as new, path.open("rb") as old:
             new.writelines(_relabelled_lines(old, table, final_ids))
-            new.flush()
-            os.fsync(new.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def relabel_rows(rows: np.ndarray, table: Table, final_ids: FinalIds) -> list[int]:

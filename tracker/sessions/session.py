@@ -263,10 +263,10 @@ def read_session(folder: str | Path) -> Session:
 
 def has_edited_rows(folder: Path) -> bool:
     """Whether the window has saved markers or zeros, which only `read_session` applies."""
-    from tracker.sessions.edits import EDITS_FILE, read_edits
+    from tracker.sessions.edits import read_edits
 
     try:
-        edits = read_edits(folder / EDITS_FILE)
+        edits = read_edits(folder / layout.EDITS_FILE)
     except AamtrackError:
         return True  # So that `read_session` warns of it.
     return edits.markers is not None or bool(edits.zeros)

@@ -14,7 +14,6 @@ from tracker.gui.explorer.state import Exploration
 from tracker.gui.replay_data import ReplayData, warmed
 from tracker.pipeline.sinks import number_in
 from tracker.sessions.edits import (
-    EDITS_FILE,
     Edits,
     Marker,
     Trial,
@@ -24,6 +23,7 @@ from tracker.sessions.edits import (
     read_edits,
     write_edits,
 )
+from tracker.sessions.header import EDITS_FILE
 from tracker.sessions.session import Session
 
 CHANGED_ELSEWHERE = "This session was edited elsewhere, and now shows that. Make your change again."
