@@ -32,11 +32,11 @@ _PICTURES_PER_ROUND, _SCENES_PER_ROUND, _STEPS_PER_ROUND = 70, 110, 50
 _ROUNDS_PER_CHECKPOINT, _ROUNDS_TO_FILL = 10, 6
 _RATE = 0.004
 # The gate opens at this log-odds of a face against a random place.
-_GATE_OPENS = -1.5
+_GATE_OPENS = 0.5
 
 
 def train_detector(
-    folder: WorkFolder, pictures: Pictures, shape: ShapeModel, n_rounds: int = 520
+    folder: WorkFolder, pictures: Pictures, shape: ShapeModel, n_rounds: int = 1900
 ) -> Arrays:
     """The arrays of detector.npz. A stopped run goes on from its last checkpoint."""
     weights = folder.load("weights/detector") or new_weights(np.random.default_rng(folder.seed))

@@ -18,7 +18,8 @@ STEPS = 32
 
 _CENTRE = (FIELD_PX - 1) / 2 * (1 + 1j)
 _VIEWS = 8
-_LEAST_SEEN = 20
+_LEAST_SEEN, _LEAST_SEEN_MASKED = 20, 7
+_MASKED_SHARE = 0.18
 _SCENE_PX, _TOP_LEVEL_PX = (120, 270), (12, 60)
 _FADING = np.pad(np.full((14, 14), 255, np.uint8), 1)
 _HARD_SCORE, _MOST_FROM_A_SCENE = -2.0, 14
@@ -50,8 +51,9 @@ class Samples:
 
     def add_picture(self, rng: np.random.Generator, *, faceless: bool = False) -> None:
         """Several views of one picture. Faceless ones keep pasting artefacts from being a cue."""
-        picture = self._pictures.picture(rng, faceless=faceless)
-        if not faceless and picture.seen.sum() < _LEAST_SEEN:
+        masked = rng.random() < _MASKED_SHARE
+        picture = self._pictures.picture(rng, faceless=faceless, masked=masked)
+        if not faceless and picture.seen.sum() < (_LEAST_SEEN_MASKED if masked else _LEAST_SEEN):
             return
         image, face = picture.face.image, self._shape.pose_of(picture.face.points)
         if face.scale > 1.5 * FACE_PX[1]:

@@ -9,12 +9,14 @@ from recipe.points import EYES
 from recipe.scenes import Scenes, matrix_of
 from tracker.aam.model.blendshapes import BLENDSHAPES
 from tracker.aam.model.shape import Similarity
+from tracker.training.augment import photometric
 
 EYE_SHAPES = [
     np.array([name.startswith("eye") and name.endswith(side) for name in BLENDSHAPES])
     for side in ("Right", "Left")
 ]
 _WHITE = (255,)
+_BLUE_DYE = np.array([0, 0.2, 0.5])
 
 
 def blend(image: np.ndarray, cover: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -90,6 +92,57 @@ def face_mask(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarra
         cv2.polylines(fabric, [ends.astype(np.int32)], False, shade, 1, cv2.LINE_AA)
     hull = cv2.convexHull(outline.astype(np.float32))[:, 0]
     return blend(face.image, fabric, filled(face.image, hull))
+
+
+def worn_mask(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
+    """With prints, folds and straps, and standing off the face as a respirator does."""
+    points, width, side = face.points, face.width_px, len(face.image)
+    ear, ahead = int(rng.choice([1, 1, 2, 2, 3, 4])), points[30] - points[[1, 15]].mean(0)
+    top = points[27] + (points[33] - points[27]) * rng.choice([rng.uniform(0, 0.55)] * 9 + [1.1])
+    snout = points[[30, 51, 57]] + ahead * rng.uniform(0, 0.5)
+    chin = points[6:11] + (points[8] - points[57]) * rng.uniform(0, 0.8)
+    outline = np.vstack([points[ear : 17 - ear], snout, chin, top])
+    mask = filled(face.image, cv2.convexHull(outline.astype(np.float32))[:, 0])
+    for eye in EYES:
+        cv2.circle(mask, points[eye].mean(0).astype(int), int(0.1 * width), (0,), -1)
+    fabric, kind = cloth(side, scenes, rng), rng.random()
+    if kind < 0.25:
+        tile = scenes.scrap(max(int(width * rng.uniform(0.08, 0.4)), 2), rng)
+        tile = cv2.normalize(tile, tile, *rng.uniform((0, 120), (90, 255)), cv2.NORM_MINMAX)
+        fabric = cv2.repeat(tile, *[side // len(tile) + 1] * 2)[:side, :side]
+    elif kind < 0.65:  # Most masks are white or pale blue.
+        fabric[:] = rng.uniform(190, 255) * (1 - rng.choice([0, rng.random()]) * _BLUE_DYE)
+    light = cv2.resize(rng.normal(0.9, 0.12, (7, 7)).astype(np.float32), (side, side))
+    folds, along = np.zeros_like(light), np.linspace(0, 1, 9)[:, None]
+    for _ in range(rng.integers(7)):
+        ends = points[[rng.integers(1, 6), rng.integers(11, 16)]]
+        ends = np.array([top, chin[2]]) if rng.random() < 0.15 else ends
+        bend = top + (chin[2] - top) * rng.random() + ahead * 0.3 - ends.mean(0)
+        curve = ends[0] + along * (ends[1] - ends[0]) + 4 * along * (1 - along) * bend
+        depth, thickness = rng.normal(-0.12, 0.15), int(width * rng.uniform(0, 0.06)) + 1
+        cv2.polylines(folds, [curve.astype(np.int32)], False, (depth,), thickness)
+    fabric = photometric.lit_by(fabric, light + cv2.blur(folds, (3, 3)))
+    if rng.random() < 0.2:  # A valve, or a badge.
+        at = snout[1] + rng.normal(0, 0.13 * width, 2)
+        cv2.circle(fabric, at.astype(int), int(0.09 * width), rng.uniform(0, 255, 3).tolist(), -1)
+    straps = points[[[ear, 0], [16 - ear, 16], [5, 2], [11, 14]]] + rng.normal(0, 0.03 * width, 2)
+    shade = (rng.choice([20.0, 230.0]),) * 3
+    cv2.polylines(face.image, list(straps.astype(np.int32)), False, shade, 1, cv2.LINE_AA)
+    return blend(face.image, fabric, mask)
+
+
+def hat(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:
+    """Pulled down to the brows, with its shadow over the eyes."""
+    points, width = face.points, face.width_px
+    up, size = points[27] - points[8], rng.uniform((1.2, 0.6), (1.7, 0.9)) * width
+    up /= np.linalg.norm(up)
+    centre = points[[0, 16, 19, 19, 24, 24]].mean(0) + up * size[1] * rng.uniform(0.45, 0.75)
+    mask, shadow = np.zeros((2, *face.image.shape[:2]), np.uint8)
+    for layer, at in (mask, centre), (shadow, centre - up * rng.uniform(0, 0.3) * width):
+        cv2.ellipse(layer, (tuple(at), tuple(size), rng.normal(0, 8)), _WHITE, -1, cv2.LINE_AA)
+    shadow = cv2.blur(shadow, (int(width / 7) + 1,) * 2) * rng.uniform(0, 0.65 / 255)
+    face.image[:] = photometric.lit_by(face.image, 1 - shadow)
+    return blend(face.image, cloth(len(mask), scenes, rng), mask)
 
 
 def sunglasses(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarray:

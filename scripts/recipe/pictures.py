@@ -28,6 +28,7 @@ _COVERS = (
     (disguises.slab, 0.18),
     (disguises.slab, 0.1),  # A hat and a book at once.
 )
+_WITH_A_MASK = (disguises.worn_mask, 1.0), (disguises.hat, 0.3), (disguises.sunglasses, 0.04)
 _SMOOTH_MAP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
@@ -65,7 +66,12 @@ class Pictures:
         self._outlines = [_outline(np.random.default_rng(k)) for k in range(300)]
 
     def picture(
-        self, rng: np.random.Generator, index: int | None = None, *, faceless: bool = False
+        self,
+        rng: np.random.Generator,
+        index: int | None = None,
+        *,
+        faceless: bool = False,
+        masked: bool = False,
     ) -> Picture:
         """`faceless` swaps the photograph for a scene, so that pasting artefacts are no cue."""
         if index is None:
@@ -78,18 +84,18 @@ class Pictures:
         face = face.mirrored() if rng.random() < 0.5 else face
         if frontal and (face.shapes[BLINKS] < 0.6).all() and rng.random() < 0.35:
             eyes.turn_eyes(face, rng)
-        harsh = rng.random() < 0.5
+        harsh = rng.random() < (0.25 if masked else 0.5)
         small = harsh and rng.random() < 0.45
         width_px = np.exp(rng.uniform(*np.log((20, 80) if small else (80, 115))))
         face, shown = self._in_scene(face, width_px, rng)
         # A bowed head brings the moustache to where the lips were.
         if rng.random() < (0.3 if self._pitch[index] > _BOWED_DEG else 0.07):
             add_whiskers(face, rng)
-        if frontal and rng.random() < 0.1:
+        if frontal and rng.random() < (0.3 if masked else 0.1):
             occluders.add_glasses(face.image, face.points, rng)
             if rng.random() < 0.5:
                 disguises.glints(face, rng)
-        for cover, chance in _COVERS if harsh else ():
+        for cover, chance in _WITH_A_MASK if masked else _COVERS if harsh else ():
             if rng.random() < chance:
                 shown = cv2.subtract(shown, cover(face, self.scenes, rng))
         image = self._lit(face, frontal, rng) if harsh else face.image

@@ -49,3 +49,10 @@ def test_a_face_that_is_wholly_hidden_is_not_reported(see):
 def test_a_held_face_is_gone_at_a_cut(see):
     assert [see(frame) for frame, _ in behind_a_book(68)][-1]
     assert not any(see(wall()) for _ in range(9))
+
+
+def test_a_template_alone_holds_a_face_for_two_seconds(see, monkeypatch):
+    monkeypatch.setattr(manager.Track, "follow", lambda *_: False)
+    monkeypatch.setattr(manager.Search, "find", lambda *_: [])
+    frame, _ = scene(at=(300, 240))
+    assert sum(bool(see(frame)) for _ in range(70)) in (59, 60)

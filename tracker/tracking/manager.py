@@ -1,7 +1,7 @@
 """The track manager of tracking by detection: it starts, verifies and ends tracks.
 
 State        Meaning                    Becomes
-tracked      has a slot                 lost, if its fit or verification fails or it is a duplicate;
+tracked      has a slot                 lost, if not located, not verified, or a duplicate;
                                         passed over, if the slot policy prefers another face
 passed over  detected, with no slot     tracked, if detected again when the policy grants a slot
 lost         keeps its claim to a slot  tracked, if re-identified; remembered, after 60 s
@@ -41,6 +41,8 @@ from tracker.tracking.search.template import matched_fit
 _USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 3.0
 _LONGEST_FLOW_S = 0.25
 """Over a longer step, optical flow is no evidence of identity."""
+_LONGEST_MATCH_S = 2.0
+"""A template of a wrong fit could match its cover for ever."""
 _PLACES_WATCHED = 2
 _PASSED_OVER_FOR_S = 0.4
 """A face that got no slot is not fitted again so soon, or it would use up the search."""
@@ -69,6 +71,8 @@ class Slot:
     """The last one reported."""
     template: Fit | None = None
     """The last sure fit."""
+    matched_s: float = 0.0
+    """For how long since then it has stood in for a fit."""
     is_rescued: bool = False
     """Whether the general model placed its points in this frame, in place of a personal one."""
 
@@ -167,7 +171,7 @@ class TrackManager:
         for slot in self.slots.copy():
             before, step = slot.track.fit, (frame, time_s, step_s, steadiness)
             if before.evidence >= SURE_EVIDENCE:
-                slot.template = before
+                slot.template, slot.matched_s = before, 0.0
             if chosen_model.is_personal and slot.track.follow(chosen_model, *step):
                 held.add(slot)
             if slot not in held and not slot.track.follow(model, *step):
@@ -206,7 +210,9 @@ class TrackManager:
 
     def _hold_or_lose(self, slot: Slot, shot: Shot) -> None:
         (model, frame, time_s), place = shot, slot.track.pose
-        if slot.template and (fit := matched_fit(model, frame, slot.template, place)):
+        slot.matched_s += self._clock_s - self._before_s
+        template = slot.template if slot.matched_s <= _LONGEST_MATCH_S else None
+        if template and (fit := matched_fit(model, frame, template, place)):
             slot.track = Track(model, fit, frame, time_s)
             slot.track.fit = fit  # The part networks would read a rotation from the cover.
         else:

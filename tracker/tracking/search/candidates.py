@@ -14,12 +14,16 @@ from tracker.tracking.search.detector import Proposal
 
 # The detector's score plus the coarse level's evidence rejects most clutter, and few faces.
 _LEAST_SCORE_AND_SCREEN = 0.0
+# The detector sees the head around a mask, where the fit sees little, so a high score counts too.
+_TELLING_SCORE, _SCORE_WEIGHT, _MOST_CREDIT = 3.0, 0.4, 2.0
 # A first fit that falls this far short is not worth refining.
 _FIT_MARGIN = 3.5
 # No clutter in the held-out scenes comes near both, so such a face needs no second look.
 _CLEAR_SCREEN, _CLEAR_EVIDENCE = 3.0, 6.0
 _CLEAR_SINE_OF_YAW = 0.5
 """Fits of a face that is turned further scatter more, and gain from averaging."""
+# A larger face seldom has a negative score, so those are tried only until a face is found.
+_SMALL_PX = 40
 # Proposals come best first, so a search stops after this many rejections.
 _MOST_FAILURES = 6
 
@@ -42,7 +46,8 @@ def faces_among(
     """Fits with the `needed` evidence that are not among `taken`. Each is added to them."""
     failures = 0
     for proposal in proposals:
-        if not is_free(proposal.place, taken):
+        is_weak = proposal.score < 0 and proposal.place.scale > _SMALL_PX
+        if (taken and is_weak) or not is_free(proposal.place, taken):
             continue
         if fit := _face_at(model, frame, proposal, taken, needed):
             place = model.shape.pose_of(fit.points)
@@ -70,17 +75,22 @@ def _verified_fit(
     model: Model, frame: np.ndarray, proposal: Proposal, taken: list[Similarity], needed: float
 ) -> Fit | None:
     shape, fitter = model.shape, model.fitter
-    if not model.is_nonlinear:
+    if model.is_nonlinear:
+        needed -= min(_SCORE_WEIGHT * max(proposal.score - _TELLING_SCORE, 0), _MOST_CREDIT)
+    else:
         if abs(np.angle(proposal.place.turn)) > _MOST_ROLL_OF_A_LINEAR_FIT:
             return None
         needed = max(needed, _LEAST_EVIDENCE_OF_A_LINEAR_FIT)
-    points, evidence = fitter.screen(frame, proposal.place.apply(shape.mean))
+    start = proposal.place.apply(shape.mean)
+    points, evidence = fitter.screen(frame, start)
     if proposal.score + evidence < _LEAST_SCORE_AND_SCREEN:
         return None
     if not is_free(shape.pose_of(points), taken):
         return None
     is_clear = evidence >= _CLEAR_SCREEN and model.is_nonlinear
     fit = fitter.fit(frame, shape.simplified(points, CARRIED_MODES), near=is_clear)
+    if fit.evidence < needed and proposal.score > _TELLING_SCORE:  # A mask can mislead the screen.
+        fit = max(fit, fitter.fit(frame, start, near=True), key=lambda fit: fit.evidence)
     if fit.evidence < needed - _FIT_MARGIN:
         return None
     is_clear = is_clear and sine_of_yaw(fit.readings[HEAD_TURN]) < _CLEAR_SINE_OF_YAW

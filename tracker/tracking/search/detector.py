@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from tracker._numba import inner, kernel
+from tracker._numba.handle import Handle, handle_of
 from tracker.aam.arrays import read_shipped
 from tracker.aam.model.shape import Similarity
 from tracker.tracking.search import network as net
@@ -42,6 +43,11 @@ def shipped_network() -> net.Network:
     return read_shipped("detector.npz", net.Network.from_arrays)
 
 
+@cache
+def _shipped_handle() -> Handle[net.Network]:
+    return handle_of(shipped_network())
+
+
 def propose(
     frame: np.ndarray, box: Box, shrink: float, *, larger_too: bool, turned_from: float
 ) -> list[Proposal]:
@@ -66,7 +72,7 @@ def propose(
         n_quarters = 4 if shrink >= turned_from else 1
         found += [
             Proposal(score.real, Similarity(shrink * turn, origin + shrink * (middle + at)))
-            for score, turn, at in _peaks(shipped_network(), cells_of(part), n_quarters).tolist()
+            for score, turn, at in _peaks(_shipped_handle(), cells_of(part), n_quarters).tolist()
         ]
         if not larger_too or min(level.shape[:2]) < 2 * _SMALLEST_LEVEL_PX:
             return sorted(found, key=lambda proposal: -proposal.score)
@@ -97,13 +103,13 @@ def _part(level: np.ndarray, left: int, top: int, right: int, bottom: int) -> np
 
 
 @kernel
-def _peaks(network: net.Network, cells: np.ndarray, n_quarters: int) -> np.ndarray:
+def _peaks(network: Handle[net.Network], cells: np.ndarray, n_quarters: int) -> np.ndarray:
     """A row for each local maximum: its score, its turn, and its centre from the middle."""
     found, count, back = np.empty((cells.shape[0] * cells.shape[1], 3), np.complex128), 0, 1 + 0j
     for quarter in range(n_quarters):
         if quarter:
             cells, back = quarter_turned(cells), back * 1j
-        responses = net.respond(network, cells)
+        responses = net.respond(network.value, cells)
         rows, columns, _ = responses.shape
         for row in range(rows):
             for column in range(columns):

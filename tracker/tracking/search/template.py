@@ -5,6 +5,7 @@ import numpy as np
 
 from tracker.aam.features.window import Window, cut_window
 from tracker.aam.fitters.fit import Fit
+from tracker.aam.fitters.nonlinear import HEAD_TURN, sine_of_yaw
 from tracker.aam.model import ibug
 from tracker.aam.model.shape import Similarity
 from tracker.aam.model_file import Model
@@ -17,6 +18,8 @@ _LEAST_FRAGMENTS, _LEAST_CORRELATION = 5, 0.8
 _LEAST_CONTRAST, _MOST_GAIN = 3.0, 1.6
 # The nose, eyes and mouth. A fragment at a brow or the jaw would match a brim or the background.
 _FEATURES = np.s_[ibug.NOSE[0] : ibug.N_POINTS]
+_MOST_SINE_OF_YAW = 0.7
+"""Nearer to a profile, those lie on the outline too."""
 _EVIDENCE = 1.0
 
 
@@ -26,6 +29,8 @@ def matched_fit(model: Model, frame: np.ndarray, template: Fit, last: Similarity
     Every point counts as unseen, so that no expression is measured from it.
     """
     if not (model.is_nonlinear and model.scheme.begins_with_ibug):
+        return None
+    if sine_of_yaw(template.readings[HEAD_TURN]) > _MOST_SINE_OF_YAW:
         return None
     (step, origin), side = template.window.placement, len(template.window.pixels)
     middle = origin + step * (side - 1) / 2 * (1 + 1j)
