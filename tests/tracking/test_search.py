@@ -212,13 +212,14 @@ def test_a_lost_place_is_tried_for_a_moment_and_then_costs_nothing(watch):
 
 def test_a_doubtful_fit_brings_a_lost_face_back_but_is_no_new_face(watch):
     frame, watch.evidence = scene()[0], lambda: 2.5
+    watch.propose = lambda *_, **__: [Proposal(2, SEAT)]
     assert not watch(frame, 3)
     assert watch(frame, awaited=[SimpleNamespace(place=SEAT, time_s=watch.time_s)])
 
 
 def test_a_scene_that_is_watched_needs_more_evidence_than_a_photograph(watch):
     watch(wall())
-    watch.evidence = lambda: 4.0
+    watch.evidence, watch.propose = lambda: 4.0, lambda *_, **__: [Proposal(2, SEAT)]
     assert not watch(scene()[0], 3)
     assert list(everywhere(watch.model, scene()[0], []))
 
@@ -255,6 +256,19 @@ def test_a_clear_face_takes_one_look_and_an_unclear_one_more(watch):
     assert watch.fits == clear + 2
 
 
+@pytest.mark.parametrize(("score", "evidence", "count"), [(2, 2.5, 0), (8, 2.5, 1), (30, 1.0, 0)])
+def test_a_high_score_makes_up_for_some_of_a_fits_evidence(watch, score, evidence, count):
+    watch.evidence, proposals = lambda: evidence, [Proposal(score, SEAT)]
+    assert len([*candidates.faces_among(watch.model, scene()[0], proposals, [], 3.5)]) == count
+
+
+@pytest.mark.parametrize(("width", "others", "count"), [(160, 0, 1), (160, 1, 0), (36, 1, 1)])
+def test_beside_a_face_a_weak_proposal_is_tried_only_if_it_is_small(watch, width, others, count):
+    frame, weak = scene(width=width)[0], Proposal(-1, SEAT._replace(turn=complex(width)))
+    taken = [Similarity(60 + 0j, 50 + 50j)] * others
+    assert len([*candidates.faces_among(watch.model, frame, [weak], taken, 3.5)]) == count
+
+
 def test_one_lucky_fit_is_no_face(watch):
     watch.evidence = lambda: 5.5 if watch.fits == 1 else 0.0
     assert not watch(scene()[0])
@@ -270,7 +284,7 @@ def test_a_face_too_small_to_measure_is_left_out(watch, width, count):
 
 def test_a_hopeless_first_fit_is_not_repeated(watch):
     watch.evidence = lambda: -5.0
-    assert not list(candidates.faces_among(watch.model, scene()[0], [Proposal(5, SEAT)], [], 3.5))
+    assert not list(candidates.faces_among(watch.model, scene()[0], [Proposal(2, SEAT)], [], 3.5))
     assert watch.fits == 1
 
 
