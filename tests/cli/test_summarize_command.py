@@ -169,3 +169,14 @@ def test_a_summary_is_not_taken_for_damaged_results(capsys):
     assert run(["summarize", "a.csv", "--csv", "t.csv"]) == 0
     assert run(["summarize", "t.csv", "--csv", "u.csv"]) == 1
     assert "summaries, and not results" in capsys.readouterr().err
+
+
+def test_a_session_row_that_lost_a_separator_is_left_out(capsys):
+    assert run(["track", "demo", "--frames", "4", "--record", "s", "--no-video"]) == 0
+    lines = Path("s/results.csv").read_text().splitlines()
+    cells = lines[2].split(",")
+    del cells[20]
+    lines[2] = ",".join(cells)
+    Path("s/results.csv").write_text("\n".join(lines))
+    assert summarized("s").is_whole.tolist() == [0]
+    assert "left out 1 damaged row" in capsys.readouterr().err

@@ -26,6 +26,7 @@ _REQUIRED = ("frame", "timestamp", "success", "face_id")
 _NAMES = (
     *_REQUIRED,
     *("confidence", "marker", "gap_s", "video_ms", "width", "height"),
+    "cut",  # A session's last column, so that a row that lacks a cell is left out.
     *("faces_unfollowed", "faces_dropped", "forced_join", "personal_zero"),
     *POSE,
     *FACING,
