@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from helpers.scenes import Viewer, error, noisy, scene, wall
+from helpers.scenes import Viewer, error, noisy, scene, wall, with_irises
 from tracker.tracking import manager
 
 
@@ -56,3 +56,11 @@ def test_a_template_alone_holds_a_face_for_two_seconds(see, monkeypatch):
     monkeypatch.setattr(manager.Search, "find", lambda *_: [])
     frame, _ = scene(at=(300, 240))
     assert sum(bool(see(frame)) for _ in range(70)) in (59, 60)
+
+
+def test_a_template_that_saw_nothing_matches_nothing():
+    model, (frame, truth) = Viewer().tracker.model, scene()
+    fit = model.fitter.fit(frame, with_irises(truth))
+    place, blind = model.shape.pose_of(fit.points), 0 * fit.point_confidence
+    assert manager.matched_fit(model, frame, fit, place)
+    assert not manager.matched_fit(model, frame, fit._replace(point_confidence=blind), place)

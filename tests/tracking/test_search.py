@@ -241,12 +241,16 @@ def test_an_edge_mode_finds_and_holds_a_dark_face_as_the_default_does():
     assert np.all(np.add(counts("distance-map"), 1) >= counts("i1i2i3"))
 
 
-def test_an_edge_mode_places_the_points_itself_and_is_refused_if_it_disagrees():
+def test_an_edge_mode_places_the_points_itself_and_is_refused_if_it_strays(monkeypatch):
     frame, edges, default = scene()[0], shipped_model("distance-map"), shipped_model("i1i2i3")
     verified = default.fitter.fit(frame, SEAT.apply(default.shape.mean))
     own = guided_fit(edges, frame, verified)
     assert 0.1 < error(own.points[:68], verified.points[:68]) < 6
-    assert guided_fit(edges, frame, verified._replace(points=verified.points + 22)) is None
+    astray = own._replace(points=own.points + 22)
+    monkeypatch.setattr(type(edges.fitter), "fit", lambda *_, **__: astray)
+    assert 0.1 < error(guided_fit(edges, frame, verified).points[:68], verified.points[:68]) < 6
+    monkeypatch.setattr(type(edges.fitter), "refine", lambda *_: astray)
+    assert guided_fit(edges, frame, verified) is None
 
 
 def test_a_clear_face_takes_one_look_and_an_unclear_one_more(watch):

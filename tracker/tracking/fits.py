@@ -7,6 +7,7 @@ import numpy as np
 from tracker.aam.features.modes import DEFAULT_MODE
 from tracker.aam.fitters.confidence import GOOD_FIT_ERROR
 from tracker.aam.fitters.fit import Fit
+from tracker.aam.fitters.nonlinear import NonlinearFitter
 from tracker.aam.model.shape import Similarity
 from tracker.aam.model_file import Model, shipped_model
 
@@ -69,9 +70,12 @@ def guided_fit(
     def agrees(fit: Fit) -> bool:
         return np.abs((fit.points - verified.points).view(complex)).mean() < reach_px
 
+    fitter, points = model.fitter, verified.points
     if own is None or own.evidence <= 0 or not agrees(own):
-        start = model.shape.simplified(verified.points, CARRIED_MODES)
-        own = model.fitter.fit(frame, start, near=True)
-        if not agrees(own):
-            return None
+        own = fitter.fit(frame, model.shape.simplified(points, CARRIED_MODES), near=True)
+    if not agrees(own) and isinstance(fitter, NonlinearFitter):
+        # In heavy noise the middle level can stray, where the fine one stays near its start.
+        own = fitter.refine(*fitter.windows(frame, model.shape.pose_of(points)), points)
+    if not agrees(own):
+        return None
     return own._replace(evidence=max(own.evidence, min(verified.evidence, _MOST_LENT_EVIDENCE)))

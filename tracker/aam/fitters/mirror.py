@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tracker.aam.features.window import Window
+from tracker.aam.features.window import Window, warp_affine, warpable
 from tracker.aam.fitters.fit import Fit
 from tracker.aam.fitters.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN, NonlinearFitter
 from tracker.aam.model.blendshapes import BLENDSHAPES, twin_of
@@ -41,11 +41,12 @@ def mirrored_refinement(model: Model, image: np.ndarray, fit: Fit) -> Fit:
     if twins is None or not isinstance(fitter, NonlinearFitter):
         return fitter.fit(image, fit.points, near=True)
     start = fit.uncorrected(fit.points)
-    window, half = fitter.windows(image, model.shape.pose_of(start))
-    step, origin = window.placement
-    corner = origin + step * (len(window.pixels) - 1)
-    flipped = Window(cv2.flip(window.pixels, 1), Similarity(step.conjugate(), -corner.conjugate()))
-    return unmirrored(fitter.refine(flipped, half, start[twins] * (-1, 1)), twins, 0j)
+    (turn, centre), fine = model.shape.pose_of(start), fitter.levels["fine"].layout.constants
+    step, side = turn / fine.face_px, int(fine.side_px)
+    corner = centre + step * (side - 1) * (0.5 - 0.5j)  # The top right one.
+    pixels = warp_affine(warpable(image), -step, 1j * step, corner, side, side)
+    flipped = Window(pixels, Similarity(step.conjugate(), -corner.conjugate()))
+    return unmirrored(fitter.refine(flipped, fit.window, start[twins] * (-1, 1)), twins, 0j)
 
 
 def unmirrored(fit: Fit, twins: np.ndarray, origin: complex) -> Fit:

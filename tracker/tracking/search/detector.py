@@ -56,15 +56,15 @@ def propose(
     Sideways and inverted faces cost three more passes, and are sought only at shrinks of
     `turned_from` and more.
     """
-    corner = np.zeros(2, int)
+    x = y = 0
     if not larger_too:
         reach = math.ceil(FIELD_PX * shrink / 2)
-        corner = (np.array(box[:2]) - reach).clip(0)
-        frame = frame[corner[1] : box[3] + reach, corner[0] : box[2] + reach]
+        x, y = max(box[0] - reach, 0), max(box[1] - reach, 0)
+        frame = frame[y : box[3] + reach, x : box[2] + reach]
     if min(frame.shape[:2]) < _SMALLEST_LEVEL_PX / 2 * shrink:
         return []
-    level, found, origin = _shrunk(frame, shrink), [], complex(*corner) - (0.5 + 0.5j)
-    edges = (np.array(box) - np.tile(corner, 2)).tolist()
+    level, found, origin = _shrunk(frame, shrink), [], complex(x, y) - (0.5 + 0.5j)
+    edges = box[0] - x, box[1] - y, box[2] - x, box[3] - y
     while True:
         left, top, right, bottom = (int(edge / shrink) for edge in edges)
         part = _part(level, left, top, right, bottom)
