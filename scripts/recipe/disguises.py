@@ -108,8 +108,9 @@ def worn_mask(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarra
     fabric, kind = cloth(side, scenes, rng), rng.random()
     if kind < 0.25:
         tile = scenes.scrap(max(int(width * rng.uniform(0.08, 0.4)), 2), rng)
-        tile = cv2.normalize(tile, tile, *rng.uniform((0, 120), (90, 255)), cv2.NORM_MINMAX)
-        fabric = cv2.repeat(tile, *[side // len(tile) + 1] * 2)[:side, :side]
+        (low, high), count = rng.uniform((0, 120), (90, 255)), side // len(tile) + 1
+        tile = cv2.normalize(tile, tile, low, high, cv2.NORM_MINMAX)
+        fabric = cv2.repeat(tile, count, count)[:side, :side]
     elif kind < 0.65:  # Most masks are white or pale blue.
         fabric[:] = rng.uniform(190, 255) * (1 - rng.choice([0, rng.random()]) * _BLUE_DYE)
     light = cv2.resize(rng.normal(0.9, 0.12, (7, 7)).astype(np.float32), (side, side))
@@ -126,7 +127,7 @@ def worn_mask(face: Face, scenes: Scenes, rng: np.random.Generator) -> np.ndarra
         at = snout[1] + rng.normal(0, 0.13 * width, 2)
         cv2.circle(fabric, at.astype(int), int(0.09 * width), rng.uniform(0, 255, 3).tolist(), -1)
     straps = points[[[ear, 0], [16 - ear, 16], [5, 2], [11, 14]]] + rng.normal(0, 0.03 * width, 2)
-    shade = (rng.choice([20.0, 230.0]),) * 3
+    shade = (float(rng.choice([20, 230])),) * 3
     cv2.polylines(face.image, list(straps.astype(np.int32)), False, shade, 1, cv2.LINE_AA)
     return blend(face.image, fabric, mask)
 

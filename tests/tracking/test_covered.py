@@ -7,14 +7,14 @@ from helpers.scenes import Viewer, error, noisy, scene, wall, with_irises
 from tracker.tracking import manager
 
 
-def behind_a_book(depth, n_frames=30):
+def behind_a_book(depth, hat=14):
     """A moving face under a hat. A book rises to this far below the eyes. Gives the points too."""
     rng = np.random.default_rng(0)
-    for number in range(n_frames):
+    for number in range(30):
         frame, truth = scene(at=(300 + number, 240))
         eyes = int(truth[36:48, 1].mean())
         top = eyes + int(np.interp(number, (0, 14), (130, depth)))
-        frame[: eyes + 14], frame[top:] = (70, 60, 50), wall()[::-1][: len(frame) - top]
+        frame[: eyes + hat], frame[top:] = (70, 60, 50), wall()[::-1][: len(frame) - top]
         yield noisy(frame, rng, 2), truth
 
 
@@ -26,36 +26,39 @@ def see():
     return see
 
 
-def test_a_strip_of_the_face_holds_its_place_and_gives_no_expression(see):
-    faces = []
-    for frame, truth in behind_a_book(68):
-        faces += (found := see(frame))
-        assert [face.id for face in found] == [0] and error(found[0].landmarks, truth) < 20
-    held = [face for face in faces if not face.point_confidence.any()]
-    assert held
-    for face in held:
+@pytest.fixture
+def unfitted(see, monkeypatch):
+    """From now on the fitter finds nothing, as under some covers."""
+    monkeypatch.setattr(manager.Track, "follow", lambda *_: False)
+    monkeypatch.setattr(manager.Search, "find", lambda *_: [])
+    return see
+
+
+def test_a_strip_of_the_face_holds_its_place_and_gives_no_expression(unfitted):
+    for frame, truth in behind_a_book(50, hat=-20):
+        (face,) = unfitted(frame)
+        assert face.id == 0 and error(face.landmarks, truth) < 6
         assert np.isnan([face.expression.smile, face.gaze.x_rad, *face.blendshapes.values()]).all()
 
 
-def test_the_fitter_alone_loses_that_face(see, monkeypatch):
-    monkeypatch.setattr(manager, "matched_fit", lambda *_: None)
-    assert not all(see(frame) for frame, _ in behind_a_book(68))
+@pytest.mark.parametrize("depth", [64, 68])
+def test_a_face_does_not_slide_along_the_edges_of_its_covers(see, depth):
+    for frame, truth in behind_a_book(depth):
+        assert all(error(face.landmarks, truth) < 15 for face in see(frame))
 
 
 def test_a_face_that_is_wholly_hidden_is_not_reported(see):
     assert not any([see(frame) for frame, _ in behind_a_book(14)][14:])
 
 
-def test_a_held_face_is_gone_at_a_cut(see):
-    assert [see(frame) for frame, _ in behind_a_book(68)][-1]
-    assert not any(see(wall()) for _ in range(9))
+def test_a_held_face_is_gone_at_a_cut(unfitted):
+    assert all(unfitted(frame) for frame, _ in behind_a_book(50, hat=-20))
+    assert not unfitted(wall())
 
 
-def test_a_template_alone_holds_a_face_for_two_seconds(see, monkeypatch):
-    monkeypatch.setattr(manager.Track, "follow", lambda *_: False)
-    monkeypatch.setattr(manager.Search, "find", lambda *_: [])
+def test_a_template_alone_holds_a_face_for_two_seconds(unfitted):
     frame, _ = scene(at=(300, 240))
-    assert sum(bool(see(frame)) for _ in range(70)) in (59, 60)
+    assert sum(bool(unfitted(frame)) for _ in range(70)) in (59, 60)
 
 
 def test_a_template_that_saw_nothing_matches_nothing():

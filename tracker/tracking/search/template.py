@@ -14,7 +14,9 @@ from tracker.aam.model_file import Model
 _RADIUS_PX, _REACH_PX = 4, 5
 _SIDE_PX = 2 * _RADIUS_PX + 1
 # With fewer or looser matches, a cover's edge can pass for the face.
-_LEAST_FRAGMENTS, _LEAST_CORRELATION = 5, 0.8
+_LEAST_FRAGMENTS, _LEAST_CORRELATION = 4, 0.8
+# A straight edge matches all along itself, so the peak must stand out from shifts this far away.
+_PEAK_PX, _MOST_SIDELOBE = 4, 0.6
 _LEAST_CONTRAST, _MOST_GAIN = 3.0, 1.6
 # The nose, eyes and mouth. A fragment at a brow or the jaw would match a brim or the background.
 _FEATURES = np.s_[ibug.NOSE[0] : ibug.N_POINTS]
@@ -37,8 +39,12 @@ def matched_fit(model: Model, frame: np.ndarray, template: Fit, last: Similarity
     move = last.centre - model.shape.pose_of(template.points).centre
     around = cut_window(frame, Similarity(step, middle + move), 1, side + 2 * _REACH_PX)
     votes = (_correlations(template, around) - _LEAST_CORRELATION).clip(0)
-    row, column = np.unravel_index(votes.sum(0).argmax(), votes.shape[1:])
-    if np.count_nonzero(votes[:, row, column]) < _LEAST_FRAGMENTS:
+    total = votes.sum(0)
+    row, column = np.unravel_index(total.argmax(), total.shape)
+    rows, columns = np.indices(total.shape)
+    sidelobe = total[np.hypot(rows - row, columns - column) >= _PEAK_PX].max()
+    is_sharp = sidelobe < _MOST_SIDELOBE * total.max()
+    if not is_sharp or np.count_nonzero(votes[:, row, column]) < _LEAST_FRAGMENTS:
         return None
     move += step * complex(column - _REACH_PX, row - _REACH_PX)
     return template._replace(
