@@ -35,7 +35,7 @@ from tracker.aam.model_file import shipped_model
 from tracker.evaluation.report import table
 from tracker.resources import MODELS
 
-STEPS = {"head": 19_000, "eye": 21_000, "brow": 16_000, "mouth": 13_000}
+STEPS = {"head": 19_000, "eye": 60_000, "brow": 16_000, "mouth": 13_000}
 KINDS = {
     "pairs": Kind(True, 0, 0.28, 3),
     "clear": Kind(True, 1, 0.08, 2),

@@ -16,6 +16,7 @@ from scipy.stats import rankdata
 from recipe import acting, disguises, eyes
 from recipe.covers import held_object
 from recipe.faces import Face, Faces, pitch_and_yaw, rotation_of
+from recipe.glances import glance
 from recipe.labelling import BLINKS, Labelling
 from recipe.pictures import Pictures, photographed
 from recipe.relabelling import gaze_of, starting_with
@@ -211,7 +212,11 @@ class Pairs(Pictures):
             self._change_eyes(face, index, rng)
             face.shapes[starting_with("eyeLook")] = np.nan  # The two labels' errors would differ.
         elif (face.shapes[BLINKS] < 0.6).all() and rng.random() < 0.9:
-            eyes.turn_eyes(face, rng, 9)
+            # Each way of making a look is unreal in its own way, so the network gets both.
+            if rng.random() < 0.5:
+                glance(face, rng)
+            else:
+                eyes.turn_eyes(face, rng, 9)
 
     def _photographed(
         self, face: Face, kind: Kind, rng: np.random.Generator

@@ -1,5 +1,8 @@
 """Training the part networks with PyTorch, on pairs of crops."""
 
+from functools import cache
+
+import cv2
 import numpy as np
 import torch
 from rich.progress import track
@@ -7,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from recipe.work_folder import Arrays
+from tracker.aam.features.crops import EYE
 from tracker.aam.fitters.parts import (
     CONTRAST_FLOOR,
     CONVOLUTIONS,
@@ -22,7 +26,7 @@ _HIDDEN_UNDER, _SEEN_OVER = 0.35, 0.75
 """Shares of a part's points that show."""
 _ACTED_FROM, _ACTED_WEIGHT = 0.2, 3
 """Pairs in which a blendshape changes are rare, and their labels are exact."""
-_SLOPE_WEIGHT = 25
+_SLOPE_WEIGHT, _GAZE_WEIGHT = 25, 2
 _MIRRORED_ROTATION = torch.tensor([1.0, -1, -1, -1, 1, 1])
 
 
@@ -50,6 +54,29 @@ def forward(weights: dict[str, Tensor], crops: Tensor, facing: Tensor) -> Tensor
             weights[f"{name}_bias"], x.relu() if name in LAYERS[-2:] else x, weights[name]
         )
     return x
+
+
+@cache
+def _reflections() -> Tensor:
+    """Opacities of what spectacles mirror: windows, screens and tubes, as blobs and streaks."""
+    rng, maps = np.random.default_rng(0), []
+    for _ in range(2000):
+        field = rng.standard_normal(rng.integers(3, 9, 2))
+        field = cv2.resize(field, (EYE.columns, EYE.rows), interpolation=cv2.INTER_CUBIC)
+        edge = (field - np.quantile(field, rng.uniform(0.75, 0.97))) / rng.uniform(0.1, 0.7)
+        maps.append(edge.clip(0, 1) * rng.uniform(0.5, 1))
+    return torch.from_numpy(np.array(maps, np.float32))
+
+
+def _as_by_webcam(crops: Tensor, rng: np.random.Generator) -> Tensor:
+    """(pairs, 2, rows, columns) eyes, a few of them behind glare, and a few soft and grainy."""
+    crops, n = crops.float(), len(crops) // 8
+    glare = _reflections()[rng.integers(len(_reflections()), size=n), None]
+    crops[:n] += glare * (255 - crops[:n])
+    soft = functional.avg_pool2d(crops[-n:], 3, 1, 1, count_include_pad=False)
+    grain = rng.standard_normal(soft.shape) * rng.uniform(0, 0.04, (n, 1, 1, 1))
+    crops[-n:] = soft + torch.from_numpy(grain) * soft.mean((1, 2, 3), keepdim=True)
+    return crops
 
 
 def _paired(misses: Tensor, weights: Tensor, softness: float, of_pairs: float) -> Tensor:
@@ -99,7 +126,7 @@ def _part_loss(name: str, outputs: Tensor, labels: Tensor) -> Tensor:
     misses = outputs - labels
     if name == "eye":  # A shut eye shows no iris.
         known = known * (1.6 - 2 * labels[..., shapes.start, None]).clamp(0.02, 1)
-        loss += _paired(misses[..., gaze], known[..., gaze], 0.4, 1.5)
+        loss += _GAZE_WEIGHT * _paired(misses[..., gaze], known[..., gaze], 0.4, 1.5)
     return loss + _paired(misses[..., points], known[..., points], 0.15, 1) / part.points.shape[1]
 
 
@@ -119,6 +146,7 @@ def train(name: str, pairs: Arrays, n_steps: int, seed: int) -> Arrays:
             seen = torch.from_numpy(pairs["head.seen"][chosen])
             loss = _head_loss(outputs.unflatten(0, (-1, 2)), wanted, seen)
         else:
+            x = _as_by_webcam(x, rng) if name == "eye" else x
             facing = torch.from_numpy(pairs["facing"][chosen]).flatten(0, 1)
             outputs = forward(weights, x.flatten(0, 1), facing)
             loss = _part_loss(name, outputs.unflatten(0, (-1, 2)), wanted)

@@ -20,7 +20,8 @@ _SPAN_PX = 90
 _FURROW, _FOREHEAD_LINE = (0.012, 0.06), (0.015, 0.06)
 _SUNGLASSES_UNDER = 0.36
 """The eyes' bright pixels, over the cheeks'."""
-_INTELS_SHARE = 0.7
+_INTELS_SHARE = np.array([0.7, 1])
+"""Of the gaze across and down."""
 
 
 def starting_with(*starts: str) -> np.ndarray:
@@ -98,6 +99,7 @@ def observations(face: Face, teacher: GazeTeacher) -> Arrays:
 def agreed_gaze(gazes: np.ndarray) -> np.ndarray:
     """(N, 2) labels from the (N, 4, 2) readings of Intel's model and MediaPipe.
 
-    Intel's reads the whole of a look, and MediaPipe's evens out its offset for each person.
+    Intel's reads the whole of a look, and MediaPipe's evens out its offset for each person. Up and
+    down, MediaPipe's offsets on London's faces are too large to help.
     """
     return _INTELS_SHARE * gazes[:, :2].mean(1) + (1 - _INTELS_SHARE) * gazes[:, 2:].mean(1)

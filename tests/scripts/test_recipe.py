@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from recipe import eyes, losses
 from recipe.faces import Face, Faces, pitch_and_yaw, rotation_of
+from recipe.glances import glance
 from recipe.layouts import PLANS
+from recipe.relabelling import gaze_of
 from recipe.rendering import rasterize
 from recipe.work_folder import WorkFolder
 
@@ -156,3 +158,24 @@ def test_turned_eyes_take_their_pixels_and_labels_along():
     assert (np.sign([left - right, down - up]) == np.sign(move)).all()
     assert marks(face.image) - marks(before.image) == pytest.approx(move, abs=0.7)
     assert (face.points[[36, 39, 42, 45]] == before.points[[36, 39, 42, 45]]).all()
+
+
+def test_a_glance_moves_the_irises_behind_the_lids_as_its_labels_say():
+    frame, truth = scene(width=300)
+    points, shapes = with_irises(truth), np.zeros(len(BLENDSHAPES))
+    frame[:] = 220
+    for eye, iris in zip((36, 42), points[68:], strict=True):
+        width = points[eye + 3, 0] - points[eye, 0]
+        outline = (-1, 0), (-0.4, -0.6), (0.4, -0.6), (1, 0), (0.4, 0.6), (-0.4, 0.6)
+        points[eye : eye + 6] = iris + np.multiply(outline, width / 2)
+        cv2.circle(frame, np.rint(iris).astype(int), round(width / 5), (200, 30, 30), -1)
+    face = Face(frame.copy(), points.copy(), np.eye(3), shapes, 0)
+    before = gaze_of(face)[0, :2]
+    glance(face, np.random.default_rng(6))
+
+    move, turn = (face.points - points)[68:].mean(0), gaze_of(face)[0, :2] - before
+    assert abs(move[0]) > 3
+    assert move == pytest.approx(turn * 11 / 145 * face.width_px, rel=0.02)
+    blue = np.argwhere(face.image[..., 0].astype(int) - face.image[..., 2] > 40).mean(0)[::-1]
+    assert blue == pytest.approx(face.points[68:].mean(0), abs=1.5)
+    assert (face.points[36:48, 0] == points[36:48, 0]).all()

@@ -29,14 +29,14 @@ class Unit(NamedTuple):
 
 
 UNITS = {
-    "AU01": Unit(("browInnerUp",), 0.46, 0.9),
-    "AU02": Unit(("browOuterUp",), 0.37, 0.9),
-    "AU04": Unit(("browDown",), 0.31, 0.8),
+    "AU01": Unit(("browInnerUp",), 0.47, 0.9),
+    "AU02": Unit(("browOuterUp",), 0.38, 0.9),
+    "AU04": Unit(("browDown",), 0.32, 0.8),
     "AU05": Unit(("eyeWide",), 0.23, 0.7),
     "AU06": Unit(("eyeSquint", "mouthSmile"), 0.2, 0.7, ("eyeBlink", 0.5)),
     "AU09": Unit(("noseSneer",), 0.1, 0.7),
     "AU10": Unit(("mouthUpperUp",), 0.25, 0.9, ("mouthSmile", 0.7)),
-    "AU12": Unit(("smile",), 0.055, 1.2),
+    "AU12": Unit(("smile",), 0.06, 1.2),
     "AU14": Unit(("mouthDimple",), 0.1, 0.7),
     "AU15": Unit(("mouthFrown",), 0.16, 0.7),
     "AU17": Unit(("mouthShrugLower",), 0.6, 1.0),

@@ -99,11 +99,11 @@ _MOST_OUTPUTS, _LAST_IRIS = 32, int(IRISES.max())
 
 _PARTS, _LOOKS = tuple(PARTS.values()), np.array(LOOKS)
 _N_LAYERS, _N_SHAPES = len(LAYERS), len(BLENDSHAPES)
-# The network shrinks a small look, and draws it towards where the head points, by these shares on
-# held-out faces that look into the lens or are warped by a known angle. Both are undone, up to
-# about this sine of the angle.
-_GAZE_SHRINKAGE, _HEAD_PULL, _SHRUNK_UNDER = 0.27, 0.19, 0.4
-_APART_FROM_RAD = math.radians(8)
+# The network shrinks a small look, across and down, and draws it towards where the head points, by
+# about these shares on held-out faces. Both are undone, up to about this sine of the angle.
+_SHRUNK_ACROSS, _SHRUNK_DOWN, _HEAD_PULL, _SHRUNK_UNDER = 0.22, 0.15, 0.1, 0.4
+_APART_FROM_RAD = math.radians(12)
+"""From the mean of the two. 99% of held-out eyes are read as nearer to it."""
 _HEAD_SHARE = 0.8
 """The rest is the fitter's reading, which errs in other ways but differs between modes."""
 _TURNED_FROM, _TURNED_AT = 0.5, 0.8
@@ -320,7 +320,8 @@ def _read(
             if index == 0:
                 blink, first = _logistic(out[first]), first + part.shapes.shape[1]
                 gaze = complex(sign * out[first], out[first + 1]) * DIRECTION_UNIT
-                lost = _GAZE_SHRINKAGE * gaze - _HEAD_PULL * facing
+                lost = complex(_SHRUNK_ACROSS * gaze.real, _SHRUNK_DOWN * gaze.imag)
+                lost -= _HEAD_PULL * facing
                 gaze = (gaze + lost * (1 / (1 + (abs(gaze) / _SHRUNK_UNDER) ** 4))) * roll
                 direction = unit((gaze.real, gaze.imag, -math.sqrt(max(1 - abs(gaze) ** 2, 0.05))))
                 x, y, z = (
