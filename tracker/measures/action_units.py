@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker._numba import kernel
+from tracker._numba import inlined
 from tracker.measures.expression import mean_of_known
-from tracker.measures.observation import Observation
 from tracker.results.columns import MEASURED
-from tracker.results.scheme import Scheme
 from tracker.results.views import ACTION_UNITS, PRESENT_FROM, PRESENT_UNITS
 
 
@@ -64,17 +62,8 @@ _FLAGS = len(ACTION_UNITS) + np.array([PRESENT_UNITS.index(u) for u in UNITS])
 _INTENSITIES = np.array([ACTION_UNITS.index(u) if u in ACTION_UNITS else -1 for u in UNITS])
 
 
-class ActionUnitMeter:
-    def __init__(self, scheme: Scheme) -> None:
-        pass
-
-    def measure(self, seen: Observation, out: np.ndarray) -> None:
-        _action_units(seen.derived["values"], out)
-        out[-1] = seen.derived["blinking"][0]  # AU45 is a movement, and low lids are not.
-
-
-@kernel
-def _action_units(values: np.ndarray, out: np.ndarray) -> None:
+@inlined
+def measure_action_units(values: np.ndarray, out: np.ndarray) -> None:
     """An intensity rises from 0 at half the onset to 1 there, and then on to 5."""
     for k in range(len(_SCALES)):
         one = mean_of_known(values, (_COLUMNS[k, 0, 0], _COLUMNS[k, 0, 1]))

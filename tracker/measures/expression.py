@@ -2,14 +2,15 @@
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from tracker._numba import inner, kernel
+from tracker._numba import inlined, inner
 from tracker._numba.linalg import row
 from tracker.aam.model import ibug
 from tracker.aam.model.blendshapes import BLENDSHAPES
-from tracker.measures.eyes import BlinkDetector
+from tracker.aam.model.shape import copy_points
 from tracker.measures.head import (
     BROW,
     EYE,
@@ -21,11 +22,11 @@ from tracker.measures.head import (
     RIGID,
     is_seen,
     places_in,
-    visibility_tests,
 )
-from tracker.measures.kalman import UNKNOWN, gain, mean_move, remember, squared_move
+from tracker.measures.kalman import UNKNOWN, gain, mean_move, squared_move
 from tracker.measures.landmarks_3d import on_ray
-from tracker.measures.observation import Observation
+from tracker.measures.observation import Seen
+from tracker.measures.pose import PoseMemory
 from tracker.results.scheme import Scheme
 
 UNREAD = "cheekSquintLeft", "cheekSquintRight", "jawForward", "mouthClose"
@@ -71,63 +72,49 @@ def _drivers(scheme: Scheme) -> np.ndarray:
     return np.array([np.resize(points, len(RIGID)) for points in rows], np.int64)
 
 
-class BlendshapeMeter:
-    """The weights that were read, filtered, and stretched so that rest is about 0.
+class BlendshapeMemory(NamedTuple):
+    drivers: np.ndarray
+    before: np.ndarray
+    variances: np.ndarray
+    weights: np.ndarray
+    """Filtered, but not yet stretched. NaN where unseen."""
 
-    Its intermediate, `weights`, holds them before the stretching, and NaN where unseen.
-    """
-
-    def __init__(self, scheme: Scheme) -> None:
-        self.intermediates = {"weights": np.full(len(BLENDSHAPES), np.nan)}
-        before = np.full((scheme.n_fitted_points, 2), np.nan)
-        filters = before, np.full(len(BLENDSHAPES), UNKNOWN), self.intermediates["weights"]
-        self._state = visibility_tests(scheme), _drivers(scheme), *filters
-
-    def measure(self, seen: Observation, out: np.ndarray) -> None:
-        _blendshapes(
-            seen.readings["blendshape_weights"], seen.points, seen.point_confidence,
-            seen.confidence, seen.derived["pose"], seen.lens.focal, seen.step_s, seen.steadiness,
-            *self._state, out,
-        )  # fmt: skip
+    @classmethod
+    def of(cls, scheme: Scheme) -> BlendshapeMemory:
+        before, n = np.full((scheme.n_fitted_points, 2), np.nan), len(BLENDSHAPES)
+        return cls(_drivers(scheme), before, np.full(n, UNKNOWN), np.full(n, np.nan))
 
 
-@kernel
-def _blendshapes(
+@inlined
+def measure_blendshapes(
+    seen: Seen,
     read: np.ndarray,
-    points: np.ndarray,
-    confidence: np.ndarray,
-    fit_confidence: float,
-    pose: np.ndarray,
-    focal: float,
-    step_s: float,
-    steadiness: float,
+    distance_mm: float,
     tests: np.ndarray,
-    drivers: np.ndarray,
-    before: np.ndarray,
-    variances: np.ndarray,
-    weights: np.ndarray,
+    memory: BlendshapeMemory,
     out: np.ndarray,
 ) -> None:
-    mm_per_px, carried = pose[2] / focal, mean_move(points, before, drivers[-1])
+    """The weights that were read, filtered, and stretched so that rest is about 0."""
+    (drivers, before, variances, weights), points = memory, seen.points
+    mm_per_px, carried = distance_mm / seen.lens.focal, mean_move(points, before, drivers[-1])
     changes = np.full(len(tests), -1.0)  # Negative where unseen.
     for half in range(len(tests)):
-        if is_seen(tests, half, confidence, fit_confidence):
+        if is_seen(tests, half, seen):
             own = squared_move(points, before, drivers[half], carried) / _PART_NOISE_MM**2
             change = mm_per_px**2 * (own + (abs(carried) / _HEAD_NOISE_MM) ** 2)
             changes[half] = change if change < UNKNOWN else UNKNOWN
-    remember(points, before)
+    copy_points(points, before)
     for k in range(len(weights)):
         change = max(changes[_SHAPE_HALVES[k, 0]], changes[_SHAPE_HALVES[k, 1]])
         if change < 0:
             weights[k] = math.nan
             continue
-        share = gain(variances, k, change, step_s, steadiness**2)
+        share = gain(variances, k, change, seen.step_s, seen.steadiness**2)
         if math.isnan(weights[k]):
             weights[k] = read[k]
         weights[k] += share * (read[k] - weights[k])
-        stretched = (_bent(weights[k], _SHAPE_SCALES[k, 0]) - _SHAPE_SCALES[k, 1]) * _SHAPE_SCALES[
-            k, 2
-        ]
+        rest, low, stretch = row(_SHAPE_SCALES, k)
+        stretched = (_bent(weights[k], rest) - low) * stretch
         out[k] = 1.0 if stretched > 1 else stretched
 
 
@@ -177,51 +164,26 @@ def _at(*names: str) -> tuple[int, ...]:
 _BLINKS, _WIDES = _at("eyeBlinkLeft", "eyeBlinkRight"), _at("eyeWideLeft", "eyeWideRight")
 _SMILES = _at("mouthSmileLeft", "mouthSmileRight")
 _RAISES = _at("browInnerUp", "browOuterUpLeft", "browOuterUpRight")
-_NO_WEIGHTS = np.empty(0)
 
 
-class ExpressionMeter:
-    """Eyes, mouth and brows in five numbers, each a length on the 3-D face less its resting one.
-
-    Where a model reads blendshapes, they replace the eyes and brows and scale the smile, since
-    they tell a person's build from a movement better.
-    """
-
-    def __init__(self, scheme: Scheme) -> None:
-        self._tables = places_in(scheme), visibility_tests(scheme)
-        self._blinks = BlinkDetector()
-        self.intermediates = {"blinking": np.zeros(1)}
-
-    def measure(self, seen: Observation, out: np.ndarray) -> None:
-        """Blinks are read from the raw points, since steadying could blunt them."""
-        derived = seen.derived
-        left, right = _expression(
-            derived["shape"], derived.get("blendshapes", _NO_WEIGHTS), derived["rays"],
-            seen.raw_points, seen.point_confidence, seen.confidence, *self._tables, out,
-        )  # fmt: skip
-        blink = self._blinks.update(left, right, seen.step_s)
-        unknown = math.nan if math.isnan(left) and math.isnan(right) else 0
-        out[-1], derived["blinking"][0] = unknown + blink, unknown + self._blinks.is_blinking
-
-
-@kernel
-def _expression(
+@inlined
+def measure_expression(
+    seen: Seen,
     shape: np.ndarray,
     weights: np.ndarray,
-    rays: np.ndarray,
-    raw_points: np.ndarray,
-    confidence: np.ndarray,
-    fit_confidence: float,
-    places: np.ndarray,
+    pose: PoseMemory,
     tests: np.ndarray,
     out: np.ndarray,
 ) -> tuple[float, float]:
-    """Returns each eye's raw gap over the average one's, NaN if unseen."""
+    """Eyes, mouth and brows in five numbers, each a length on the 3-D face less its resting one.
+
+    Blendshape `weights`, unless empty, replace the eyes and brows and scale the smile, since they
+    tell a person's build from a movement better. Returns each eye's gap over the average one's,
+    NaN if unseen, for blinks. That is from the raw points, since steadying could blunt a blink.
+    """
     flat = shape.reshape(-1)
     for g, (one, other) in enumerate(_HALVES):
-        if is_seen(tests, one, confidence, fit_confidence) or is_seen(
-            tests, other, confidence, fit_confidence
-        ):
+        if is_seen(tests, one, seen) or is_seen(tests, other, seen):
             length = 0.0
             for m in range(len(flat)):
                 length += _LENGTHS[g, m] * flat[m]
@@ -232,7 +194,8 @@ def _expression(
     for eye in range(2):
         gap = 0.0
         for p in _LIDS[eye]:
-            gap += _LENGTHS[eye, 3 * p + 1] * on_ray(rays, raw_points, places[p], row(shape, p))[1]
+            _, y, _ = on_ray(pose.rays, seen.raw_points, pose.places[p], row(shape, p))
+            gap += _LENGTHS[eye, 3 * p + 1] * y
         gap = math.nan if math.isnan(out[eye]) else gap / (_SCALES[0, eye] + _SCALES[1, eye])
         left, right = (left, gap) if eye else (gap, right)
 

@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
-from tracker._numba import kernel
+from tracker._numba import inlined
 from tracker._numba.linalg import plus, row, transform, unit
 from tracker.aam.model.blendshapes import ACROSS_RAD, DOWN_RAD, LEVEL_RAD, LOOKS
-from tracker.measures.observation import Observation
 from tracker.measures.pose import SIGHT
 from tracker.results.scheme import Scheme
 
@@ -19,19 +18,12 @@ _SHUT_FROM = 0.75
 _WEIGHTS = np.array(LOOKS)
 
 
-class GazeMeter:
-    """Each eye's turn in the head, from its eyeLook weights, and then the head's turn."""
+@inlined
+def measure_gaze(weights: np.ndarray, placement: np.ndarray, out: np.ndarray) -> None:
+    """Each eye's turn in the head, from its eyeLook weights, and then the head's turn.
 
-    def __init__(self, scheme: Scheme) -> None:
-        pass
-
-    def measure(self, seen: Observation, out: np.ndarray) -> None:
-        _gaze(seen.derived["weights"], seen.derived["placement"], out)
-
-
-@kernel
-def _gaze(weights: np.ndarray, placement: np.ndarray, out: np.ndarray) -> None:
-    """With one eye shut or hidden, the other speaks for both."""
+    With one eye shut or hidden, the other speaks for both.
+    """
     both = (0.0, 0.0, 0.0)
     for eye in range(2):
         if weights[_WEIGHTS[eye, 4]] < _SHUT_FROM:
@@ -52,23 +44,22 @@ def _gaze(weights: np.ndarray, placement: np.ndarray, out: np.ndarray) -> None:
 
 _SHOWN_FROM = 0.1
 """Of `left_eye_open` and `right_eye_open`. Down to here, narrowed eyes often still show an iris."""
-_OPEN = np.ones(2)
 
 
-class IrisMeter:
-    """The centre of each iris in pixels, the subject's right first. NaN if shut or unseen."""
-
-    def __init__(self, scheme: Scheme) -> None:
-        self._means = np.zeros((2, scheme.n_fitted_points))
-        for mean, name in zip(self._means, ("right_iris", "left_iris"), strict=True):
+def iris_means(scheme: Scheme) -> np.ndarray:
+    """(2, N) weights that give each iris's centre from the points."""
+    means = np.zeros((2, scheme.n_fitted_points))
+    for mean, name in zip(means, ("right_iris", "left_iris"), strict=True):
+        if name in scheme.parts:
             mean[scheme.parts[name]] = 1 / len(scheme.parts[name])
-
-    def measure(self, seen: Observation, out: np.ndarray) -> None:
-        _irises(seen.points, seen.derived.get("expression", _OPEN), self._means, out)
+    return means
 
 
-@kernel
-def _irises(points: np.ndarray, lids: np.ndarray, means: np.ndarray, out: np.ndarray) -> None:
+@inlined
+def measure_irises(
+    points: np.ndarray, lids: tuple[float, float], means: np.ndarray, out: np.ndarray
+) -> None:
+    """The centre of each iris in pixels, the subject's right first. NaN if shut or unseen."""
     for side in range(2):
         if lids[1 - side] >= _SHOWN_FROM:
             x = y = 0.0

@@ -14,6 +14,7 @@ from tracker._numba import inner
 from tracker.aam.arrays import read_shipped
 from tracker.aam.model import ibug
 from tracker.aam.model.blendshapes import BLENDSHAPES
+from tracker.measures.observation import Seen
 from tracker.results.scheme import Scheme
 
 HEAD_FILE = Path(__file__).with_name("head.npz")
@@ -71,9 +72,8 @@ def visibility_tests(scheme: Scheme) -> np.ndarray:
 
 
 @inner
-def is_seen(tests: np.ndarray, half: int, confidence: np.ndarray, fit_confidence: float) -> bool:
-    """`fit_confidence` is the probability that the whole fit is right."""
+def is_seen(tests: np.ndarray, half: int, seen: Seen) -> bool:
     total = np.float32(0)
-    for p in range(len(confidence)):
-        total += tests[half, p] * confidence[p]
-    return total * fit_confidence + tests[half, -1] > 0
+    for p in range(len(seen.point_confidence)):
+        total += tests[half, p] * seen.point_confidence[p]
+    return total * seen.confidence + tests[half, -1] > 0

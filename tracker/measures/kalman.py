@@ -43,9 +43,3 @@ def squared_move(
         total += (points[p, 0] - before[p, 0] - less.real) ** 2
         total += (points[p, 1] - before[p, 1] - less.imag) ** 2
     return total / len(chosen)
-
-
-@inner
-def remember(points: np.ndarray, before: np.ndarray) -> None:
-    for p in range(len(points)):
-        before[p, 0], before[p, 1] = points[p, 0], points[p, 1]

@@ -1,17 +1,15 @@
 """3-D landmarks by back-projection: each on its pixel's ray, at the depth of a morphable-model fit.
 
-Its intermediate, `shape`, holds the same points in the head's own frame.
+Later measures read `shape`, which has the same points in the head's own frame.
 """
 
 import numpy as np
 
-from tracker._numba import inner, kernel
+from tracker._numba import inlined, inner
 from tracker._numba.linalg import Vector, cholesky_solve, dot, plus, put, row, transform
 from tracker.aam.model import ibug
-from tracker.measures.head import HEAD, MODES, places_in
-from tracker.measures.observation import Observation
-from tracker.measures.pose import SIGHT
-from tracker.results.scheme import Scheme
+from tracker.measures.head import HEAD, MODES
+from tracker.measures.pose import SIGHT, PoseMemory
 
 _POINT_ERROR_MM = 1.5
 # The jaw's far side is fitted on the outline, which is cheek once the head turns. So between these
@@ -21,17 +19,8 @@ _CHIN, _N_POINTS, _N_MODES = 8, ibug.N_POINTS, len(MODES)
 
 _TRUST = np.where(np.isin(range(_N_POINTS), ibug.JAW[ibug.JAW != _CHIN]), 0, _POINT_ERROR_MM**-2)
 _TRUSTED = MODES * _TRUST[:, None]
-_BASES = np.array([MODES, _TRUSTED]).reshape(2, _N_MODES, -1)
-_GRAMS = np.ascontiguousarray(np.einsum("kpi,lpj->klij", _TRUSTED, MODES))
-
-
-class Landmarks3dMeter:
-    def __init__(self, scheme: Scheme) -> None:
-        self.intermediates = {"shape": np.empty((_N_POINTS, 3))}
-        self._state = places_in(scheme), self.intermediates["shape"]
-
-    def measure(self, seen: Observation, out: np.ndarray) -> None:
-        _measure(seen.points, seen.derived["placement"], seen.derived["rays"], *self._state, out)
+_BASES = np.array([MODES, _TRUSTED], np.float32).reshape(2, _N_MODES, -1)
+_GRAMS = np.einsum("kpi,lpj->ijkl", _TRUSTED, MODES).reshape(3, 3, -1).astype(np.float32, "C")
 
 
 @inner
@@ -41,42 +30,41 @@ def on_ray(rays: np.ndarray, points: np.ndarray, p: int, near: Vector) -> Vector
     return plus(lens, dot(plus(near, -1.0, lens), along) / dot(along, along), along)
 
 
-@kernel
-def _measure(
-    points: np.ndarray,
-    placement: np.ndarray,
-    rays: np.ndarray,
-    places: np.ndarray,
-    shape: np.ndarray,
-    out: np.ndarray,
+@inlined
+def measure_landmarks_3d(
+    points: np.ndarray, pose: PoseMemory, shape: np.ndarray, out: np.ndarray
 ) -> None:
     """Ridge regression of the modes on what shows: each point's offset across the line of sight."""
-    sight, flat = row(placement, SIGHT), shape.reshape(-1)
+    places, placement, rays = pose.places, pose.placement, pose.rays
+    sight, flat = row(placement, SIGHT), np.empty(3 * _N_POINTS, np.float32)
     for p in range(_N_POINTS):
-        put(shape, p, plus(on_ray(rays, points, places[p], row(HEAD, p)), -1.0, row(HEAD, p)))
+        x, y, z = plus(on_ray(rays, points, places[p], row(HEAD, p)), -1.0, row(HEAD, p))
+        flat[3 * p], flat[3 * p + 1], flat[3 * p + 2] = x, y, z
+    gram = np.zeros(_N_MODES**2, np.float32)
+    for i in range(3):
+        for j in range(3):
+            weight = np.float32((i == j) - sight[i] * sight[j])
+            for m in range(_N_MODES**2):
+                gram[m] += weight * _GRAMS[i, j, m]
     system = np.empty((_N_MODES + 1, _N_MODES + 1))
     system[_N_MODES, _N_MODES] = 0
     for k in range(_N_MODES):
         for other in range(k + 1):
-            total = 1.0 * (k == other)
-            for i in range(3):
-                for j in range(3):
-                    total += ((i == j) - sight[i] * sight[j]) * _GRAMS[k, other, i, j]
-            system[k, other] = total
-        total = 0.0
+            system[k, other] = gram[k * _N_MODES + other] + (k == other)
+        total = np.float32(0)
         for m in range(3 * _N_POINTS):
             total += _BASES[1, k, m] * flat[m]
         system[_N_MODES, k] = total
     cholesky_solve(system)
 
-    for p in range(_N_POINTS):
-        put(shape, p, row(HEAD, p))
+    flat[:] = 0
     for k in range(_N_MODES):
-        weight = system[_N_MODES, k]
+        weight = np.float32(system[_N_MODES, k])
         for m in range(3 * _N_POINTS):
             flat[m] += weight * _BASES[0, k, m]
     for p in range(_N_POINTS):
-        put(shape, p, on_ray(rays, points, places[p], row(shape, p)))
+        near = plus(row(HEAD, p), 1.0, (flat[3 * p], flat[3 * p + 1], flat[3 * p + 2]))
+        put(shape, p, on_ray(rays, points, places[p], near))
 
     slid = min(max((abs(sight[0]) - _SLIDING_FROM) / (_SLID_AT - _SLIDING_FROM), 0.0), 1.0)
     for k in range(1, _CHIN + 1):

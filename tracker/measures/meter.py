@@ -2,74 +2,125 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from tracker.measures.action_units import ActionUnitMeter
-from tracker.measures.expression import BlendshapeMeter, ExpressionMeter
-from tracker.measures.eyes import GazeMeter, IrisMeter
-from tracker.measures.landmarks_3d import Landmarks3dMeter
-from tracker.measures.observation import Lens, Observation
-from tracker.measures.pose import FacingMeter, PoseMeter
-from tracker.results.columns import SPANS, unmeasured
+from tracker._numba import kernel
+from tracker._numba.handle import Handle, handle_of
+from tracker.aam.fitters.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN
+from tracker.aam.model import ibug
+from tracker.measures.action_units import measure_action_units
+from tracker.measures.expression import BlendshapeMemory, measure_blendshapes, measure_expression
+from tracker.measures.eyes import BlinkDetector, iris_means, measure_gaze, measure_irises
+from tracker.measures.head import visibility_tests
+from tracker.measures.landmarks_3d import measure_landmarks_3d
+from tracker.measures.observation import Lens, Observation, Seen
+from tracker.measures.pose import FACING, PoseMemory, measure_pose
+from tracker.results.columns import MEASURED, POSITIONS, SPANS
 from tracker.results.face import Face
 from tracker.results.scheme import EXTRA_POINTS, Scheme
 from tracker.results.table import Table
 
 _USUAL_STEP_S = 1 / 30
+_NOT_READ = np.full(6, np.nan, np.float32)
+_BLINK, _BLINKING, _N_VALUES = POSITIONS["blink"], POSITIONS["AU45_c"], len(MEASURED)
 
 
-class Meter(Protocol):
-    """Makes one measure. Each face has its own, so it may keep state.
+class _Measures[T](NamedTuple):
+    """One thing for each of MEASURES, since a kernel cannot read a dict."""
 
-    It may have `intermediates`, arrays by name that it fills for later measures.
-    """
+    pose: T
+    facing: T
+    landmarks_3d: T
+    blendshapes: T
+    gaze: T
+    expression: T
+    irises: T
+    action_units: T
 
-    def measure(self, seen: Observation, out: np.ndarray) -> None:
-        """Fill `out`, which has a NaN for each of the measure's columns."""
+
+_AT = _Measures(**SPANS)
 
 
-METERS: dict[str, Callable[[Scheme], Meter]] = {
-    "pose": PoseMeter,
-    "facing": FacingMeter,
-    "landmarks_3d": Landmarks3dMeter,
-    "blendshapes": BlendshapeMeter,
-    "gaze": GazeMeter,
-    "expression": ExpressionMeter,
-    "irises": IrisMeter,
-    "action_units": ActionUnitMeter,
-}
+class _Memory(NamedTuple):
+    """A face's tables and filters."""
+
+    allowed: _Measures[bool]
+    pose: PoseMemory
+    blendshapes: BlendshapeMemory
+    visibility_tests: np.ndarray
+    iris_means: np.ndarray
+
+
+@kernel
+def _measure(
+    handle: Handle[_Memory],
+    arrays: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    numbers: tuple[float, float, float, float, float, float],
+    values: np.ndarray,
+    extra: np.ndarray,
+) -> tuple[float, float]:
+    """Fill a Face's `values` and EXTRA_POINTS. Returns the eyes' gaps, for blinks."""
+    allowed, pose, blendshapes, tests, irises = handle.value
+    points, raw_points, point_confidence, head_turn, weights = arrays
+    confidence, step_s, steadiness, focal, centre_x, centre_y = numbers
+    lens = Lens(focal, centre_x, centre_y)
+    seen = Seen(points, raw_points, point_confidence, confidence, lens, step_s, steadiness)
+    shape, gaps, lids = np.empty((ibug.N_POINTS, 3)), (np.nan, np.nan), (1.0, 1.0)
+    values[:] = np.nan
+    if allowed.pose:
+        measure_pose(seen, head_turn, pose, values[_AT.pose])
+        for axis in range(3):
+            values[_AT.facing.start + axis] = pose.placement[FACING, axis]
+    if allowed.landmarks_3d:
+        measure_landmarks_3d(points, pose, shape, values[_AT.landmarks_3d])
+    shapes = values[_AT.blendshapes] if allowed.blendshapes else values[:0]
+    if allowed.blendshapes:
+        measure_blendshapes(seen, weights, values[_AT.pose][2], tests, blendshapes, shapes)
+        measure_gaze(blendshapes.weights, pose.placement, values[_AT.gaze])
+    if allowed.expression:
+        expression = values[_AT.expression]
+        gaps = measure_expression(seen, shape, shapes, pose, tests, expression)
+        lids = expression[0], expression[1]
+    if allowed.irises:
+        measure_irises(points, lids, irises, values[_AT.irises])
+    if allowed.action_units:
+        measure_action_units(values, values[_AT.action_units])
+    for k in range(len(extra) // 3):
+        p = len(points) - len(extra) // 3 + k
+        extra[3 * k], extra[3 * k + 1] = raw_points[p, 0], raw_points[p, 1]
+        extra[3 * k + 2] = point_confidence[p]
+    return gaps
 
 
 class FaceMeter:
     """Keep one for each face while it is followed. It remembers only the last few frames."""
 
     def __init__(self, scheme: Scheme) -> None:
-        self.scheme = scheme
-        self._values, self._blank, self._time_s = unmeasured(), unmeasured(), math.inf
-        self._derived = {name: self._values[SPANS[name]] for name in scheme.measures}
-        self._derived["values"] = self._values
-        self._steps = []
-        for name in scheme.measures:
-            meter = METERS[name](scheme)
-            self._steps.append((meter.measure, self._derived[name]))
-            self._derived |= getattr(meter, "intermediates", {})
+        self.scheme, self._time_s, self._blinks = scheme, math.inf, BlinkDetector()
+        self._allowed = _Measures(*(name in scheme.measures for name in _Measures._fields))
+        filters = PoseMemory.of(scheme), BlendshapeMemory.of(scheme)
+        tables = visibility_tests(scheme), iris_means(scheme)
+        self._memory = handle_of(_Memory(self._allowed, *filters, *tables))
 
-    def face(self, face_id: int, confidence: float, seen: Observation) -> Face:
-        """The measured face, with no neutral or rest. It shares `seen`'s arrays."""
-        seen.step_s = seen.time_s - self._time_s if seen.time_s > self._time_s else _USUAL_STEP_S
-        seen.confidence, seen.derived, self._time_s = float(confidence), self._derived, seen.time_s
-        self._values[...] = self._blank
-        for measure, out in self._steps:
-            measure(seen, out)
-        values = self._values.copy()
-        points, raw, certainty = seen.points, seen.raw_points, seen.point_confidence
-        readings = seen.readings
-        if len(points) > (n := self.scheme.n_points):
-            extra = np.concatenate((raw[n:], certainty[n:, None]), 1).ravel()
+    def face(self, face_id: int, confidence: float, observation: Observation) -> Face:
+        """The measured face, with no neutral or rest. It shares the observation's arrays."""
+        points, raw, certainty, time_s, lens, readings, steadiness = observation
+        step_s = time_s - self._time_s if time_s > self._time_s else _USUAL_STEP_S
+        self._time_s, n, allowed = time_s, self.scheme.n_points, self._allowed
+        values, extra = np.empty(_N_VALUES), np.empty(3 * (len(points) - n))
+        weights = readings[BLENDSHAPE_WEIGHTS] if allowed.blendshapes else _NOT_READ
+        arrays = points, raw, certainty, readings.get(HEAD_TURN, _NOT_READ), weights
+        numbers = float(confidence), float(step_s), steadiness, *lens
+        left, right = _measure(self._memory, arrays, numbers, values, extra)
+        unknown = math.nan if math.isnan(left) and math.isnan(right) else 0.0
+        values[_BLINK] = unknown + self._blinks.update(left, right, step_s)
+        if allowed.action_units:  # AU45 is a movement, and low lids are not.
+            values[_BLINKING] = unknown + self._blinks.is_blinking
+        if len(extra):
             points, raw, certainty = points[:n], raw[:n], certainty[:n]
             readings = {**readings, EXTRA_POINTS: extra}
         return Face(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +35,7 @@ class Lens(NamedTuple):
         return cls(focal, width / 2, height / 2)
 
 
-@dataclass(slots=True, eq=False)
-class Observation:
+class Observation(NamedTuple):
     points: np.ndarray
     """(N, 2) contiguous float64, after steadying: the landmarks, then any extra points."""
     raw_points: np.ndarray
@@ -44,13 +43,21 @@ class Observation:
     """(N,) float32"""
     time_s: float
     lens: Lens
-    readings: Mapping[str, np.ndarray] = field(default_factory=dict)
+    readings: Mapping[str, np.ndarray] = MappingProxyType({})
     """The fitter's other outputs, flat, by name."""
     steadiness: float = 0.0
     """From 0 to 1: how far the points were steadied, and so how far the readings are."""
-    confidence: float = 1.0
-    """The whole fit's. The FaceMeter sets this and all that follow."""
-    step_s: float = 0.0
+
+
+class Seen(NamedTuple):
+    """An Observation as the measures' kernel has it."""
+
+    points: np.ndarray
+    raw_points: np.ndarray
+    point_confidence: np.ndarray
+    confidence: float
+    """The whole fit's."""
+    lens: Lens
+    step_s: float
     """The time since this face's last frame."""
-    derived: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """Each earlier measure's values by its name, all of them as `values`, and intermediates."""
+    steadiness: float

@@ -4,7 +4,7 @@ The head's build is fitted with its pose, under a Gaussian prior. Landmarks regr
 shape, and so show too little of a turn. Where a model reads the rotation from the picture, that
 sets pitch and yaw, and the landmarks give only roll and position.
 
-The intermediates are:
+Later measures read these of its memory:
 
 - `placement`: the head's x, y and z axes and its centre, in the camera's frame; then the line of
   sight in the head's frame, which points away from the lens; then the angles from that line.
@@ -12,6 +12,7 @@ The intermediates are:
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,12 +29,14 @@ from tracker._numba.linalg import (
     rotation_to_z,
     row,
     scaled,
+    times,
     transform,
     unit,
 )
+from tracker.aam.model.shape import copy_points
 from tracker.measures.head import BUILDS, HEAD, RIGID, TEMPLES, places_in
-from tracker.measures.kalman import UNKNOWN, gain, mean_move, remember, squared_move
-from tracker.measures.observation import Observation
+from tracker.measures.kalman import UNKNOWN, gain, mean_move, squared_move
+from tracker.measures.observation import Seen
 from tracker.results.scheme import Scheme
 
 SIGHT, FACING = 4, 5
@@ -56,7 +59,6 @@ _SLACK = np.c_[np.where(_IS_TEMPLE, 3.0, 1.0), 100.0 * _IS_TEMPLE * np.sign(HEAD
 _BLINK = np.outer(6 * np.isin(RIGID, (36, 45)) + 2 * np.isin(RIGID, (39, 42)), (0, 1, 0))
 """The eyes' corners sink as they shut, which is no nod."""
 _BASIS = np.concatenate([HEAD[RIGID], _BLINK, *BUILDS])
-_NOT_READ = np.full(6, np.nan, np.float32)
 _BRIDGE, _N_RIGID = 27, len(RIGID)
 
 _NOSE = np.arange(30, 36)
@@ -70,50 +72,28 @@ _NOSE_MOVE_MM, _ROLL_RAD = 2.0, math.radians(3)
 _LIDS_ROW = 4
 
 
-class PoseMeter:
-    def __init__(self, scheme: Scheme) -> None:
-        self.intermediates = {"placement": np.full((6, 3), np.nan), "rays": np.empty((4, 3))}
-        points = np.full((2, scheme.n_fitted_points, 2), np.nan)
-        memories = points, np.array([0, 0, 1, UNKNOWN]), np.zeros((_LIDS_ROW + 1, 3))
-        self._state = places_in(scheme), *memories, *self.intermediates.values()
+class PoseMemory(NamedTuple):
+    places: np.ndarray
+    earlier: np.ndarray
+    """The points of the last frame, and of the last one with open eyes."""
+    filtered: np.ndarray
+    """The line of sight's estimate, and its variance."""
+    held: np.ndarray
+    placement: np.ndarray
+    rays: np.ndarray
 
-    def measure(self, seen: Observation, out: np.ndarray) -> None:
-        pace, read = (seen.step_s, seen.steadiness), seen.readings.get("head_turn", _NOT_READ)
-        _pose(seen.points, seen.raw_points, read, *seen.lens, *pace, *self._state, out)
-
-
-class FacingMeter:
-    """The head's turn from the line between the lens and the face, wherever that is."""
-
-    def __init__(self, scheme: Scheme) -> None:
-        pass
-
-    def measure(self, seen: Observation, out: np.ndarray) -> None:
-        out[:] = seen.derived["placement"][FACING]
+    @classmethod
+    def of(cls, scheme: Scheme) -> PoseMemory:
+        earlier = np.full((2, scheme.n_fitted_points, 2), np.nan)
+        filters = np.array([0, 0, 1, UNKNOWN]), np.zeros((_LIDS_ROW + 1, 3))
+        return cls(places_in(scheme), earlier, *filters, np.full((6, 3), np.nan), np.empty((4, 3)))
 
 
-@kernel
-def _pose(
-    points: np.ndarray,
-    raw_points: np.ndarray,
-    read: np.ndarray,
-    focal: float,
-    centre_x: float,
-    centre_y: float,
-    step_s: float,
-    steadiness: float,
-    places: np.ndarray,
-    earlier: np.ndarray,
-    filtered: np.ndarray,
-    held: np.ndarray,
-    placement: np.ndarray,
-    rays: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """`earlier` has the points of the last frame, and of the last one with open eyes.
-
-    `filtered` has the line of sight's estimate and its variance.
-    """
+@inlined
+def measure_pose(seen: Seen, read: np.ndarray, memory: PoseMemory, out: np.ndarray) -> None:
+    """`read` is the fitter's reading of the rotation, or NaN."""
+    places, earlier, filtered, held, placement, rays = memory
+    points, (focal, centre_x, centre_y) = seen.points, seen.lens
     # Everything is solved in a camera that is turned to look at the face.
     put(rays, 0, (1 / focal, 0.0, 0.0))
     put(rays, 1, (0.0, 1 / focal, 0.0))
@@ -121,10 +101,10 @@ def _pose(
     bridge = points[places[_BRIDGE], 0], points[places[_BRIDGE], 1], 1.0
     gx, gy = rotation_to_z(unit(transform(rays, bridge)))
     rotate(rays[:3], gx, gy, 0.0)
-    seen = np.empty((_N_RIGID, 2))
+    rigid = np.empty((_N_RIGID, 2))
     for p in range(_N_RIGID):
         x, y, z = transform(rays, (points[places[RIGID[p]], 0], points[places[RIGID[p]], 1], 1.0))
-        seen[p, 0], seen[p, 1] = x / z, y / z
+        rigid[p, 0], rigid[p, 1] = x / z, y / z
     across, down = (
         (1.0 * read[0], 1.0 * read[1], 1.0 * read[2]),
         (1.0 * read[3], 1.0 * read[4], 1.0 * read[5]),
@@ -132,26 +112,22 @@ def _pose(
     sight = unit(cross(across, down))
     if math.isnan(sight[0]):
         last = row(placement, SIGHT)
-        _fit(seen, last if last[2] > 0 else (0.0, 0.0, 1.0), True, placement)
+        _fit(rigid, last if last[2] > 0 else (0.0, 0.0, 1.0), True, placement)
     else:
         turned = (abs(sight[0]) - _TURNED_FROM) / (_TURNED_AT - _TURNED_FROM)
         if turned > 0:
-            _fit(seen, sight, True, placement)
+            _fit(rigid, sight, True, placement)
             own = placement[0, 2], placement[1, 2], placement[2, 2]
             sight = plus(sight, _LANDMARKS_SHARE * min(turned, 1.0), plus(own, -1.0, sight))
         mm_per_px = math.sqrt(dot(row(placement, 3), row(placement, 3))) / focal
-        moved = (
-            squared_move(points, earlier[0], places[RIGID], 0j)
-            * (mm_per_px / _READING_NOISE_MM) ** 2
-        )
-        share = gain(filtered, 3, moved, step_s, steadiness**2)
+        moved = squared_move(points, earlier[0], places[RIGID], 0j)
+        moved *= (mm_per_px / _READING_NOISE_MM) ** 2
+        share = gain(filtered, 3, moved, seen.step_s, seen.steadiness**2)
         for i in range(3):
             filtered[i] += share * (sight[i] - filtered[i])
-        remember(points, earlier[0])
-        _fit(seen, unit((filtered[0], filtered[1], filtered[2])), False, placement)
-    _hold_through_blinks(
-        points, raw_points, places, focal, step_s, steadiness, earlier[1], held, placement
-    )
+        copy_points(points, earlier[0])
+        _fit(rigid, unit((filtered[0], filtered[1], filtered[2])), False, placement)
+    _hold_through_blinks(seen, places, earlier[1], held, placement)
 
     x, y, z = row(placement, 3)
     stretch = max(_NEAREST_MM / z, 1.0)
@@ -167,7 +143,7 @@ def _pose(
     out[3], out[4], out[5] = _angles(placement)
 
 
-@inner
+@kernel
 def _fit(seen: np.ndarray, sight: Vector, may_turn: bool, placement: np.ndarray) -> None:
     """Fill the head's axes and centre, from the line of sight given, which stays unless `may_turn`.
 
@@ -227,12 +203,13 @@ def _similarity(shape: np.ndarray, seen: np.ndarray, nearness: float) -> complex
     centre = product = 0j
     spread = 0.0
     for p in range(len(seen)):
-        centre += complex(shape[p, 0], shape[p, 1]) * (1 / len(seen))
+        centre += times(complex(shape[p, 0], shape[p, 1]), 1 / len(seen))
     for p in range(len(seen)):
         own = complex(shape[p, 0], shape[p, 1]) - centre
-        product += own.conjugate() * complex(seen[p, 0], seen[p, 1]) * (1 + nearness * shape[p, 2])
+        flattened = times(complex(seen[p, 0], seen[p, 1]), 1 + nearness * shape[p, 2])
+        product += times(own.conjugate(), flattened)
         spread += own.real**2 + own.imag**2
-    return product * (1 / spread)
+    return times(product, 1 / spread)
 
 
 @inner
@@ -245,15 +222,7 @@ def _angles(axes: np.ndarray) -> Vector:
 
 @inlined
 def _hold_through_blinks(
-    points: np.ndarray,
-    raw_points: np.ndarray,
-    places: np.ndarray,
-    focal: float,
-    step_s: float,
-    steadiness: float,
-    before: np.ndarray,
-    kept: np.ndarray,
-    placement: np.ndarray,
+    seen: Seen, places: np.ndarray, before: np.ndarray, kept: np.ndarray, placement: np.ndarray
 ) -> None:
     """Keep a blink, which shifts a fit a little everywhere, out of the pose.
 
@@ -261,7 +230,8 @@ def _hold_through_blinks(
     as in `kept`, unless the nose moves or the face rolls. Its last row has the lids' usual gaps
     and the strength of the hold.
     """
-    mm_per_px, lost = placement[3, 2] / focal, 0.0
+    points, raw_points, step_s = seen.points, seen.raw_points, seen.step_s
+    mm_per_px, lost = placement[3, 2] / seen.lens.focal, 0.0
     for eye in range(2):
         gap = 0.0
         for pair in range(2):
@@ -281,7 +251,7 @@ def _hold_through_blinks(
     hold = min((lost - _DOWN_FROM) / (_DOWN_AT - _DOWN_FROM), 1.0)
     hold = kept[_LIDS_ROW, 2] = max(hold, kept[_LIDS_ROW, 2] - step_s / _RELEASE_S, 0.0)
     if not hold > 0:
-        remember(points, before)
+        copy_points(points, before)
         for i in range(4):
             put(kept, i, row(placement, i))
         return
@@ -289,6 +259,6 @@ def _hold_through_blinks(
     moved_mm = mm_per_px * abs(mean_move(points, before, places[_NOSE]))
     back = rotation_between(placement, (row(kept, 0), row(kept, 1), row(kept, 2)))
     moved = (moved_mm / _NOSE_MOVE_MM) ** 2 + (2 * back[2] / _ROLL_RAD) ** 2
-    hold *= steadiness * math.exp(-moved)
+    hold *= seen.steadiness * math.exp(-moved)
     rotate(placement[:3], *scaled(back, hold))
     put(placement, 3, plus(row(placement, 3), hold, plus(row(kept, 3), -1.0, row(placement, 3))))

@@ -1,7 +1,7 @@
 """The table of measures and their columns. Files, plots and streams all follow from it.
 
 To add a measure, append its entry to MEASURES, give Face and Session a property of its name, and
-list its meter in `tracker/measures/meter.py`.
+call its function in `tracker/measures/meter.py`.
 """
 
 from collections.abc import Iterable
