@@ -10,7 +10,7 @@ from helpers.scenes import Viewer, error, noisy, scene
 from tracker._numba import kernel
 from tracker.aam.features.window import cut_window
 from tracker.aam.model.shape import Similarity
-from tracker.tracking.follow.flow import carry
+from tracker.tracking.follow.flow import PATCH_VALUES, carry
 
 
 def at_rest(**options):
@@ -63,5 +63,6 @@ def test_flow_recovers_a_small_motion_under_a_change_of_light(x, y, zoom, roll):
     points = first.placement.undo(truth)
     face = tuple(pose.within(first.placement))
     after, changes = 0.9 * after + 5, np.empty((68, 2))
-    kernel(carry.py_func)(before, after, face, (1 + 0j, 0j), points, 30, changes)
+    residuals = np.empty((68, PATCH_VALUES), np.float32)
+    kernel(carry.py_func)(before, after, face, (1 + 0j, 0j), points, 30, changes, residuals)
     assert error(second.placement.apply(points), truth) < 0.4

@@ -23,6 +23,8 @@ _MIDDLE_Y, _RADIUS = -0.1, 0.43
 _USUAL_NOSE = -0.03j
 _PATCH_REACH = 2
 _IN_PATCH = np.array([1 / 25] * 5 + [0] * 3, np.float32)
+PATCH_VALUES = 8 * (2 * _PATCH_REACH + 1)
+"""A point's patch is 5 × 5 pixels, in rows of eight."""
 
 _X, _Y, _VALUE, _DX, _DY = range(5)
 """The rows of the rigid pixels."""
@@ -185,6 +187,15 @@ def _motion(
     return motion, float(typical / contrast)
 
 
+@inner
+def patch_variance(patches: np.ndarray, p: int) -> float:
+    level = squares = zeros(8, np.float32)
+    for i in range(p * PATCH_VALUES, (p + 1) * PATCH_VALUES, 8):
+        row = load(patches, i, 8)
+        level, squares = level + row, squares + row * row
+    return total(squares * load(_IN_PATCH, 0, 8)) - total(level * load(_IN_PATCH, 0, 8)) ** 2
+
+
 @inlined
 def carry(
     before: np.ndarray,
@@ -194,13 +205,14 @@ def carry(
     points: np.ndarray,
     tip: int,
     changes: np.ndarray,
+    residuals: np.ndarray,
 ) -> tuple[float, complex]:
     """Move `points` of the grey window `before` to their places in `after`.
 
     `face` is the pose in `before`, and `guess` a similarity from there to `after`. `tip` is the
-    nose's among the points, or -1. `changes` receives for each point the mean squared residual and
-    gradient around it. Returns the share of the face's contrast that the motion leaves unexplained,
-    and the head's turn towards x and y, in radians.
+    nose's among the points, or -1. `residuals` receives each point's patch of them, and `changes`
+    their variance and the mean squared gradient there. Returns the share of the face's contrast
+    that the motion leaves unexplained, and the head's turn towards x and y, in radians.
     """
     turn, centre = face
     back, nose = inverse(turn), _USUAL_NOSE
@@ -225,7 +237,7 @@ def carry(
         to = times(guess[0], middle + shift) + guess[1] - complex(_PATCH_REACH, _PATCH_REACH)
         left, across = locate(to.real, after.shape[1] - 7)
         top, down = locate(to.imag, after.shape[0] - span + 1)
-        level = squares = gradients = inside * 0.0
+        gradients = inside * 0.0
         for j in range(span):
             i, k = (row + j) * width + column, (np.int64(top) + j) * after.shape[1] + np.int64(left)
             upper, lower = load(after, k, 8), load(after, k + after.shape[1], 8)
@@ -234,8 +246,8 @@ def carry(
             residual = gain * load(before, i, 8) - upper - down * (lower - upper)
             dx = load(before, i + 1, 8) - load(before, i - 1, 8)
             dy = load(before, i + width, 8) - load(before, i - width, 8)
-            level, squares = level + residual, squares + residual * residual
+            store(residuals, p * PATCH_VALUES + 8 * j, residual)
             gradients = gradients + dx * dx + dy * dy
-        changes[p, 0] = total(inside * squares) - total(inside * level) ** 2
+        changes[p, 0] = patch_variance(residuals, p)
         changes[p, 1] = total(inside * gradients) / 4
     return unexplained, times(complex(motion[_TERMS - 1], motion[2 * _TERMS - 1]), abs(back))

@@ -24,7 +24,7 @@ from tracker.aam.model.shape import (
     similarity,
     unplaced,
 )
-from tracker.tracking.follow.flow import carry
+from tracker.tracking.follow.flow import PATCH_VALUES, carry
 
 # Lengths are in face widths.
 _FIT_NOISE = 0.005
@@ -148,20 +148,20 @@ def _carry(
     nose_tip: int,
     mean: np.ndarray,
     by_radius: bool,
-    out: tuple[np.ndarray, np.ndarray, np.ndarray],
+    out: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
 ) -> tuple[float, complex, complex, complex]:
     """`before` and `after` are each a window's placement, then the face's pose in the frame.
 
     It fills the arrays of a Carried, and returns the rest.
     """
     (old_step, old_origin, old_turn, old_centre), (step, origin, turn, centre) = before, after
-    (moved, changes, new_gray), old_back, back = out, inverse(old_step), inverse(step)
+    (moved, changes, residuals, new_gray), old_back, back = out, inverse(old_step), inverse(step)
     face = times(old_turn, old_back), times(old_centre - old_origin, old_back)
     ratio = times(times(turn, back), inverse(face[0]))
     guess = ratio, times(centre - origin, back) - times(ratio, face[1])
     points = unplaced(points, old_step, old_origin)
     _gray(pixels, new_gray)
-    unexplained, turned = carry(gray, new_gray, face, guess, points, nose_tip, changes)
+    unexplained, turned = carry(gray, new_gray, face, guess, points, nose_tip, changes, residuals)
     copy_points(placed(points, step, origin), moved)
     return (unexplained, turned, *similarity(mean, moved, by_radius))
 
@@ -171,6 +171,7 @@ class Carried(NamedTuple):
 
     points: np.ndarray
     changes: np.ndarray
+    residuals: np.ndarray
     gray: np.ndarray
     unexplained: float
     """The share of the face's contrast that the motion does not account for."""
@@ -196,7 +197,8 @@ class Steadier:
     def carry(self, window: Window, guess: Similarity) -> Carried:
         """Into a new frame's window, where the face is at about `guess`."""
         (pixels, placement), size, shape = window, self.points.shape, self._shape
-        out = np.empty(size), np.empty(size), np.empty(pixels.shape[:2], np.float32)
+        residuals = np.empty((size[0], PATCH_VALUES), np.float32)
+        out = np.empty(size), np.empty(size), residuals, np.empty(pixels.shape[:2], np.float32)
         unexplained, turned, turn, centre = _carry(
             self._gray, self._placement + self.pose, pixels, placement + guess, self._filtered,
             self._tip, shape.mean, shape.by_radius, out,

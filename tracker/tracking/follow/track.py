@@ -14,7 +14,7 @@ from tracker.aam.model.shape import Similarity
 from tracker.aam.model_file import Model
 from tracker.tracking.fits import CARRIED_MODES, LastSeen
 from tracker.tracking.follow.effort import SURE_EVIDENCE, apart, following_fit
-from tracker.tracking.follow.rereading import RereadSchedule
+from tracker.tracking.follow.rereading import HEAD_ALONE, RereadSchedule
 from tracker.tracking.follow.steadying import Carried, Steadier
 
 # In face widths: how far the flow can find a face, and the fine level alone move a point.
@@ -42,7 +42,9 @@ class _Flow(NamedTuple):
 class Track:
     def __init__(self, model: Model, fit: Fit, frame: np.ndarray, time_s: float) -> None:
         self._part_outputs, self._rereading = blank_outputs(), RereadSchedule()
-        self.fit = fit = with_parts_read(fit, frame, kept=self._part_outputs)
+        self._unread = fit
+        """The last fit that was made, as it was before the part networks read it."""
+        self.fit = self._read = fit = with_parts_read(fit, frame, kept=self._part_outputs)
         self.jumped = False
         """Whether the face's pixels did not continue those of the frame before."""
         self._model, self._seen_s, self._velocity = model, time_s, 0j
@@ -76,9 +78,10 @@ class Track:
         flow, since_fit_s = self._flow(model, frame, expected), self._coasted_s + step_s
         may_keep = steadiness and model is self._model and not self._handover_left_s
         due = self._rereading.due(flow.carried, step_s) if flow and may_keep else EVERY_NETWORK
-        if flow and not due and self._may_coast(flow):
+        if flow and due in (0, HEAD_ALONE) and self._may_coast(flow):
             carried, self._coasted_s = flow.carried, since_fit_s
             fit = self._steadier.coast(carried, self.fit, flow.half, steadiness)
+            fit = self._with_head_read(fit, frame) if due else fit
         else:
             fit, carried = self._fit(model, frame, expected, flow, since_fit_s)
             if not fit.evidence >= SURE_EVIDENCE:
@@ -90,7 +93,8 @@ class Track:
             if not flow or carried is not flow.carried:  # The fit did not start from the flow.
                 # Such a fit may jump, so it gets only one frame's weight in the steadying.
                 due, self._refined_s, since_fit_s = EVERY_NETWORK, 0.0, step_s
-            fit = with_parts_read(fit, frame, kept=self._part_outputs, due=due)
+            self._unread = fit
+            self._read = fit = with_parts_read(fit, frame, kept=self._part_outputs, due=due)
             if due == EVERY_NETWORK:
                 self._rereading.restart()
             eased = self._eased(model, fit, frame, expected, step_s, steadiness)
@@ -105,6 +109,13 @@ class Track:
     def _may_coast(self, flow: _Flow) -> bool:
         has_converged = self._refined_s >= _CONVERGED_AFTER_S
         return has_converged and apart(flow.carried.place, self._fitted_pose) < _COASTING_REACH
+
+    def _with_head_read(self, coasted: Fit, frame: np.ndarray) -> Fit:
+        moved = self._unread._replace(
+            points=self._unread.points + coasted.points - self._read.points
+        )
+        read = with_parts_read(moved, frame, kept=self._part_outputs, due=HEAD_ALONE)
+        return coasted._replace(readings=read.readings)
 
     def _flow(self, model: Model, frame: np.ndarray, expected: Similarity) -> _Flow | None:
         """The picture's own motion, if it can be trusted to carry the points."""
