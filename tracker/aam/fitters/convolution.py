@@ -16,7 +16,10 @@ _UNITS_AT_ONCE = 32
 
 class Layer(NamedTuple):
     weights: np.ndarray
-    """(inputs / 2, units, 2) int16. Units that are always 0 make up whole groups."""
+    """Flat int16: for each group of units and each pair of inputs, each unit's two weights.
+
+    Units that are always 0 make up whole groups.
+    """
     biases: np.ndarray
     """int32, in the steps of a sum, with half a value's step added for rounding."""
 
@@ -29,8 +32,9 @@ class Layer(NamedTuple):
         reader.require(bool(np.abs(biases).max() < 1000), name, "has too large a bias")
         more = -len(weights) % _UNITS_AT_ONCE
         steps = np.rint(np.pad(weights, ((0, more), (0, 0))) * _WEIGHT_STEPS)
+        grouped = steps.reshape(-1, _UNITS_AT_ONCE, n_inputs // 2, 2).swapaxes(1, 2)
         return cls(
-            aligned(steps.reshape(len(steps), -1, 2).swapaxes(0, 1), np.int16),
+            aligned(grouped.ravel(), np.int16),
             np.rint((np.pad(biases, (0, more)) * VALUE_STEPS + 0.5) * _WEIGHT_STEPS).astype("i4"),
         )
 
@@ -43,7 +47,8 @@ def convolve(
 
     A `floor` of 0 is a ReLU.
     """
-    n_pairs, n_units, _ = layer.weights.shape
+    n_units = len(layer.biases)
+    n_pairs = len(layer.weights) // (2 * n_units)
     out, length = np.empty(len(starts) * n_units, np.int16), n_pairs // size
     offsets, least = np.empty(n_pairs, np.int32), int(max(floor * VALUE_STEPS, -32768))
     for run in range(size):
@@ -55,7 +60,7 @@ def convolve(
             a, b = item(starts, place), item(starts, other)
             sums = more = load(layer.biases, unit, _UNITS_AT_ONCE)
             for i in range(n_pairs):
-                weights = load(layer.weights, 2 * (i * n_units + unit), 64)
+                weights = load(layer.weights, 2 * (unit * n_pairs + i * _UNITS_AT_ONCE), 64)
                 sums += paired_products(weights, load(inputs, a + item(offsets, i), 2))
                 more += paired_products(weights, load(inputs, b + item(offsets, i), 2))
             for at, found in (place, sums), (other, more):

@@ -32,6 +32,8 @@ BLOCK, RUN = 8, 64
 """A projection's width, and a later layer's, are multiples of these."""
 
 _PAIRS = RUN // 2
+_AHEAD = 20
+"""Rows of weights are fetched this many before they are needed."""
 _FEATURE_STEPS, _UNIT_STEPS = 1024, 256
 """Quantization steps per unit. Values stay far under the 32 and 128 that fit in int16."""
 
@@ -114,7 +116,7 @@ def _project(network: Network, features: np.ndarray, out: np.ndarray) -> None:
 def _dense(weights: np.ndarray, inputs: np.ndarray, out: np.ndarray) -> None:
     """out = inputs @ weights, two rows at a time. The rows of zero inputs are never read."""
     width, count = weights.shape[1], 0
-    rows, steps = np.empty(len(inputs) + 1, np.int32), np.empty(len(inputs) + 1, np.int16)
+    rows, steps = np.zeros(len(inputs) + _AHEAD + 1, np.int32), np.empty(len(inputs) + 1, np.int16)
     for i in range(0, len(inputs), 8):
         first = min(i, len(inputs) - 8)
         store(steps, first, in_steps(load(inputs, first, 8), _UNIT_STEPS))
@@ -127,8 +129,8 @@ def _dense(weights: np.ndarray, inputs: np.ndarray, out: np.ndarray) -> None:
         evens = odds = zeros(_PAIRS, np.int32)
         for k in range(0, count, 2):
             one, other = item(rows, k) + first, item(rows, k + 1) + first
-            prefetch(weights, one + RUN)
-            prefetch(weights, other + RUN)
+            prefetch(weights, item(rows, k + _AHEAD) + first)
+            prefetch(weights, item(rows, k + _AHEAD + 1) + first)
             pair = load(steps, k, 2)
             both = _interleaved(
                 viewed(load(weights, one, RUN), np.int16),

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker._numba import inner, kernel
-from tracker._numba.linalg import cross, dot, unit
+from tracker._numba.linalg import cross, dot, times, unit
 from tracker.aam.arrays import ArrayReader, aligned, read_shipped
 from tracker.aam.features import crops
 from tracker.aam.features.crops import Crop
@@ -140,7 +140,7 @@ class Networks(NamedTuple):
         ]
         sizes = [(0, 0), *((layer.weights.size, layer.biases.size) for layer in layers)]
         return cls(
-            aligned(np.concatenate([layer.weights.ravel() for layer in layers]), np.int16),
+            aligned(np.concatenate([layer.weights for layer in layers]), np.int16),
             np.concatenate([layer.biases for layer in layers]),
             np.cumsum(sizes, 0),
             reader.floats("template", (ibug.N_POINTS, 2), np.float64),
@@ -215,7 +215,7 @@ def _forward(
             networks.starts[index * _N_LAYERS + k + 1],
         )
         biases = networks.biases[first[1] : last[1]]
-        layer = Layer(networks.weights[first[0] : last[0]].reshape(-1, len(biases), 2), biases)
+        layer = Layer(networks.weights[first[0] : last[0]], biases)
         size, stride, length = 1, 1, len(maps) // sides
         if k == len(CONVOLUTIONS):
             flat = np.empty((sides, length + 2), np.int16)
@@ -277,7 +277,7 @@ def _read(
     """Updates the last five."""
     networks, fitted = Networks(packed, biases, starts, template), points.copy()
     turn, _ = similarity(template, fitted, False)
-    roll = turn * (1 / (abs(turn) + 1e-9))
+    roll = times(turn, 1 / (abs(turn) + 1e-9))
 
     read = kept[0, 0]
     if due & 1 or math.isnan(read[0]):
@@ -304,9 +304,11 @@ def _read(
             out, sign, seen = outputs[side], 1 - 2 * side, _logistic(outputs[side, 0])
             centre = crops.centre_of(part.crop, side, fitted, turn)
             for k, p in enumerate(part.points[side]):
-                place = centre + turn * POINT_UNIT * complex(sign * out[1 + 2 * k], out[2 + 2 * k])
-                gap = (place - complex(points[p, 0], points[p, 1])) * roll.conjugate() * seen
-                gap = complex(gap.real * part.share.real, gap.imag * part.share.imag) * roll
+                offset = complex(sign * out[1 + 2 * k], out[2 + 2 * k])
+                place = centre + times(times(turn, offset), POINT_UNIT)
+                gap = times(place - complex(points[p, 0], points[p, 1]), roll.conjugate())
+                gap = complex(gap.real * part.share.real, gap.imag * part.share.imag)
+                gap = times(times(gap, roll), seen)
                 points[p, 0] += gap.real
                 points[p, 1] += gap.imag
                 confidence[p] = min(confidence[p], seen)

@@ -34,7 +34,7 @@ class Network(NamedTuple):
         for name, size in zip(_NAMES, _SIZES, strict=True):
             layers.append(Layer.from_arrays(reader, name, size * size * depth))
             depth = len(layers[-1].biases)
-        gate = reader.floats("gate", (1, 2 * len(layers[_GATED].weights)))
+        gate = reader.floats("gate", (1, _SIZES[_GATED] ** 2 * len(layers[_GATED - 1].biases)))
         return cls(tuple(layers), np.append(gate, reader.floats("gate_bias", (1,))))
 
 
