@@ -23,10 +23,8 @@ def pushed(frame, at, reach, move):
     return cv2.remap(frame, (places - share * move).astype("f4"), None, cv2.INTER_CUBIC)
 
 
-@pytest.mark.parametrize(("fps", "steadiness", "count"), [(30, 1, 7), (60, 1, 4), (30, 0, 28)])
-def test_a_still_face_is_read_every_tenth_of_a_second_unless_steadying_is_off(
-    fps, steadiness, count
-):
+@pytest.mark.parametrize(("fps", "steadiness", "count"), [(30, 1, 4), (60, 1, 2), (30, 0, 28)])
+def test_a_still_face_is_read_four_times_a_second_unless_steadying_is_off(fps, steadiness, count):
     read = readings([scene()[0]] * (fps + 29), fps, steadiness=steadiness)[fps:]
     assert np.diff([each[HEAD_TURN] for each in read], axis=0).any(1).sum() == count
 
@@ -55,6 +53,16 @@ def test_a_change_is_read_in_its_own_frame(light, wait, points, reach, move, sha
     )
     assert kept != 0
     assert kept == pytest.approx(fresh, abs=0.03, rel=0.4)
+
+
+@pytest.mark.parametrize("wait", [16, 19, 22])
+def test_a_change_too_slow_to_show_in_one_frame_adds_up(wait):
+    frame, truth = scene()
+    width, index = np.ptp(truth[:, 0]), BLENDSHAPES.index("mouthSmileLeft")
+    frames = [pushed(frame, truth[54], 0.1 * width, (0, 0.002 * width * i)) for i in range(25)]
+    read = readings([frames[0]] * wait + frames)[wait:]
+    changed = np.flatnonzero(np.diff([each[BLENDSHAPE_WEIGHTS][index] for each in read]))
+    assert 2 <= np.diff(changed).max() <= 5
 
 
 def test_a_slow_turn_is_read_in_every_frame():

@@ -9,7 +9,7 @@ import numpy as np
 from tracker.results.columns import SPANS, unmeasured
 from tracker.results.pose import Facing, HeadPose, relative_pose
 from tracker.results.rest import apply_rest, rest_of
-from tracker.results.views import ARKIT_NAMES, ActionUnits, Box, Expression, Gaze
+from tracker.results.views import ActionUnits, Box, Expression, Gaze, shapes_by_name
 
 __all__ = ["Expression", "Face", "HeadPose", "Zero"]
 
@@ -80,7 +80,7 @@ class Face:
     @property
     def blendshapes(self) -> dict[str, float] | MaybeNone:
         """ARKit's 52 weights by name, from 0 to 1."""
-        return self._view("blendshapes", lambda v: dict(zip(ARKIT_NAMES, v.tolist(), strict=True)))
+        return self._view("blendshapes", shapes_by_name)
 
     @property
     def gaze(self) -> Gaze | MaybeNone:

@@ -13,6 +13,13 @@ ACTION_UNITS = tuple(
 PRESENT_UNITS = (*ACTION_UNITS[:-1], "AU28", "AU45")
 PRESENT_FROM = 1.0
 """The intensity from which an action unit counts as present: FACS's "trace"."""
+_BLANK_SHAPES = dict.fromkeys(ARKIT_NAMES, 0.0)
+
+
+def shapes_by_name(values: np.ndarray) -> dict[str, float]:
+    shapes = _BLANK_SHAPES.copy()  # Faster than letting a dict grow.
+    shapes.update(zip(ARKIT_NAMES, values.tolist(), strict=True))
+    return shapes
 
 
 class Box(NamedTuple):

@@ -31,15 +31,16 @@ class Window(NamedTuple):
 
     def halved(self) -> Window:
         """Each 2 × 2 pixels averaged. The side must be even, and at least 8."""
-        step, origin = self.placement
-        return Window(halved(self.pixels), Similarity(2 * step, origin + step * (0.5 + 0.5j)))
+        pixels, (step, origin) = self
+        return Window(halved(pixels), Similarity(2 * step, origin + step * (0.5 + 0.5j)))
 
 
 def cut_window(image: np.ndarray, pose: Similarity, face_px: float, side_px: int) -> Window:
     """The face at `pose`, `face_px` wide. Past the image's edge its border repeats."""
-    if pose.scale > _SUPERSAMPLE_ABOVE * face_px and side_px <= _MOST_SUPERSAMPLED_SIDE:
-        return _sample(image, pose, 2 * face_px, 2 * side_px).halved()
-    return _sample(image, pose, face_px, side_px)
+    step = pose.turn / face_px
+    if side_px <= _MOST_SUPERSAMPLED_SIDE and abs(step) > _SUPERSAMPLE_ABOVE:
+        return _sample(image, step / 2, pose.centre, 2 * side_px).halved()
+    return _sample(image, step, pose.centre, side_px)
 
 
 _first_four, _last_four = (
@@ -114,15 +115,14 @@ def halved(pixels: np.ndarray) -> np.ndarray:
     return out[:-16].reshape(side, side, 3)
 
 
-def _sample(image: np.ndarray, pose: Similarity, face_px: float, side_px: int) -> Window:
-    step = pose.turn / face_px
-    origin = pose.centre - step * (side_px - 1) * (0.5 + 0.5j)
+def _sample(image: np.ndarray, step: complex, centre: complex, side_px: int) -> Window:
+    origin = centre - step * (side_px - 1) * (0.5 + 0.5j)
     pixels = warp_affine(warpable(image), step, 1j * step, origin, side_px, side_px)
     return Window(pixels, Similarity(step, origin))
 
 
 def warpable(image: np.ndarray) -> np.ndarray:
     """The image as `warp_affine` needs it: read-only, and at least 3 × 3."""
-    if min(image.shape[:2]) < 3:
+    if len(image) < 3 or image.shape[1] < 3:
         image = cv2.copyMakeBorder(image, 0, 2, 0, 2, cv2.BORDER_REPLICATE)
     return read_only(image)
