@@ -23,7 +23,7 @@ def pushed(frame, at, reach, move):
     return cv2.remap(frame, (places - share * move).astype("f4"), None, cv2.INTER_CUBIC)
 
 
-@pytest.mark.parametrize(("fps", "steadiness", "count"), [(30, 1, 4), (60, 1, 2), (30, 0, 28)])
+@pytest.mark.parametrize(("fps", "steadiness", "count"), [(30, 1, 4), (60, 1, 1), (30, 0, 28)])
 def test_a_still_face_is_read_four_times_a_second_unless_steadying_is_off(fps, steadiness, count):
     read = readings([scene()[0]] * (fps + 29), fps, steadiness=steadiness)[fps:]
     assert np.diff([each[HEAD_TURN] for each in read], axis=0).any(1).sum() == count

@@ -22,9 +22,9 @@ in dim light."""
 _WINDOW_FACE_PX = 48
 _LIMITS = {
     "head": ([], 0, 0.15),
-    "eye": ([*range(36, 48), *IRISES.flat], 0.003, 1.5),
-    "brow": ([*range(17, 28)], 0.005, 4.0),
-    "mouth": ([31, 35, *range(48, 68)], 0.005, 4.0),
+    "eye": ([*range(36, 48), *IRISES.flat], 0.0025, 1.5),
+    "brow": ([*range(17, 28)], 0.004, 4.0),
+    "mouth": ([31, 35, *range(48, 68)], 0.004, 4.0),
 }
 """The points that a network watches, and the face widths by which their pixels may shift; then
 the degrees by which the head may turn."""
