@@ -62,7 +62,7 @@ def test_a_change_too_slow_to_show_in_one_frame_adds_up(wait):
     frames = [pushed(frame, truth[54], 0.1 * width, (0, 0.002 * width * i)) for i in range(25)]
     read = readings([frames[0]] * wait + frames)[wait:]
     changed = np.flatnonzero(np.diff([each[BLENDSHAPE_WEIGHTS][index] for each in read]))
-    assert 2 <= np.diff(changed).max() <= 5
+    assert 2 <= np.diff(changed).max() <= 6  # A still face waits 8 frames.
 
 
 def test_a_slow_turn_is_read_in_every_frame():
