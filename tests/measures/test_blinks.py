@@ -5,7 +5,7 @@ import pytest
 from helpers.media import CARPHONE, portrait
 from tracker import Tracker
 from tracker.aam.model import ibug
-from tracker.measures.eyes import BlinkDetector
+from tracker.measures.blinks import detect_blink, new_lids
 from tracker.sources.video import VideoSource
 from tracker.training.augment.expressions import lower_lid
 
@@ -15,10 +15,10 @@ OPEN = {0: 1}
 
 
 def blink_times(left, right=None, fps=30, noise=0.03, seconds=5):
-    times, rng, detector = np.arange(0, seconds, 1 / fps), np.random.default_rng(0), BlinkDetector()
+    times, rng, lids = np.arange(0, seconds, 1 / fps), np.random.default_rng(0), new_lids()
     gaps = [np.interp(times, list(eye), list(eye.values())) for eye in (left, right or left)]
     gaps += rng.normal(0, noise, (2, len(times)))
-    return [t for t, *eyes in zip(times, *gaps, strict=True) if detector.update(*eyes, 1 / fps)]
+    return [t for t, *eyes in np.c_[times, gaps.T] if detect_blink(lids, *eyes, 1 / fps)[0]]
 
 
 @pytest.mark.parametrize("fps", [12, 30, 120])
@@ -63,12 +63,9 @@ def test_noise_is_not_a_blink(gap):
 
 
 def test_blinks_are_counted_when_every_other_frame_is_dark():
-    gaps, detector = (
-        np.interp(np.arange(60) / 30, list(BLINK), list(BLINK.values())),
-        BlinkDetector(),
-    )
+    gaps, lids = np.interp(np.arange(60) / 30, list(BLINK), list(BLINK.values())), new_lids()
     gaps[::2] = np.nan
-    assert sum(detector.update(gap, gap, 1 / 30) for gap in gaps) == 1
+    assert sum(detect_blink(lids, gap, gap, 1 / 30)[0] for gap in gaps) == 1
 
 
 def followed(frames):

@@ -5,7 +5,7 @@ import io
 import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -86,7 +86,7 @@ class Model:
         """The model that finds faces for this one: a shipped one if this is personal."""
         return shipped_model(DEFAULT_MODE) if self.is_personal else self
 
-    @property
+    @cached_property
     def shape(self) -> ShapeModel:
         """The one in which faces are tracked. A personal model's own is in its `appearance`."""
         return self.general.appearance.shape
@@ -103,12 +103,12 @@ class Model:
     def readings(self) -> Mapping[str, int]:
         return self.fitter.readings
 
-    @property
+    @cached_property
     def is_nonlinear(self) -> bool:
         """The linear fitters learn from upright faces and drawn clutter, and are easier to fool."""
         return isinstance(self.fitter, NonlinearFitter)
 
-    @property
+    @cached_property
     def is_personal(self) -> bool:
         return isinstance(self.fitter, PersonalFitter)
 

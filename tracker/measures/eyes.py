@@ -1,6 +1,7 @@
-"""The eyes: gaze, iris centres and blinks."""
+"""The eyes: gaze and iris centres."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -46,6 +47,7 @@ _SHOWN_FROM = 0.1
 """Of `left_eye_open` and `right_eye_open`. Down to here, narrowed eyes often still show an iris."""
 
 
+@lru_cache(maxsize=32)
 def iris_means(scheme: Scheme) -> np.ndarray:
     """(2, N) weights that give each iris's centre from the points."""
     means = np.zeros((2, scheme.n_fitted_points))
@@ -66,78 +68,3 @@ def measure_irises(
             for p in range(len(points)):
                 x, y = x + means[side, p] * points[p, 0], y + means[side, p] * points[p, 1]
             out[2 * side], out[2 * side + 1] = x, y
-
-
-_CLOSING_ABOVE = 0.35
-"""The share of their gap that the eyes must lose."""
-_REOPENED_BY = 0.25
-_WINK_ABOVE = 0.35
-"""The difference between the two eyes' losses."""
-_LONGEST_BLINK_S = 0.6
-_REFRACTORY_S = 0.22
-"""Lids cannot blink again sooner, but motion blur can make one blink dip twice."""
-_SHUT_ABOVE = 0.55
-_WARY_AFTER_COVER_S = 0.15
-_FLICKER_S = 0.05
-"""Eyes that are unseen for no longer, as in one dark frame, were not covered."""
-
-# Lids narrow in a smile or a downward look, so their level is followed, but slower than a blink.
-_SINKING_S = 0.3
-_RISING_S = 0.12
-_LOWEST_LEVEL = 0.6
-_LOWEST_FIRST_LEVEL = 0.8
-"""A clip may open during a blink."""
-
-
-class BlinkDetector:
-    """In a blink both lids drop together from where they just were, and soon rise again."""
-
-    def __init__(self) -> None:
-        self.is_blinking = False
-        """Whether the lids are down now, and have not been so for longer than a blink."""
-        self._left = self._right = math.nan
-        self._closed_s = self._unseen_s = self._wary_s = 0.0
-        self._deepest = self._lopsided = 0.0
-        self._since_blink_s = math.inf
-
-    def update(self, left: float, right: float, step_s: float) -> bool:
-        """Whether a blink ends now. The gaps are 1 at rest, and NaN where an eye is covered."""
-        self._since_blink_s += step_s
-        self.is_blinking = False
-        if math.isnan(left + right):
-            self._unseen_s += step_s
-            if self._unseen_s > _FLICKER_S:
-                self._closed_s, self._wary_s = 0.0, _WARY_AFTER_COVER_S
-            return False
-        step_s, self._unseen_s = step_s + min(self._unseen_s, _FLICKER_S), 0.0
-        if math.isnan(self._left):
-            self._left, self._right = (max(gap, _LOWEST_FIRST_LEVEL) for gap in (left, right))
-        if self._wary_s > 0:
-            self._wary_s -= step_s
-            self._left, self._right = left, right
-            return False
-
-        lost_left = (self._left - left) / max(self._left, _LOWEST_LEVEL)
-        lost_right = (self._right - right) / max(self._right, _LOWEST_LEVEL)
-        lost = (lost_left + lost_right) / 2
-        if not self._closed_s:
-            if lost < _CLOSING_ABOVE:
-                pull = -math.expm1(-step_s / (_SINKING_S if lost > 0 else _RISING_S))
-                self._left += pull * (left - self._left)
-                self._right += pull * (right - self._right)
-                return False
-            self._deepest = 0.0
-
-        self._closed_s += step_s
-        if lost > self._deepest:
-            self._deepest, self._lopsided = lost, abs(lost_left - lost_right)
-        in_time = self._closed_s <= _LONGEST_BLINK_S
-        is_even = self._lopsided < _WINK_ABOVE
-        if in_time and lost > min(self._deepest - _REOPENED_BY, 1 - _CLOSING_ABOVE):
-            self.is_blinking = is_even and lost > _SHUT_ABOVE
-            return False
-        self._closed_s, self._left, self._right = 0.0, left, right
-        is_blink = in_time and is_even and self._since_blink_s > _REFRACTORY_S
-        if is_blink:
-            self._since_blink_s = 0.0
-        return is_blink

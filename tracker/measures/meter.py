@@ -12,9 +12,11 @@ from tracker._numba import kernel
 from tracker._numba.handle import Handle, handle_of
 from tracker.aam.fitters.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN
 from tracker.aam.model import ibug
+from tracker.aam.model.blendshapes import BLENDSHAPES
 from tracker.measures.action_units import measure_action_units
+from tracker.measures.blinks import detect_blink, new_lids
 from tracker.measures.expression import BlendshapeMemory, measure_blendshapes, measure_expression
-from tracker.measures.eyes import BlinkDetector, iris_means, measure_gaze, measure_irises
+from tracker.measures.eyes import iris_means, measure_gaze, measure_irises
 from tracker.measures.head import visibility_tests
 from tracker.measures.landmarks_3d import measure_landmarks_3d
 from tracker.measures.observation import Lens, Observation, Seen
@@ -25,7 +27,7 @@ from tracker.results.scheme import EXTRA_POINTS, Scheme
 from tracker.results.table import Table
 
 _USUAL_STEP_S = 1 / 30
-_NOT_READ = np.full(6, np.nan, np.float32)
+_NOT_READ = np.full(len(BLENDSHAPES), np.nan, np.float32)
 _BLINK, _BLINKING, _N_VALUES = POSITIONS["blink"], POSITIONS["AU45_c"], len(MEASURED)
 
 
@@ -51,6 +53,7 @@ class _Memory(NamedTuple):
     allowed: _Measures[bool]
     pose: PoseMemory
     blendshapes: BlendshapeMemory
+    lids: np.ndarray
     visibility_tests: np.ndarray
     iris_means: np.ndarray
 
@@ -62,14 +65,14 @@ def _measure(
     numbers: tuple[float, float, float, float, float, float],
     values: np.ndarray,
     extra: np.ndarray,
-) -> tuple[float, float]:
-    """Fill a Face's `values` and EXTRA_POINTS. Returns the eyes' gaps, for blinks."""
-    allowed, pose, blendshapes, tests, irises = handle.value
+) -> None:
+    """Fill a Face's `values` and EXTRA_POINTS."""
+    allowed, pose, blendshapes, lids, tests, irises = handle.value
     points, raw_points, point_confidence, head_turn, weights = arrays
     confidence, step_s, steadiness, focal, centre_x, centre_y = numbers
     lens = Lens(focal, centre_x, centre_y)
     seen = Seen(points, raw_points, point_confidence, confidence, lens, step_s, steadiness)
-    shape, gaps, lids = np.empty((ibug.N_POINTS, 3)), (np.nan, np.nan), (1.0, 1.0)
+    shape, openings, blinking = np.empty((ibug.N_POINTS, 3)), (1.0, 1.0), np.nan
     values[:] = np.nan
     if allowed.pose:
         measure_pose(seen, head_turn, pose, values[_AT.pose])
@@ -83,43 +86,41 @@ def _measure(
         measure_gaze(blendshapes.weights, pose.placement, values[_AT.gaze])
     if allowed.expression:
         expression = values[_AT.expression]
-        gaps = measure_expression(seen, shape, shapes, pose, tests, expression)
-        lids = expression[0], expression[1]
+        left, right = measure_expression(seen, shape, shapes, pose, tests, expression)
+        openings = expression[0], expression[1]
+        ends, is_down = detect_blink(lids, left, right, step_s)
+        if not (math.isnan(left) and math.isnan(right)):
+            values[_BLINK], blinking = ends, 1.0 * is_down
     if allowed.irises:
-        measure_irises(points, lids, irises, values[_AT.irises])
+        measure_irises(points, openings, irises, values[_AT.irises])
     if allowed.action_units:
         measure_action_units(values, values[_AT.action_units])
+        values[_BLINKING] = blinking  # AU45 is a movement, and low lids are not.
     for k in range(len(extra) // 3):
         p = len(points) - len(extra) // 3 + k
         extra[3 * k], extra[3 * k + 1] = raw_points[p, 0], raw_points[p, 1]
         extra[3 * k + 2] = point_confidence[p]
-    return gaps
 
 
 class FaceMeter:
     """Keep one for each face while it is followed. It remembers only the last few frames."""
 
     def __init__(self, scheme: Scheme) -> None:
-        self.scheme, self._time_s, self._blinks = scheme, math.inf, BlinkDetector()
-        self._allowed = _Measures(*(name in scheme.measures for name in _Measures._fields))
-        filters = PoseMemory.of(scheme), BlendshapeMemory.of(scheme)
+        self.scheme, self._time_s = scheme, math.inf
+        allowed = _Measures(*(name in scheme.measures for name in _Measures._fields))
+        filters = PoseMemory.of(scheme), BlendshapeMemory.of(scheme), new_lids()
         tables = visibility_tests(scheme), iris_means(scheme)
-        self._memory = handle_of(_Memory(self._allowed, *filters, *tables))
+        self._memory = handle_of(_Memory(allowed, *filters, *tables))
 
     def face(self, face_id: int, confidence: float, observation: Observation) -> Face:
         """The measured face, with no neutral or rest. It shares the observation's arrays."""
         points, raw, certainty, time_s, lens, readings, steadiness = observation
         step_s = time_s - self._time_s if time_s > self._time_s else _USUAL_STEP_S
-        self._time_s, n, allowed = time_s, self.scheme.n_points, self._allowed
+        self._time_s, n = time_s, self.scheme.n_points
         values, extra = np.empty(_N_VALUES), np.empty(3 * (len(points) - n))
-        weights = readings[BLENDSHAPE_WEIGHTS] if allowed.blendshapes else _NOT_READ
-        arrays = points, raw, certainty, readings.get(HEAD_TURN, _NOT_READ), weights
+        read = readings.get(HEAD_TURN, _NOT_READ), readings.get(BLENDSHAPE_WEIGHTS, _NOT_READ)
         numbers = float(confidence), float(step_s), steadiness, *lens
-        left, right = _measure(self._memory, arrays, numbers, values, extra)
-        unknown = math.nan if math.isnan(left) and math.isnan(right) else 0.0
-        values[_BLINK] = unknown + self._blinks.update(left, right, step_s)
-        if allowed.action_units:  # AU45 is a movement, and low lids are not.
-            values[_BLINKING] = unknown + self._blinks.is_blinking
+        _measure(self._memory, (points, raw, certainty, *read), numbers, values, extra)
         if len(extra):
             points, raw, certainty = points[:n], raw[:n], certainty[:n]
             readings = {**readings, EXTRA_POINTS: extra}
