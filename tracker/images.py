@@ -39,7 +39,7 @@ def check_frame_size(width: int, height: int, name: object) -> None:
 def read_only(image: np.ndarray) -> np.ndarray:
     """Contiguous, too. numba would compile a kernel again for each kind that callers may have."""
     view = np.ascontiguousarray(image).view()
-    view.setflags(False)
+    view.setflags(write=False)
     return view
 
 

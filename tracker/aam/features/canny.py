@@ -106,8 +106,8 @@ def _trace(marks: np.ndarray, pitch: int) -> None:
         marks[np.uint64(stack[k])] = _STRONG
     while count:
         count -= 1
-        at = np.int64(item(stack, count))
-        for row in at - pitch, at, at + pitch:
+        at = item(stack, count)
+        for row in range(at - pitch, at + 2 * pitch, pitch):
             for i in range(row - 1, row + 2):
                 is_weak, stack[np.uint64(count)] = item(marks, i) == _WEAK, i
                 marks[np.uint64(i)] |= np.uint8(_STRONG * is_weak)
