@@ -7,7 +7,7 @@ import pytest
 
 from helpers.annotated import labelled_clip
 from helpers.heads import IBUG, Sitting, project, pulling
-from tracker import Tracker
+from tracker import AamtrackError, Tracker
 from tracker.aam.features.modes import MODES
 from tracker.aam.fitters.classic import Classic
 from tracker.aam.model import ibug
@@ -134,3 +134,8 @@ def test_only_ibugs_order_is_recognized_and_only_paired_extras_mirror():
         assert not LandmarkScheme.recognized(other).parts
     lopsided = LandmarkScheme.recognized(np.r_[mean, [[0.4, -0.6]] * 9])
     assert lopsided.begins_with_ibug and lopsided.mirrored is None
+
+
+def test_a_reading_of_the_wrong_length_is_refused():
+    with pytest.raises(AamtrackError, match="blendshape_weights must have 51 values"):
+        Sitting(scheme=replace(IBUG, readings={"blendshape_weights": 3}))

@@ -10,9 +10,9 @@ import numpy as np
 
 from tracker._numba import kernel
 from tracker._numba.handle import Handle, handle_of
-from tracker.aam.fitters.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN
+from tracker.aam.fitters.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN, READINGS
 from tracker.aam.model import ibug
-from tracker.aam.model.blendshapes import BLENDSHAPES
+from tracker.errors import AamtrackError
 from tracker.measures.action_units import measure_action_units
 from tracker.measures.blinks import detect_blink, new_lids
 from tracker.measures.expression import BlendshapeMemory, measure_blendshapes, measure_expression
@@ -27,7 +27,7 @@ from tracker.results.scheme import EXTRA_POINTS, Scheme
 from tracker.results.table import Table
 
 _USUAL_STEP_S = 1 / 30
-_NOT_READ = np.full(len(BLENDSHAPES), np.nan, np.float32)
+_NOT_READ = np.full(max(READINGS.values()), np.nan, np.float32)
 _BLINK, _BLINKING, _N_VALUES = POSITIONS["blink"], POSITIONS["AU45_c"], len(MEASURED)
 
 
@@ -106,6 +106,9 @@ class FaceMeter:
     """Keep one for each face while it is followed. It remembers only the last few frames."""
 
     def __init__(self, scheme: Scheme) -> None:
+        for name, size in READINGS.items():  # A session's header could say anything.
+            if scheme.readings.get(name, size) != size:
+                raise AamtrackError(f"the reading {name} must have {size} values")
         self.scheme, self._time_s = scheme, math.inf
         allowed = _Measures(*(name in scheme.measures for name in _Measures._fields))
         filters = PoseMemory.of(scheme), BlendshapeMemory.of(scheme), new_lids()
@@ -164,7 +167,7 @@ def measure_again(
                 np.concatenate((face.point_confidence, extra[:, 2]), dtype=np.float32),
                 time_s,
                 Lens.of((width, height), angle, int(turn), focal if focal > 0 else None),
-                face.readings,
+                {name: reading.astype(np.float32) for name, reading in face.readings.items()},
             )
             again = meters[face.id].face(face.id, face.confidence, seen)
             table.put(again.measured_from(face.neutral, face.rest), row)

@@ -32,7 +32,7 @@ class Lens(NamedTuple):
             focal = focal_px or 250 * (width / 640 + height / 480)
         else:
             focal = (height if turn_deg % 180 else width) / 2 / math.tan(math.radians(fov_deg) / 2)
-        return cls(focal, width / 2, height / 2)
+        return cls(float(focal), width / 2, height / 2)
 
 
 class Observation(NamedTuple):

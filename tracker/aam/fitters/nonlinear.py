@@ -21,7 +21,8 @@ from tracker.aam.model.shape import ShapeModel, Similarity, copy_points, placed,
 
 LEVELS = "coarse", "middle", "fine"
 HEAD_TURN, BLENDSHAPE_WEIGHTS = "head_turn", "blendshape_weights"
-"""The readings: the top two rows of the rotation from the line of sight, and BLENDSHAPES."""
+READINGS = {HEAD_TURN: ROTATION_VALUES, BLENDSHAPE_WEIGHTS: len(BLENDSHAPES)}
+"""Their lengths: the top two rows of the rotation from the line of sight, and BLENDSHAPES."""
 
 # A level steps again if it moved a point further than this many face widths.
 _SETTLED = {"coarse": 1.0, "middle": 0.05, "fine": 0.03}
@@ -76,7 +77,7 @@ class NonlinearFitter:
 
     @property
     def readings(self) -> dict[str, int]:
-        return {HEAD_TURN: ROTATION_VALUES, BLENDSHAPE_WEIGHTS: len(BLENDSHAPES)}
+        return READINGS
 
     def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
         place = self.shape.pose_of(start)

@@ -58,7 +58,7 @@ def _rigid_pixels(before: np.ndarray, face: tuple[complex, complex]) -> tuple[np
     middle, radius = centre + times(turn, complex(0, _MIDDLE_Y)), _RADIUS * abs(turn)
     pitch = height * width // 2 + 2 * _AT_ONCE
     pixels, n = np.empty((5, pitch), np.float32), 0
-    for y in range(1, height - 2):
+    for y in range(1, height - 3):
         reach = math.sqrt(radius * radius - (y - middle.imag) ** 2)
         if not (middle.real - reach < width and middle.real + reach > 0):  # NaN too.
             continue
