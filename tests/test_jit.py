@@ -181,3 +181,18 @@ def test_other_cores_compile_only_while_the_cache_is_empty(monkeypatch, tmp_path
     assert sorted(name for words in started for name in words[4:]) == sorted(warm_up.PARTS)
     monkeypatch.undo()
     assert len(started) == 2 and subprocess.run(started[1]).returncode == 0
+
+
+def test_a_cache_that_names_a_class_of_another_version_is_rebuilt(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import kinds\nfrom tracker._numba import kernel\n"
+        "print(kernel(lambda pair: pair[0])(kinds.Old(1, 2)))"
+    )
+    (tmp_path / "kinds.py").write_text(
+        "import collections\nOld = collections.namedtuple('Old', 'a b')"
+    )
+    assert run(script, NUMBA_CACHE_DIR=str(tmp_path)) == "1"
+    for name in "script.py", "kinds.py":
+        edit(tmp_path / name, "Old", "Renamed")
+    assert run(script, NUMBA_CACHE_DIR=str(tmp_path)) == "1"

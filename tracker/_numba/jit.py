@@ -18,8 +18,8 @@ _OPTIONS: Any = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
-_CACHE_ERRORS = OSError, EOFError, UnpicklingError
-"""What a cache raises that cannot be read or written, or is damaged. No kernel raises these."""
+_CACHE_ERRORS = OSError, EOFError, UnpicklingError, AttributeError, ImportError
+"""What a cache raises that is unusable, or names a class that is gone. No kernel raises these."""
 
 
 def inner(function: Any) -> Callable[..., Any]:
