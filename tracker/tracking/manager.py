@@ -157,8 +157,9 @@ class TrackManager:
         self._frame_size, self._time_s = (0, 0), -math.inf
 
     def advance(self, shot: Shot, steadiness: float) -> None:
-        chosen_model, shot = shot.model, shot._replace(model=shot.model.general)
-        model, frame, time_s = shot
+        chosen_model, frame, time_s = shot
+        if (model := chosen_model.general) is not chosen_model:
+            shot = Shot(model, frame, time_s)
         if shot.size != self._frame_size:
             self.interrupt()
             self._frame_size, self._search = shot.size, Search(shot.size)
