@@ -61,8 +61,8 @@ def _reflections() -> Tensor:
     """Opacities of what spectacles mirror: windows, screens and tubes, as blobs and streaks."""
     rng, maps = np.random.default_rng(0), []
     for _ in range(2000):
-        field = rng.standard_normal(rng.integers(3, 9, 2))
-        field = cv2.resize(field, (EYE.columns, EYE.rows), interpolation=cv2.INTER_CUBIC)
+        noise = rng.standard_normal(rng.integers(3, 9, 2))
+        field = cv2.resize(noise, (EYE.columns, EYE.rows), interpolation=cv2.INTER_CUBIC)
         edge = (field - np.quantile(field, rng.uniform(0.75, 0.97))) / rng.uniform(0.1, 0.7)
         maps.append(edge.clip(0, 1) * rng.uniform(0.5, 1))
     return torch.from_numpy(np.array(maps, np.float32))
