@@ -5,7 +5,12 @@ import numpy as np
 
 from tracker.aam.features.window import Window, warp_affine, warpable
 from tracker.aam.fitters.fit import Fit
-from tracker.aam.fitters.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN, NonlinearFitter
+from tracker.aam.fitters.nonlinear import (
+    BLENDSHAPE_WEIGHTS,
+    HEAD_TURN,
+    MIRRORED_ROTATION,
+    NonlinearFitter,
+)
 from tracker.aam.model.blendshapes import BLENDSHAPES, twin_of
 from tracker.aam.model.shape import Similarity
 from tracker.aam.model_file import Model
@@ -16,7 +21,7 @@ _REACH = 1.3
 """In face widths from the centre. No window goes further."""
 _ORDERS_AND_SIGNS = {
     BLENDSHAPE_WEIGHTS: (TWIN_SHAPES, np.ones(1, np.float32)),
-    HEAD_TURN: (np.arange(6), np.array([1, -1, -1, -1, 1, 1], np.float32)),
+    HEAD_TURN: (np.arange(6), MIRRORED_ROTATION),
 }
 
 

@@ -23,6 +23,8 @@ LEVELS = "coarse", "middle", "fine"
 HEAD_TURN, BLENDSHAPE_WEIGHTS = "head_turn", "blendshape_weights"
 READINGS = {HEAD_TURN: ROTATION_VALUES, BLENDSHAPE_WEIGHTS: len(BLENDSHAPES)}
 """Their lengths: the top two rows of the rotation from the line of sight, and BLENDSHAPES."""
+MIRRORED_ROTATION = np.array([1, -1, -1, -1, 1, 1], np.float32)
+"""A HEAD_TURN times these is that of the mirror image."""
 
 # A level steps again if it moved a point further than this many face widths.
 _SETTLED = {"coarse": 1.0, "middle": 0.05, "fine": 0.03}

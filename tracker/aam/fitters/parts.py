@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker._numba import inner, kernel
+from tracker._numba import inlined, inner, kernel
 from tracker._numba.linalg import cross, dot, times, unit
 from tracker.aam.arrays import ArrayReader, aligned, read_shipped
 from tracker.aam.features import crops
@@ -19,7 +19,7 @@ from tracker.aam.features.crops import Crop
 from tracker.aam.features.window import warpable
 from tracker.aam.fitters.convolution import VALUE_STEPS, Layer, convolve
 from tracker.aam.fitters.fit import Fit
-from tracker.aam.fitters.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN
+from tracker.aam.fitters.nonlinear import BLENDSHAPE_WEIGHTS, HEAD_TURN, MIRRORED_ROTATION
 from tracker.aam.model import ibug
 from tracker.aam.model.blendshapes import (
     ACROSS_RAD,
@@ -240,6 +240,20 @@ def _forward(
             out[side, i] = maps[side * depth + i] * (1 / VALUE_STEPS)
 
 
+@inlined
+def _read_head(networks: Networks, gray: np.ndarray, out: np.ndarray) -> None:
+    """No filter steadies a first reading, so it is averaged with that of the mirror image."""
+    (_, rows, columns), is_first = gray.shape, math.isnan(out[0, 0])
+    if is_first:
+        plain, gray = gray[0], np.empty((2, rows, columns), np.uint8)
+        for y in range(rows):
+            for x in range(columns):
+                gray[0, y, x] = gray[1, y, columns - 1 - x] = plain[y, x]
+    _forward(networks, np.int64(0), gray, 0j, out)
+    for i in range(len(MIRRORED_ROTATION) * is_first):
+        out[0, i] = (out[0, i] + MIRRORED_ROTATION[i] * out[1, i]) / 2
+
+
 @inner
 def _logistic(log_odds: float) -> float:
     return 1 / (1 + math.exp(-log_odds))
@@ -281,7 +295,7 @@ def _read(
 
     read = kept[0, 0]
     if due & 1 or math.isnan(read[0]):
-        _forward(networks, np.int64(0), crops.cut(crops.HEAD, image, fitted, turn), 0j, kept[0])
+        _read_head(networks, crops.cut(crops.HEAD, image, fitted, turn), kept[0])
     sine = abs(rotation[1] * rotation[5] - rotation[2] * rotation[4])
     share = _HEAD_SHARE * min(max((_TURNED_AT - sine) / (_TURNED_AT - _TURNED_FROM), 0.0), 1.0)
     for i in range(3):
