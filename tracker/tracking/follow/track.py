@@ -12,11 +12,14 @@ from tracker.aam.fitters.nonlinear import NonlinearFitter
 from tracker.aam.fitters.parts import EVERY_NETWORK, blank_outputs, with_parts_read
 from tracker.aam.model.shape import Similarity
 from tracker.aam.model_file import Model
-from tracker.tracking.fits import CARRIED_MODES, LastSeen
+from tracker.tracking.fits import LastSeen
 from tracker.tracking.follow.effort import SURE_EVIDENCE, apart, following_fit
 from tracker.tracking.follow.rereading import HEAD_ALONE, RereadSchedule
 from tracker.tracking.follow.steadying import Carried, Steadier
 
+# The fine level alone starts from these modes of the carried points. With all, they would drift,
+# and with fewer the angles are less true.
+_REFINED_MODES = 8
 # In face widths: how far the flow can find a face, and the fine level alone move a point.
 _FLOW_REACH, _FINE_REACH = 0.05, 0.05
 # The fine level cannot leave a wrong local minimum, so the middle level checks it this often.
@@ -144,7 +147,7 @@ class Track:
     def _refined(self, flow: _Flow, step_s: float) -> Fit | None:
         """The fine level corrects the carried points."""
         (fitter, window, half, carried), shape, place = flow, flow.fitter.shape, flow.carried.place
-        start = shape.carried(self.fit.uncorrected(carried.points), place, place, CARRIED_MODES)
+        start = shape.carried(self.fit.uncorrected(carried.points), place, place, _REFINED_MODES)
         fit, width = fitter.refine(window, half, start), abs(place.turn)
         is_near = _gaps(fit.points, carried.points)[1] < _FINE_REACH * width
         if not is_near or fit.evidence < SURE_EVIDENCE:
