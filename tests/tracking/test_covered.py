@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from helpers.scenes import Viewer, error, noisy, scene, wall, with_irises
+from tracker.aam.model_file import shipped_model
 from tracker.tracking import manager
 
 
@@ -67,3 +68,11 @@ def test_a_template_that_saw_nothing_matches_nothing():
     place, blind = model.shape.pose_of(fit.points), 0 * fit.point_confidence
     assert manager.matched_fit(model, frame, fit, place)
     assert not manager.matched_fit(model, frame, fit._replace(point_confidence=blind), place)
+
+
+def test_a_template_from_before_a_switch_from_a_linear_model_holds_nothing():
+    model, (frame, truth) = shipped_model("i1i2i3"), scene()
+    fit = model.fitter.fit(frame, with_irises(truth))
+    place = model.shape.pose_of(fit.points)
+    assert manager.matched_fit(model, frame, fit, place)
+    assert manager.matched_fit(model, frame, fit._replace(readings={}), place) is None

@@ -32,7 +32,8 @@ def matched_fit(model: Model, frame: np.ndarray, template: Fit, last: Similarity
     """
     if not (model.is_nonlinear and model.scheme.begins_with_ibug):
         return None
-    if sine_of_yaw(template.readings[HEAD_TURN]) > _MOST_SINE_OF_YAW:
+    turn = template.readings.get(HEAD_TURN)  # It may be of a linear model, just switched from.
+    if turn is None or sine_of_yaw(turn) > _MOST_SINE_OF_YAW:
         return None
     (step, origin), side = template.window.placement, len(template.window.pixels)
     middle = origin + step * (side - 1) / 2 * (1 + 1j)
