@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from recipe.work_folder import Arrays
 from tracker.aam.features.crops import EYE
+from tracker.aam.fitters.nonlinear import MIRRORED_ROTATION
 from tracker.aam.fitters.parts import (
     CONTRAST_FLOOR,
     CONVOLUTIONS,
@@ -27,7 +28,7 @@ _HIDDEN_UNDER, _SEEN_OVER = 0.35, 0.75
 _ACTED_FROM, _ACTED_WEIGHT = 0.2, 3
 """Pairs in which a blendshape changes are rare, and their labels are exact."""
 _SLOPE_WEIGHT, _GAZE_WEIGHT = 25, 2
-_MIRRORED_ROTATION = torch.tensor([1.0, -1, -1, -1, 1, 1])
+_MIRRORED_ROTATION = torch.from_numpy(MIRRORED_ROTATION)
 
 
 def new_weights(name: str, n_outputs: int, rng: np.random.Generator) -> Arrays:

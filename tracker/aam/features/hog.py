@@ -23,6 +23,7 @@ from tracker._numba.simd import (
     zeros,
 )
 from tracker.aam.features.channels import DIRECTIONS, add_channels
+from tracker.aam.model.warp import locate_lanes
 
 CELLS_ACROSS = 3
 PATCH_LENGTH = CELLS_ACROSS**2 * DIRECTIONS
@@ -174,12 +175,11 @@ def describe_patches(
     n, row, units = len(anchors), width * DIRECTIONS, load(CELL_UNITS, 0, 8)
     firsts, shares = np.empty(16 * n, np.int32), np.empty(32 * n, np.float32)
     for a in range(n):
-        x = lesser(greater(xs + item(points, 2 * anchors[a]) / 2, 0), width - 1.001)  # NaN too.
-        y = lesser(greater(ys + item(points, 2 * anchors[a] + 1) / 2, 0), height - 1.001)
-        left, top = cast(x, np.int32), cast(y, np.int32)
+        left, across = locate_lanes(xs + item(points, 2 * anchors[a]) / 2, width)
+        top, down = locate_lanes(ys + item(points, 2 * anchors[a] + 1) / 2, height)
         store(firsts, 16 * a, top * row + left * DIRECTIONS)
-        store(shares, 32 * a, x - cast(left, np.float32))
-        store(shares, 32 * a + 16, y - cast(top, np.float32))
+        store(shares, 32 * a, across)
+        store(shares, 32 * a + 16, down)
     energies, mean_energy = np.empty(n, np.float32), 0.0
     for a in range(n):
         sums = zeros(8, np.float32)

@@ -83,8 +83,7 @@ class NonlinearFitter:
 
     def screen(self, image: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
         place = self.shape.pose_of(start)
-        constants = self.levels["coarse"].layout.constants
-        window = cut_window(image, place, constants.face_px, int(constants.side_px))
+        window = self._cut("coarse", image, place)
         return self._run("coarse", window, place.apply(self.shape.mean))[:2]
 
     def fit(self, image: np.ndarray, start: np.ndarray, *, near: bool = False) -> Fit:
@@ -97,8 +96,7 @@ class NonlinearFitter:
 
     def windows(self, image: np.ndarray, place: Similarity) -> tuple[Window, Window]:
         """The fine level's, and the middle one's."""
-        constants = self.levels["fine"].layout.constants
-        window = cut_window(image, place, constants.face_px, int(constants.side_px))
+        window = self._cut("fine", image, place)
         return window, window.halved()
 
     def rough_points(self, half: Window, start: np.ndarray) -> np.ndarray:
@@ -116,6 +114,10 @@ class NonlinearFitter:
         at = self._outputs["fine"]
         readings = {HEAD_TURN: outputs[at.rotation], BLENDSHAPE_WEIGHTS: outputs[at.blendshapes]}
         return Fit(points, weight * evidence + bias, outputs[at.seen], half, readings)
+
+    def _cut(self, name: str, image: np.ndarray, place: Similarity) -> Window:
+        constants = self.levels[name].layout.constants
+        return cut_window(image, place, constants.face_px, int(constants.side_px))
 
     def _run(
         self, name: str, window: Window, start: np.ndarray

@@ -250,8 +250,9 @@ def _read_head(networks: Networks, gray: np.ndarray, out: np.ndarray) -> None:
             for x in range(columns):
                 gray[0, y, x] = gray[1, y, columns - 1 - x] = plain[y, x]
     _forward(networks, np.int64(0), gray, 0j, out)
-    for i in range(len(MIRRORED_ROTATION) * is_first):
-        out[0, i] = (out[0, i] + MIRRORED_ROTATION[i] * out[1, i]) / 2
+    if is_first:
+        for i, sign in enumerate(MIRRORED_ROTATION):
+            out[0, i] = (out[0, i] + sign * out[1, i]) / 2
 
 
 @inner

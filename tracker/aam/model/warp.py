@@ -1,11 +1,11 @@
 """The piecewise-affine warp from a face to the shape-free texture (Cootes et al. 2001)."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tracker._numba import inlined, inner, kernel
-from tracker._numba.simd import cast, item, lane, load
+from tracker._numba.simd import cast, greater, item, lane, lesser, load
 from tracker.aam.arrays import ArrayReader
 from tracker.aam.model.shape import ShapeModel
 
@@ -73,6 +73,14 @@ def locate(position: float, length: int) -> tuple[np.uint64, np.float32]:
     position = position if position < length - 1.001 else length - 1.001
     first = np.int64(position)
     return np.uint64(first), np.float32(position - first)
+
+
+@inner
+def locate_lanes(positions: Any, length: int) -> tuple[Any, Any]:
+    """The same for a vector of float32 positions. The neighbours are int32."""
+    positions = lesser(greater(positions, 0), length - 1.001)
+    firsts = cast(positions, np.int32)
+    return firsts, positions - cast(firsts, np.float32)
 
 
 @inner

@@ -11,8 +11,8 @@ import numpy as np
 
 from tracker._numba import inlined, inner
 from tracker._numba.linalg import cholesky_solve, inverse, times
-from tracker._numba.simd import cast, greater, item, lesser, load, picker, store, total, zeros
-from tracker.aam.model.warp import locate
+from tracker._numba.simd import item, load, picker, store, total, zeros
+from tracker.aam.model.warp import locate, locate_lanes
 
 _TERMS = 4
 _UNKNOWNS = 2 * _TERMS + 2  # The last two are gain and offset of the brightness.
@@ -92,12 +92,11 @@ def _sample(plane: np.ndarray, xs: np.ndarray, ys: np.ndarray, out: np.ndarray) 
     height, width = plane.shape
     firsts = np.empty(len(out), np.int32)
     for i in range(0, len(out), 8):
-        x = lesser(greater(load(xs, i, 8), 0), width - 1.001)  # NaN too.
-        y = lesser(greater(load(ys, i, 8), 0), height - 1.001)
-        left, top = cast(x, np.int32), cast(y, np.int32)
+        left, across = locate_lanes(load(xs, i, 8), width)
+        top, down = locate_lanes(load(ys, i, 8), height)
         store(firsts, i, top * width + left)
-        store(xs, i, x - cast(left, np.float32))
-        store(ys, i, y - cast(top, np.float32))
+        store(xs, i, across)
+        store(ys, i, down)
     for i in range(0, len(out), 8):
         a, b = _pairs(plane, firsts, i, 0), _pairs(plane, firsts, i + 4, 0)
         c, d = _pairs(plane, firsts, i, width), _pairs(plane, firsts, i + 4, width)

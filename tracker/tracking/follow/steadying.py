@@ -106,7 +106,7 @@ def _blend(
 
 
 @kernel
-def _accept(
+def _smooth(
     points: np.ndarray,
     state: np.ndarray,
     fitted: np.ndarray,
@@ -179,8 +179,11 @@ class Carried(NamedTuple):
     """The head's turn towards the window's x and y, in radians. It reads about half of one."""
     place: Similarity
     """Of the points."""
-    continues: bool
-    """False if the two pictures are too unlike to carry anything over."""
+
+    @property
+    def continues(self) -> bool:
+        """False if the two pictures are too unlike to carry anything over."""
+        return self.unexplained < _UNEXPLAINED_LIMIT
 
 
 class Steadier:
@@ -203,8 +206,7 @@ class Steadier:
             self._gray, self._placement + self.pose, pixels, placement + guess, self._filtered,
             self._tip, shape.mean, shape.by_radius, out,
         )  # fmt: skip
-        place = Similarity(turn, centre)
-        return Carried(*out, unexplained, turned, place, unexplained < _UNEXPLAINED_LIMIT)
+        return Carried(*out, unexplained, turned, Similarity(turn, centre))
 
     def update(self, carried: Carried, fit: Fit, step_s: float, steadiness: float) -> None:
         """Pull the carried points towards a fit, which comes `step_s` after the last.
@@ -225,7 +227,7 @@ class Steadier:
 
     def _accept(self, carried: Carried, fit: Fit, step_s: float, steadiness: float) -> None:
         placement, shape, shown = fit.window.placement, self._shape, np.empty(self.points.shape)
-        turn, centre = _accept(
+        turn, centre = _smooth(
             carried.points, self._state, fit.points, carried.changes, self._neighbours, self.points,
             shown, shape.mean, shape.by_radius, abs(self.pose.turn), abs(placement.turn),
             abs(placement.centre - self._fitted_at), step_s, steadiness, _HELD_BACK * steadiness,

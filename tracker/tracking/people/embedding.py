@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from tracker._numba import inlined, inner, kernel
-from tracker._numba.simd import cast, greater, item, lesser, load, store
+from tracker._numba.simd import cast, item, lesser, load, store
 from tracker.aam.arrays import ArrayReader, Arrays, read_shipped
 from tracker.aam.features.hog import PATCH_LENGTH, describe_patches, pool_gradients
 from tracker.aam.features.window import warpable
@@ -17,6 +17,7 @@ from tracker.aam.fitters.fit import Fit
 from tracker.aam.fitters.network import Network, predict
 from tracker.aam.model import ibug
 from tracker.aam.model.shape import Similarity
+from tracker.aam.model.warp import locate_lanes
 from tracker.aam.model_file import Model
 from tracker.images import read_only
 
@@ -73,12 +74,11 @@ def _crop(frame: np.ndarray, grid: np.ndarray) -> np.ndarray:
                 between = load(_EIGHTHS, 0, 8) * (line[k, i + 1] - line[k, i]) + line[k, i]
                 store(places, k * (side + 8) + 8 * i, between)
         for i in range(0, side, 8):
-            x = lesser(greater(load(places, i + 4, 8), 0), width - 1.002)  # NaN too.
-            y = lesser(greater(load(places, side + i + 12, 8), 0), height - 1.002)
-            left, top = cast(x, np.int32), cast(y, np.int32)
+            left, across = locate_lanes(load(places, i + 4, 8), width)
+            top, down = locate_lanes(load(places, side + i + 12, 8), height)
             store(firsts, i, lesser(top * pitch + left * 3, last))
-            store(places, i + 4, x - cast(left, np.float32))
-            store(places, side + i + 12, y - cast(top, np.float32))
+            store(places, i + 4, across)
+            store(places, side + i + 12, down)
         for i in range(side):
             upper = cast(cast(load(frame, item(firsts, i), 8), np.int32), np.float32)
             lower = cast(cast(load(frame, item(firsts, i) + pitch, 8), np.int32), np.float32)
